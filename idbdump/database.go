@@ -1,0 +1,175 @@
+package idbdump
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A Database is one IndexedDB database at one moment. Functions that take one do not change it.
+type Database struct {
+	Origin string
+	Name   string
+	// Version is 0 for a database that does not exist yet.
+	Version uint64
+	// CapturedAt is when the rows left the device, or zero.
+	CapturedAt time.Time
+	// Stores are in name order.
+	Stores []Store
+	// Damage names the parts of the source that could not be read. Rows may be missing.
+	Damage []Damage
+	// Caveats are what a reader could not rule out, though it found no damage.
+	Caveats []string
+	// LeftOut holds recovered rows that are for reading only, and are never loaded.
+	LeftOut []Store
+	// Undoes is set in a backup: the [Database.Digest] of what the change left.
+	Undoes string
+	// Page is what a running browser reported beside the rows, or nil.
+	Page *PageState
+}
+
+// A Store is an object store.
+type Store struct {
+	Name string
+	Schema
+	// Rows are in key order.
+	Rows []Row
+}
+
+// A Row is one record of a store.
+type Row struct {
+	Key   Key
+	Value Value
+}
+
+// Damage is a stretch of a file that could not be read.
+type Damage struct {
+	File    string `json:"file"`
+	Offset  int64  `json:"offset"`
+	Problem string `json:"problem"`
+}
+
+func (d Damage) String() string {
+	return fmt.Sprintf("%s at offset %d: %s", d.File, d.Offset, d.Problem)
+}
+
+// A Remnant is a row that lies in a store's files but need not be part of the database.
+type Remnant struct {
+	Store string
+	Row
+	File   string
+	Offset int64
+}
+
+// PageState is what a page of a running browser knows about its origin's storage.
+type PageState struct {
+	// Persistent, Usage and Quota are nil where the page has no StorageManager.
+	Persistent *bool  `json:"persistent"`
+	Usage      *int64 `json:"usage_bytes"`
+	Quota      *int64 `json:"quota_bytes"`
+	// Locks maps each held Web Lock to the id of its client. It is nil where there are no Web Locks.
+	Locks map[string]string `json:"locks"`
+	// Leases holds the localStorage items whose names end in ".holder".
+	Leases map[string]string `json:"leases"`
+	// SyncTags are the registered background syncs. It is nil where they cannot be listed.
+	SyncTags []string `json:"sync_tags"`
+}
+
+// Store returns the store of that name, or nil.
+func (db *Database) Store(name string) *Store {
+	for i := range db.Stores {
+		if db.Stores[i].Name == name {
+			return &db.Stores[i]
+		}
+	}
+	return nil
+}
+
+// Rows returns the rows of a store, and none if the store is missing.
+func (db *Database) Rows(store string) []Row {
+	if s := db.Store(store); s != nil {
+		return s.Rows
+	}
+	return nil
+}
+
+// Get returns the value under a key.
+func (db *Database) Get(store string, key Key) (Value, bool) {
+	rows := db.Rows(store)
+	i, found := slices.BinarySearchFunc(rows, key, compareRowKey)
+	if !found {
+		return Value{}, false
+	}
+	return rows[i].Value, true
+}
+
+func compareRowKey(row Row, key Key) int { return cmp.Compare(row.Key, key) }
+
+// With returns a copy of db in which a store, added if need be, holds rows. It sorts rows.
+func (db *Database) With(store string, rows []Row) *Database {
+	changed := *db
+	changed.Stores = slices.Clone(db.Stores)
+	if changed.Store(store) == nil {
+		changed.Stores = append(changed.Stores, Store{Name: store})
+	}
+	changed.Store(store).Rows = rows
+	changed.Sort()
+	return &changed
+}
+
+// Sort puts stores in name order and rows in key order.
+func (db *Database) Sort() {
+	slices.SortFunc(db.Stores, func(a, b Store) int { return cmp.Compare(a.Name, b.Name) })
+	for _, store := range db.Stores {
+		slices.SortFunc(store.Rows, func(a, b Row) int { return cmp.Compare(a.Key, b.Key) })
+		slices.SortFunc(store.Indexes, func(a, b Index) int { return cmp.Compare(a.Name, b.Name) })
+	}
+}
+
+// Problems names each damaged stretch and each unreadable row. It is empty if all was read.
+func (db *Database) Problems() []string {
+	var problems []string
+	for _, damage := range db.Damage {
+		problems = append(problems, damage.String())
+	}
+	for _, store := range db.Stores {
+		for i := range store.Rows {
+			if row := &store.Rows[i]; row.Value.Kind == Unreadable {
+				problems = append(problems, fmt.Sprintf("%s row %s is unreadable: %s", store.Name, row.Key, row.Value.Data))
+			}
+		}
+	}
+	return problems
+}
+
+// Size returns the number of rows and the bytes stored for their values, whole buffers included.
+func (db *Database) Size() (rows int, bytes int64) {
+	for _, store := range db.Stores {
+		rows += len(store.Rows)
+		for i := range store.Rows {
+			if value := &store.Rows[i].Value; value.Kind != Unreadable {
+				bytes += max(int64(len(value.Data)), int64(value.Buffer))
+			}
+		}
+	}
+	return rows, bytes
+}
+
+// Digest identifies the version, stores and rows. Backups store it, so its input never changes.
+func (db *Database) Digest() string {
+	hash := sha256.New()
+	line := fmt.Appendf(nil, "%d\n", db.Version)
+	for _, store := range db.Stores {
+		line = fmt.Appendf(line, "%+q\n", store.Name)
+		for _, row := range store.Rows {
+			data := row.Value.canonical()
+			line = fmt.Appendf(row.Key.appendJSON(line), " %s %d\n", valueFields[row.Value.Kind], len(data))
+			hash.Write(append(line, data...))
+			line = line[:0]
+		}
+	}
+	hash.Write(line)
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}

@@ -1,0 +1,182 @@
+package idbdump
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"recached/idbdump/internal/arena"
+	"recached/idbdump/internal/jstext"
+	"recached/internal/fault"
+	"recached/internal/textfile"
+)
+
+// loneSurrogates lets through the escapes that a JavaScript string can need. Package jstext
+// still rejects bytes that are not UTF-8.
+var loneSurrogates = jsontext.AllowInvalidUTF8(true)
+
+func newDecoder(r io.Reader) *jsontext.Decoder { return jsontext.NewDecoder(r, loneSurrogates) }
+
+// Read reads a dump file, with its fields and rows in any order.
+// Input that is no dump at all gives [ErrNotDump].
+func Read(r io.Reader) (*Database, error) {
+	d := dumpReader{in: newDecoder(textfile.Decode(r)), kept: arena.New(new(arena.Budget))}
+	if d.in.PeekKind() != '{' {
+		return nil, d.notAnObject()
+	}
+	err := eachField(d.in, d.readField)
+	if d.format != "" && d.format != dumpFormat {
+		return nil, d.foreignFormat()
+	}
+	if err == nil {
+		if _, err = d.in.ReadToken(); errors.Is(err, io.EOF) {
+			return d.finish()
+		}
+		return nil, errors.New("more text follows the JSON document; keep one dump to a file, with nothing after it")
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, fmt.Errorf("the file is truncated: it ends in mid-JSON after byte %d; copy or export it again", d.in.InputOffset())
+	}
+	return nil, fmt.Errorf("malformed dump near byte %d: %w; export it again", d.in.InputOffset(), err)
+}
+
+type dumpReader struct {
+	in      *jsontext.Decoder
+	kept    *arena.Arena
+	scratch []byte
+
+	db         Database
+	extras     dumpExtras
+	format     string
+	hasVersion bool
+	hasStores  bool
+}
+
+func (d *dumpReader) notAnObject() error {
+	var syntax *jsontext.SyntacticError
+	if _, err := d.in.ReadToken(); err != nil && !errors.Is(err, io.EOF) && !errors.As(err, &syntax) {
+		return err
+	}
+	return fault.Errorf(ErrNotDump, "it is not a JSON object")
+}
+
+func (d *dumpReader) foreignFormat() error {
+	if strings.HasPrefix(d.format, "idbdump/") {
+		return fmt.Errorf("the dump has format %s and this build reads %s; use a newer recached", d.format, dumpFormat)
+	}
+	return fault.Errorf(ErrNotDump, "its format is %q, not %q", d.format, dumpFormat)
+}
+
+func (d *dumpReader) readField(name []byte) (err error) {
+	switch string(name) {
+	case "format":
+		return json.UnmarshalDecode(d.in, &d.format)
+	case "origin":
+		return json.UnmarshalDecode(d.in, &d.db.Origin)
+	case "database":
+		return json.UnmarshalDecode(d.in, &d.db.Name)
+	case "version":
+		d.hasVersion = true
+		return json.UnmarshalDecode(d.in, &d.db.Version)
+	case "captured_at":
+		return json.UnmarshalDecode(d.in, &d.db.CapturedAt)
+	case "undoes":
+		return json.UnmarshalDecode(d.in, &d.db.Undoes)
+	case "schemas":
+		return json.UnmarshalDecode(d.in, &d.extras.Schemas)
+	case "damage":
+		return json.UnmarshalDecode(d.in, &d.extras.Damage)
+	case "caveats":
+		return json.UnmarshalDecode(d.in, &d.db.Caveats)
+	case "views":
+		return json.UnmarshalDecode(d.in, &d.extras.Views)
+	case "stores":
+		d.hasStores = true
+		d.db.Stores, err = d.readStores()
+	case "left_out":
+		d.db.LeftOut, err = d.readStores()
+	default:
+		err = d.in.SkipValue()
+	}
+	return err
+}
+
+func (d *dumpReader) readStores() (stores []Store, err error) {
+	err = eachField(d.in, func(name []byte) error {
+		store := Store{Name: string(name)}
+		err := eachElement(d.in, func() error { return d.readRow(&store) })
+		stores = append(stores, store)
+		return err
+	})
+	return stores, err
+}
+
+func (d *dumpReader) finish() (*Database, error) {
+	switch {
+	case d.format == "":
+		return nil, fault.Errorf(ErrNotDump, `it has no "format" field`)
+	case !d.hasVersion || !d.hasStores:
+		return nil, errors.New(`the dump lacks its "version" or its "stores"; export it again`)
+	}
+	db := &d.db
+	db.Damage = append(d.extras.Damage, db.Damage...)
+	for i := range db.Stores {
+		db.Stores[i].Schema = d.extras.Schemas[db.Stores[i].Name]
+	}
+	db.Sort()
+	for _, store := range db.Stores {
+		for i := 1; i < len(store.Rows); i++ {
+			if key := store.Rows[i].Key; key == store.Rows[i-1].Key {
+				return nil, fmt.Errorf("%s has two rows with the key %s, which no database can; remove or re-key one", store.Name, key)
+			}
+		}
+	}
+	for _, view := range d.extras.Views {
+		rows := db.Rows(view.Store)
+		if i, found := slices.BinarySearchFunc(rows, view.Key, compareRowKey); found {
+			rows[i].Value.Buffer = view.Buffer
+		}
+	}
+	return db, nil
+}
+
+// eachField calls read with the name of each field of an object. The name is valid until read reads on.
+func eachField(in *jsontext.Decoder, read func(name []byte) error) error {
+	return eachIn(in, '{', '}', func() error {
+		quoted, err := in.ReadValue()
+		if err != nil {
+			return err
+		}
+		name := quoted[1 : len(quoted)-1]
+		if slices.Contains(name, '\\') {
+			if name, err = jstext.AppendUnquoted(nil, quoted); err != nil {
+				return err
+			}
+		}
+		return read(name)
+	})
+}
+
+func eachElement(in *jsontext.Decoder, read func() error) error { return eachIn(in, '[', ']', read) }
+
+func eachIn(in *jsontext.Decoder, opening, closing jsontext.Kind, read func() error) error {
+	token, err := in.ReadToken()
+	if err != nil {
+		return err
+	}
+	if token.Kind() != opening {
+		return fmt.Errorf("found %s at %s, expected %s", token.Kind(), in.StackPointer(), opening)
+	}
+	for in.PeekKind() != closing {
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	_, err = in.ReadToken()
+	return err
+}

@@ -1,0 +1,126 @@
+package idbdump
+
+import (
+	"bufio"
+	"encoding/base64"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json"
+
+	"recached/idbdump/internal/jstext"
+)
+
+const (
+	dumpFormat = "idbdump/1"
+	timeLayout = "2006-01-02T15:04:05.000Z"
+)
+
+// valueFields names the field that holds each kind of value in a dump.
+var valueFields = [...]string{Bytes: "base64", Text: "text", JSON: "json", Tagged: "tagged", Unreadable: "unreadable"}
+
+// dumpExtras are the optional fields of a dump that hold no rows.
+type dumpExtras struct {
+	Undoes  string            `json:"undoes,omitempty"`
+	Schemas map[string]Schema `json:"schemas,omitempty"`
+	Damage  []Damage          `json:"damage,omitempty"`
+	Caveats []string          `json:"caveats,omitempty"`
+	Views   []view            `json:"views,omitempty"`
+}
+
+// A view records that a row shows only part of its buffer.
+type view struct {
+	Store  string `json:"store"`
+	Key    Key    `json:"key"`
+	Buffer uint32 `json:"buffer_bytes"`
+}
+
+// Write writes db as a dump file: ASCII only, one row a line.
+func Write(w io.Writer, db *Database) error {
+	extras, err := marshalASCII(extrasOf(db))
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(w, 1<<16)
+	fmt.Fprintf(out, `{"format": %q, "origin": %s, "database": %s, "version": %d,`+"\n ",
+		dumpFormat, jstext.AppendQuoted(nil, db.Origin), jstext.AppendQuoted(nil, db.Name), db.Version)
+	if !db.CapturedAt.IsZero() {
+		fmt.Fprintf(out, `"captured_at": %q,`+"\n ", db.CapturedAt.UTC().Format(timeLayout))
+	}
+	if fields := extras[1 : len(extras)-1]; len(fields) > 0 {
+		fmt.Fprintf(out, "%s,\n ", fields)
+	}
+	writeStores(out, "stores", db.Stores)
+	if len(db.LeftOut) > 0 {
+		out.WriteString(",\n ")
+		writeStores(out, "left_out", db.LeftOut)
+	}
+	out.WriteString("}\n")
+	return out.Flush()
+}
+
+func extrasOf(db *Database) dumpExtras {
+	extras := dumpExtras{Undoes: db.Undoes, Damage: db.Damage, Caveats: db.Caveats, Schemas: map[string]Schema{}}
+	for _, store := range db.Stores {
+		if !store.equal(Schema{}) {
+			extras.Schemas[store.Name] = store.Schema
+		}
+		for _, row := range store.Rows {
+			if row.Value.Buffer > 0 {
+				extras.Views = append(extras.Views, view{store.Name, row.Key, row.Value.Buffer})
+			}
+		}
+	}
+	return extras
+}
+
+func marshalASCII[T any](value T) ([]byte, error) {
+	text, err := json.Marshal(value, json.Deterministic(true), loneSurrogates)
+	if err != nil {
+		return nil, err
+	}
+	return jstext.AppendJSON(nil, text)
+}
+
+func writeStores(out *bufio.Writer, field string, stores []Store) {
+	fmt.Fprintf(out, "%q: {", field)
+	for i, store := range stores {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		fmt.Fprintf(out, "\n  %s: ", jstext.AppendQuoted(nil, store.Name))
+		writeRows(out, store.Rows)
+	}
+	out.WriteByte('}')
+}
+
+func writeRows(out *bufio.Writer, rows []Row) {
+	out.WriteByte('[')
+	var line []byte
+	for i, row := range rows {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		line = row.appendJSON(append(line[:0], "\n   "...))
+		out.Write(line)
+	}
+	out.WriteByte(']')
+}
+
+func (r Row) appendJSON(dst []byte) []byte {
+	dst = r.Key.appendJSON(append(dst, `{"key": `...))
+	dst = append(append(append(dst, `, "value": {"`...), valueFields[r.Value.Kind]...), `": `...)
+	switch r.Value.Kind {
+	case Bytes:
+		dst = append(base64.StdEncoding.AppendEncode(append(dst, '"'), []byte(r.Value.Data)), '"')
+	case Text, Unreadable:
+		dst = jstext.AppendQuoted(dst, r.Value.Data)
+	default:
+		if text, err := jstext.AppendJSON(dst, []byte(r.Value.Data)); err == nil {
+			dst = text
+		} else {
+			dst = append(dst, r.Value.Data...)
+		}
+	}
+	return append(dst, "}}"...)
+}

@@ -1,0 +1,114 @@
+package idbdump
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"recached/idbdump/internal/jstext"
+	"recached/idbdump/internal/keycode"
+)
+
+// MarshalJSON returns k as it stands in a dump file.
+func (k Key) MarshalJSON() ([]byte, error) { return k.appendJSON(nil), nil }
+
+// UnmarshalJSON reads a key as it stands in a dump file.
+func (k *Key) UnmarshalJSON(text []byte) error {
+	in := newDecoder(bytes.NewReader(text))
+	code, err := readKey(nil, in)
+	*k = Key(code)
+	return err
+}
+
+func (k Key) appendJSON(dst []byte) []byte {
+	if k == "" {
+		return append(dst, "null"...)
+	}
+	switch k[0] {
+	case keycode.Number:
+		n := keycode.Float(string(k))
+		if math.IsInf(n, 0) {
+			return fmt.Appendf(dst, `{"infinity":%d}`, int(math.Copysign(1, n)))
+		}
+		return jstext.AppendNumber(dst, n)
+	case keycode.Date:
+		return append(jstext.AppendNumber(append(dst, `{"date":`...), keycode.Float(string(k))), '}')
+	case keycode.String:
+		text, _ := k.Text()
+		return jstext.AppendQuoted(dst, text)
+	case keycode.Binary:
+		data := k.units(func(data []byte, unit uint16) []byte { return append(data, byte(unit)) })
+		return append(base64.StdEncoding.AppendEncode(append(dst, `{"base64":"`...), data), `"}`...)
+	}
+	dst = append(dst, '[')
+	for i, element := range k.AppendElements(make([]Key, 0, 3)) {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = element.appendJSON(dst)
+	}
+	return append(dst, ']')
+}
+
+// readKey appends the code of the next JSON value, which it reads whole even if it is no key.
+// The error is then [keycode.ErrMalformed].
+func readKey(dst []byte, in *jsontext.Decoder) ([]byte, error) {
+	if in.PeekKind() == '[' && in.StackDepth() < keycode.MaxDepth {
+		return readArrayKey(dst, in)
+	}
+	raw, err := in.ReadValue()
+	if err != nil {
+		return dst, err
+	}
+	switch raw.Kind() {
+	case '0':
+		if n, err := strconv.ParseFloat(string(raw), 64); err == nil {
+			return keycode.AppendFloat(dst, keycode.Number, n), nil
+		}
+	case '"':
+		if text, err := jstext.AppendUnquoted(make([]byte, 0, 64), raw); err == nil {
+			return appendStringKey(dst, string(text)), nil
+		}
+	case '{':
+		return appendTaggedKey(dst, raw)
+	}
+	return dst, keycode.ErrMalformed
+}
+
+func readArrayKey(dst []byte, in *jsontext.Decoder) ([]byte, error) {
+	dst = append(dst, keycode.Array)
+	var malformed error
+	err := eachElement(in, func() (err error) {
+		if dst, err = readKey(dst, in); isMalformedKey(err) {
+			malformed, err = err, nil
+		}
+		return err
+	})
+	if err == nil {
+		err = malformed
+	}
+	return append(dst, keycode.End), err
+}
+
+func appendTaggedKey(dst, raw []byte) ([]byte, error) {
+	var tagged struct {
+		Infinity int      `json:"infinity"`
+		Date     *float64 `json:"date"`
+		Base64   *[]byte  `json:"base64"`
+	}
+	switch err := json.Unmarshal(raw, &tagged); {
+	case err != nil:
+	case tagged.Infinity != 0:
+		return keycode.AppendFloat(dst, keycode.Number, math.Inf(tagged.Infinity)), nil
+	case tagged.Date != nil:
+		return keycode.AppendFloat(dst, keycode.Date, *tagged.Date), nil
+	case tagged.Base64 != nil:
+		return keycode.AppendBinary(dst, *tagged.Base64), nil
+	}
+	return dst, keycode.ErrMalformed
+}

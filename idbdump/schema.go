@@ -1,0 +1,60 @@
+package idbdump
+
+import (
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+)
+
+// A Schema is how a store was created. The zero value has out-of-line keys and no indexes.
+type Schema struct {
+	KeyPath       KeyPath `json:"key_path,omitzero"`
+	AutoIncrement bool    `json:"auto_increment,omitzero"`
+	Indexes       []Index `json:"indexes,omitempty"`
+}
+
+// An Index is how an index was created. A browser derives its entries from the rows.
+type Index struct {
+	Name       string  `json:"name"`
+	KeyPath    KeyPath `json:"key_path"`
+	Unique     bool    `json:"unique,omitzero"`
+	MultiEntry bool    `json:"multi_entry,omitzero"`
+}
+
+// A KeyPath says where in a value its key is. The zero value is no key path.
+type KeyPath struct {
+	Paths []string
+	// Array tells the key path ["id"] from "id".
+	Array bool
+}
+
+// MarshalJSON returns p as JavaScript has it: null, a string or an array of strings.
+func (p KeyPath) MarshalJSON() ([]byte, error) {
+	switch {
+	case p.Array:
+		return json.Marshal(p.Paths)
+	case len(p.Paths) == 0:
+		return []byte("null"), nil
+	}
+	return json.Marshal(p.Paths[0])
+}
+
+// UnmarshalJSON reads what [KeyPath.MarshalJSON] returns.
+func (p *KeyPath) UnmarshalJSON(text []byte) error {
+	var single *string
+	if json.Unmarshal(text, &single) != nil {
+		*p = KeyPath{Array: true}
+		return json.Unmarshal(text, &p.Paths)
+	}
+	if *p = (KeyPath{}); single != nil {
+		p.Paths = []string{*single}
+	}
+	return nil
+}
+
+func (s Schema) equal(other Schema) bool {
+	if len(s.Indexes) == 0 && len(other.Indexes) == 0 {
+		s.Indexes, other.Indexes = nil, nil
+	}
+	return reflect.DeepEqual(s, other)
+}

@@ -1,0 +1,65 @@
+package idbdump
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"recached/idbdump/internal/jstext"
+)
+
+// A Kind says what the Data of a [Value] is.
+type Kind uint8
+
+// The kinds of value.
+const (
+	// Bytes is what a Uint8Array shows.
+	Bytes Kind = iota
+	// Text is a JavaScript string in UTF-8, in which a lone surrogate keeps its three bytes.
+	Text
+	// JSON is other plain data, as JSON text.
+	JSON
+	// Tagged is plain data with parts that JSON lacks, as JSON text in which those parts are tagged.
+	Tagged
+	// Unreadable is a value that could not be decoded or cannot be dumped. Data says why.
+	Unreadable
+)
+
+// A Value is what a row holds.
+type Value struct {
+	Data string
+	Kind Kind
+	// Buffer is the size of the stored buffer if Data is a view on only part of it, else 0.
+	// What lies outside the view is never kept.
+	Buffer uint32
+}
+
+// UnreadableValue returns the value of a row that failed to decode.
+func UnreadableValue(cause error) Value { return Value{Kind: Unreadable, Data: cause.Error()} }
+
+// Payload returns the bytes that a page gets from a Uint8Array, or from encoding a string.
+func (v Value) Payload() (string, bool) {
+	switch v.Kind {
+	case Bytes:
+		return v.Data, true
+	case Text:
+		return jstext.WellFormed(v.Data), true
+	}
+	return "", false
+}
+
+// Equal reports whether a page would see the same in v and w. Two unreadable values are equal.
+func (v Value) Equal(w Value) bool {
+	return v.Kind == w.Kind && (v.Data == w.Data || v.canonical() == w.canonical())
+}
+
+// canonical is Data without the differences that spelling and field order make.
+func (v Value) canonical() string {
+	switch v.Kind {
+	case Unreadable:
+		return ""
+	case JSON, Tagged:
+		if text := jsontext.Value(v.Data); text.Canonicalize() == nil {
+			return string(text)
+		}
+	}
+	return v.Data
+}

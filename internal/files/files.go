@@ -1,0 +1,142 @@
+// Package files writes and copies files so that they are on disk when the call returns.
+// What it creates is private to the user, since caches hold people's data.
+package files
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// Create writes a new file, and fails if the path exists. A failure leaves no file.
+func Create(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := fill(file, write); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
+// Replace writes a file beside path, lets approve inspect it, and renames it into place.
+// It keeps the permissions of the file that it replaces.
+func Replace(path string, write func(io.Writer) error, approve func(written string) error) error {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := fill(file, write); err != nil {
+		return err
+	}
+	if approve != nil {
+		if err := approve(file.Name()); err != nil {
+			return err
+		}
+	}
+	if old, err := os.Stat(path); err == nil {
+		if err := errors.Join(os.Chmod(file.Name(), old.Mode().Perm()), OwnLike(file.Name(), old)); err != nil {
+			return err
+		}
+	}
+	return Rename(file.Name(), path)
+}
+
+func fill(file *os.File, write func(io.Writer) error) error {
+	err := write(file)
+	if err == nil {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}
+
+// Rename is [os.Rename] that outlasts a power cut.
+func Rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return errors.Join(SyncDir(filepath.Dir(from)), SyncDir(filepath.Dir(to)))
+}
+
+// SyncDir puts a directory's entries on disk.
+func SyncDir(path string) error {
+	if runtime.GOOS == "windows" { // which has no such call, and journals renames itself
+		return nil
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// Copy copies a file or a directory tree to a path that does not exist, following links.
+func Copy(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return Create(to, func(w io.Writer) error { return copyContent(w, from) })
+	}
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(to, 0o700); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := Copy(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return SyncDir(filepath.Dir(to))
+}
+
+func copyContent(w io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}
+
+// Exists reports whether anything may be at path. Only a certain absence is false.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Resolve returns the absolute path without links, as far as the path exists.
+func Resolve(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Inside reports whether path is dir or lies below it.
+func Inside(path, dir string) bool {
+	relative, err := filepath.Rel(Resolve(dir), Resolve(path))
+	return err == nil && filepath.IsLocal(relative)
+}

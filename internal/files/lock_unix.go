@@ -1,0 +1,23 @@
+//go:build unix
+
+package files
+
+import (
+	"errors"
+	"syscall"
+)
+
+// Locked reports whether another process holds a record lock on a file, as LevelDB and SQLite do
+// while it is open. It takes no lock itself.
+func Locked(path string) bool {
+	file, _, err := OpenRegular(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	lock := syscall.Flock_t{Type: syscall.F_WRLCK}
+	return syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, &lock) == nil && lock.Type != syscall.F_UNLCK
+}
+
+// Running reports whether the process that a lock file names is alive.
+func Running(pid int) bool { return pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }

@@ -1,0 +1,85 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+)
+
+// A Stamp sums up the files under some paths. It differs after any of them was written.
+type Stamp struct {
+	Bytes   int64
+	listing string
+}
+
+// StampOf lists the name, size and time of every file under paths. Missing paths count as empty.
+func StampOf(paths ...string) Stamp {
+	var stamp Stamp
+	var listing strings.Builder
+	add := func(name string, info fs.FileInfo) {
+		if info.Mode().IsRegular() {
+			stamp.Bytes += info.Size()
+			fmt.Fprintln(&listing, name, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	for _, root := range paths {
+		info, err := os.Stat(root)
+		if err != nil {
+			continue
+		}
+		if add(root, info); !info.IsDir() {
+			continue
+		}
+		// A file that vanishes or cannot be listed shows as a difference, so errors need no report.
+		_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil {
+				if info, err := entry.Info(); err == nil {
+					add(name, info)
+				}
+			}
+			return nil
+		})
+	}
+	stamp.listing = listing.String()
+	return stamp
+}
+
+// ReadLimited is [os.ReadFile] into buffer, for a regular file of at most limit bytes.
+func ReadLimited(path string, limit int64, buffer []byte) ([]byte, error) {
+	file, size, err := OpenRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if size > limit {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
+	}
+	if int64(cap(buffer)) < size {
+		buffer = make([]byte, size)
+	}
+	_, err = file.ReadAt(buffer[:size], 0)
+	return buffer[:size], err
+}
+
+// OpenRegular opens a file and returns its size. It refuses pipes and devices, which could block.
+func OpenRegular(path string) (*os.File, int64, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, 0, &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
+	}
+	file, err := os.Open(path)
+	return file, info.Size(), err
+}
+
+// Cause returns what went wrong with a file, without the path that the caller already names.
+func Cause(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}

@@ -1,0 +1,77 @@
+// Package words phrases counts, sizes and times the same way in every message.
+package words
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+// Number groups the digits of n.
+func Number(n int) string { return humanize.Comma(int64(n)) }
+
+// Count gives n with its noun: "1 row", "1,200 rows".
+func Count(n int, noun string) string {
+	return Number(n) + " " + english.PluralWord(n, noun, "")
+}
+
+// Pick chooses the wording that agrees with n.
+func Pick(n int, one, several string) string { return english.PluralWord(n, one, several) }
+
+// Size gives a number of bytes in decimal units.
+func Size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
+
+// Moment gives a time in UTC, to the second.
+func Moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// Span gives a duration in its two largest units: "3d 4h", "59m 2s".
+func Span(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch d = d.Abs(); {
+	case d >= day:
+		return fmt.Sprintf("%dd %dh", d/day, d%day/time.Hour)
+	case d >= time.Hour:
+		return fmt.Sprintf("%dh %dm", d/time.Hour, d%time.Hour/time.Minute)
+	case d >= time.Minute:
+		return fmt.Sprintf("%dm %ds", d/time.Minute, d%time.Minute/time.Second)
+	case d >= time.Second:
+		return fmt.Sprintf("%ds", d/time.Second)
+	}
+	return fmt.Sprintf("%dms", d/time.Millisecond)
+}
+
+// Clip shortens text to at most limit characters and an ellipsis.
+func Clip(text string, limit int) string {
+	end := 0
+	for range limit {
+		_, size := utf8.DecodeRuneInString(text[end:])
+		end += size
+	}
+	if end == len(text) {
+		return text
+	}
+	return text[:end] + "…"
+}
+
+// Quote sets a user's key or name apart within a sentence.
+func Quote(name string) string { return `"` + Clip(name, 60) + `"` }
+
+// Some quotes the first few names and counts the rest.
+func Some(names []string) string {
+	const shown = 3
+	var quoted []string
+	for _, name := range names[:min(len(names), shown)] {
+		quoted = append(quoted, Quote(name))
+	}
+	if len(names) > shown {
+		quoted = append(quoted, Number(len(names)-shown)+" more")
+	}
+	return english.WordSeries(quoted, "and")
+}
+
+// Command gives a command and its arguments as one short line.
+func Command(args []string) string { return Clip(strings.Join(args, " "), 100) }
