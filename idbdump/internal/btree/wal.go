@@ -1,0 +1,128 @@
+package btree
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"recached/internal/files"
+)
+
+// A -wal file is a header and frames. A frame is a page number (4 bytes), the size of the database
+// if the frame ends a transaction (4), the header's salt (8), a running checksum (8) and the page.
+// SQLite restarts the file with a new salt, so frames with another salt are left from earlier.
+const (
+	walHeaderSize   = 32
+	frameHeaderSize = 24
+	walMagic        = 0x377f0682 // its lowest bit picks the checksum's byte order
+)
+
+type frame struct {
+	page    uint32
+	commits bool
+	salt    uint64
+	// current is false for a frame that is left from before the last restart.
+	current bool
+}
+
+func (f *File) frameSpot(i int) spot {
+	return spot{f.wal, walHeaderSize + int64(i)*int64(frameHeaderSize+f.pageSize) + frameHeaderSize}
+}
+
+func (f *File) readWAL(path string) error {
+	wal, size, err := files.OpenRegular(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if f.wal = wal; err != nil || size == 0 {
+		return err
+	}
+	in := bufio.NewReaderSize(io.NewSectionReader(wal, 0, size), 256<<10)
+	header := make([]byte, walHeaderSize)
+	_, err = io.ReadFull(in, header)
+	sum := checksum{bigEndian: header[3]&1 == 1}
+	if sum.add(header[:24]); err != nil || binary.BigEndian.Uint32(header)&^1 != walMagic || !sum.matches(header[24:]) {
+		f.Damage = append(f.Damage, spot{wal, 0}.damage(errors.New("the header is damaged, so the newest writes are lost")))
+		return nil
+	}
+	f.readFrames(in, binary.BigEndian.Uint64(header[16:]), sum)
+	return nil
+}
+
+func (f *File) readFrames(in io.Reader, salt uint64, sum checksum) {
+	data := make([]byte, frameHeaderSize+f.pageSize)
+	firstBad, uncommitted, lostCommit := -1, 0, false
+	for i := 0; ; i++ {
+		n, err := io.ReadFull(in, data)
+		next := frame{binary.BigEndian.Uint32(data), binary.BigEndian.Uint32(data[4:]) != 0, binary.BigEndian.Uint64(data[8:]), false}
+		next.current = next.salt == salt
+		if err != nil {
+			if firstBad < 0 && n > 0 && (n < frameHeaderSize || next.current) {
+				f.reportFrame(i, "the file ends in the middle of a page, so its last write is lost")
+			}
+			break
+		}
+		f.frames = append(f.frames, next)
+		if firstBad < 0 {
+			sum.add(data[:8])
+			if sum.add(data[frameHeaderSize:]); !next.current || !sum.matches(data[16:]) {
+				firstBad = i
+			}
+		}
+		if firstBad >= 0 {
+			// Bad frames are normal after a rollback or a restart, but no commit follows those.
+			lostCommit = lostCommit || next.current && next.commits
+			continue
+		}
+		for ; next.commits && uncommitted <= i; uncommitted++ {
+			f.committed[f.frames[uncommitted].page] = uncommitted
+		}
+	}
+	if lostCommit {
+		f.reportFrame(firstBad, "a page has a bad checksum, so the writes from there on are lost")
+	}
+}
+
+func (f *File) reportFrame(i int, problem string) {
+	f.Damage = append(f.Damage, f.frameSpot(i).damage(errors.New(problem)))
+}
+
+type checksum struct {
+	a, b      uint32
+	bigEndian bool
+}
+
+func (c *checksum) add(data []byte) {
+	a, b := c.a, c.b
+	for ; len(data) >= 8; data = data[8:] {
+		x, y := binary.LittleEndian.Uint32(data), binary.LittleEndian.Uint32(data[4:])
+		if c.bigEndian {
+			x, y = binary.BigEndian.Uint32(data), binary.BigEndian.Uint32(data[4:])
+		}
+		a += x + b
+		b += y + a
+	}
+	c.a, c.b = a, b
+}
+
+func (c *checksum) matches(stored []byte) bool {
+	return c.a == binary.BigEndian.Uint32(stored) && c.b == binary.BigEndian.Uint32(stored[4:])
+}
+
+// Superseded reports whether SQLite has moved pages into the main file, or restarted its -wal
+// file, since f was opened. Frames that are merely appended leave a read consistent.
+func (f *File) Superseded() bool { return checkpointStamp(f.main.Name()) != f.opened }
+
+func checkpointStamp(path string) string {
+	header := make([]byte, walHeaderSize)
+	if wal, _, err := files.OpenRegular(path + "-wal"); err == nil {
+		defer wal.Close()
+		if _, err := wal.ReadAt(header, 0); err != nil {
+			header = nil
+		}
+	}
+	return fmt.Sprint(files.StampOf(path), header)
+}

@@ -1,0 +1,150 @@
+package chromium
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/devtools"
+	"recached/idbdump/internal/place"
+	"recached/internal/browsers"
+	"recached/internal/chrome"
+	"recached/internal/fault"
+	"recached/internal/files"
+)
+
+// restartAbove is the size from which a LevelDB is worth one more start, which packs its log
+// and drops what was deleted.
+const restartAbove = 256 << 10
+
+// A scratch is a throwaway profile that holds a copy of one store, as its origin's first-party store.
+type scratch struct {
+	original, store       *Store
+	root, origin, program string
+	options               place.Options
+}
+
+func newScratch(original *Store, origin string, options place.Options) (*scratch, error) {
+	if origin == "" {
+		return nil, fault.Errorf(idbdump.ErrUsage, "the origin of %s is not known from its path; name the whole profile instead", original.site.Path)
+	}
+	if !devtools.BlankWorks(origin) {
+		return nil, fault.Errorf(idbdump.ErrUsage, "a scratch browser cannot open %s; start its own browser and change it with --cdp", origin)
+	}
+	program, install := options.Browser, browsers.Install{}
+	if program == "" {
+		if program, install = browsers.For(original.dir); program == "" {
+			return nil, errors.New("changing a closed profile needs Chromium, Chrome, Edge or Brave, and none was found; install one, or name it with --browser")
+		}
+	}
+	root, err := os.MkdirTemp(install.Scratch, "recached-")
+	if err != nil {
+		return nil, err
+	}
+	store := &Store{format: original.format, dir: filepath.Join(root, "Default", storesFolder), parts: original.format.layout(identifier(origin))}
+	return &scratch{original, store, root, origin, program, options}, nil
+}
+
+func (w *scratch) remove() { os.RemoveAll(w.root) }
+
+// change leaves the scratch store holding after, beside the origin's other databases.
+func (w *scratch) change(ctx context.Context, before, after *idbdump.Database, edit idbdump.Edit, around surroundings) error {
+	// The browser never sees other databases' own files, since merely listing them can rewrite them.
+	apart := w.store.format.apart(w.original, before.Name)
+	shared, rebuild := len(around.others) > 0 && len(apart) == 0, worthRebuilding(before, after, edit)
+	if shared && len(before.Damage) > 0 {
+		return errors.New("the store is damaged and also holds other databases, which a browser could erase on opening it; export the cache and restore it into another profile")
+	}
+	if shared || !rebuild {
+		w.options.Report("Copying the store")
+		if err := w.copyIn(func(name string) bool { return !slices.Contains(apart, name) }); err != nil {
+			return err
+		}
+	}
+	if rebuild {
+		edit = idbdump.Diff(&idbdump.Database{Origin: w.origin, Name: before.Name}, after)
+	}
+	edit.Alone = ""
+	w.options.Report("Changing the copy in " + filepath.Base(w.program))
+	err := w.inBrowser(ctx, func(storage *devtools.Storage) error {
+		if rebuild && shared {
+			if err := storage.Erase(ctx, before.Name); err != nil {
+				return err
+			}
+		}
+		return storage.Apply(ctx, before, edit, w.options)
+	})
+	if err == nil && w.store.format == (levelFormat{}) && rebuild && (shared || files.StampOf(w.store.paths()...).Bytes > restartAbove) {
+		err = w.inBrowser(ctx, func(storage *devtools.Storage) error {
+			_, err := storage.Catalog(ctx)
+			return err
+		})
+	}
+	if err != nil || len(apart) == 0 {
+		return err
+	}
+	return w.copyIn(func(name string) bool { return slices.Contains(apart, name) })
+}
+
+// worthRebuilding reports whether to write the database afresh, which alone can lower its version
+// and give space back. Editing in place is quicker when most of many rows stay.
+func worthRebuilding(before, after *idbdump.Database, edit idbdump.Edit) bool {
+	const fewRows = 10_000
+	if before.Version == 0 || edit.To < edit.From || len(before.Problems()) > 0 {
+		return true
+	}
+	deleted := 0
+	for _, store := range edit.Stores {
+		if deleted += len(store.Delete); store.Create != nil || store.Drop {
+			return true
+		}
+	}
+	if slices.ContainsFunc(after.Stores, func(s idbdump.Store) bool { return s.AutoIncrement }) {
+		return false // a key generator's position cannot be rebuilt
+	}
+	rows, _ := after.Size()
+	return rows < fewRows || deleted > rows/10
+}
+
+// copyIn copies the entries of the original's parts that wanted accepts.
+func (w *scratch) copyIn(wanted func(name string) bool) error {
+	for i, from := range w.original.paths() {
+		if !files.Exists(from) {
+			continue
+		}
+		entries, err := os.ReadDir(from)
+		for _, entry := range entries {
+			if err == nil && wanted(entry.Name()) {
+				err = files.Copy(filepath.Join(from, entry.Name()), filepath.Join(w.store.paths()[i], entry.Name()))
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("copy the store to a scratch folder: %w", err)
+		}
+	}
+	return nil
+}
+
+func (w *scratch) inBrowser(ctx context.Context, use func(*devtools.Storage) error) error {
+	browser, err := chrome.Launch(ctx, w.program, w.root,
+		"--disable-extensions", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-features="+w.store.format.feature())
+	if err == nil {
+		defer browser.Kill()
+		storage := devtools.Blank(browser.Conn, w.origin)
+		if err = use(storage); err == nil {
+			storage.Close()
+			err = browser.Quit(ctx)
+		}
+	}
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// The kind of the error is dropped: whatever became of the copy, the profile is as it was.
+	cause, _, _ := strings.Cut(err.Error(), "; ")
+	return fmt.Errorf("the scratch browser failed: %s; name another with --browser", cause)
+}

@@ -1,0 +1,108 @@
+package devtools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/page"
+	"recached/internal/chrome"
+	"recached/internal/fault"
+)
+
+// BlankWorks reports whether a blank document can be made for an origin.
+func BlankWorks(origin string) bool {
+	return strings.HasPrefix(origin, "http://") || strings.HasPrefix(origin, "https://")
+}
+
+// enter loads page.js where it sees this storage.
+func (s *Storage) enter(ctx context.Context) (_ *remote, err error) {
+	if s.host == nil {
+		if !BlankWorks(s.id.origin) {
+			return nil, fault.Errorf(idbdump.ErrUsage, "no page of %s is open, and only an http or https origin can be reached without one; open a page of it", s.id.origin)
+		}
+		if s.host, err = s.openBlank(ctx); err != nil {
+			return nil, fmt.Errorf("open a blank page of %s: %w", s.id.origin, err)
+		}
+	}
+	load := runtime.EvaluateParams{Expression: page.Remote(), Silent: new(true)}
+	if s.host.frame != "" {
+		world, err := cdp.Call(ctx, s.host.session, cdppage.CreateIsolatedWorld, cdppage.CreateIsolatedWorldParams{FrameID: s.host.frame, WorldName: "recached"})
+		if err != nil {
+			return nil, err
+		}
+		load.ContextID = world.ExecutionContextID
+	}
+	loaded, err := cdp.Call(ctx, s.host.session, runtime.Evaluate, load)
+	if err != nil {
+		return nil, err
+	}
+	if loaded.ExceptionDetails != nil {
+		return nil, thrown(loaded.ExceptionDetails)
+	}
+	r := &remote{s.host.session, loaded.Result.ObjectID}
+	// The tab may have gone to another site since it was listed.
+	if origin, err := r.call(ctx, "origin", ""); err != nil || string(origin) != `"`+s.id.origin+`"` {
+		return nil, errors.Join(err, fault.Errorf(idbdump.ErrBusy, "the tab is no longer at %s; run the command again", s.id.origin))
+	}
+	return r, nil
+}
+
+// openBlank makes a hidden tab of the origin without a request reaching its server or its service worker.
+func (s *Storage) openBlank(ctx context.Context) (*frame, error) {
+	tab, err := cdp.Call(ctx, s.conn, target.CreateTarget, target.CreateTargetParams{
+		URL: "about:blank", BrowserContextID: s.id.context, Hidden: new(true), Background: new(true),
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.ownTab = tab.TargetID
+	session, err := s.conn.Attach(ctx, tab.TargetID)
+	if err != nil {
+		return nil, err
+	}
+	// A service worker would win over the interception, and the bypass needs the Network domain.
+	if _, err := cdp.Call(ctx, session, network.Enable, network.EnableParams{}); err != nil {
+		return nil, err
+	}
+	if _, err := cdp.Call(ctx, session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}); err != nil {
+		return nil, err
+	}
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	if err := serveBlank(serving, session); err != nil {
+		return nil, err
+	}
+	arrived, err := cdp.Call(ctx, session, cdppage.Navigate, cdppage.NavigateParams{URL: s.id.origin + "/recached-blank"})
+	if err == nil && arrived.ErrorText != "" {
+		err = errors.New(arrived.ErrorText)
+	}
+	return &frame{id: s.id, target: tab.TargetID, session: session, frame: arrived.FrameID}, err
+}
+
+// serveBlank answers the tab's requests with an empty document until ctx ends.
+func serveBlank(ctx context.Context, session *chrome.Session) error {
+	requests := cdp.Events(ctx, session, fetch.RequestPaused)
+	go func() {
+		for request, err := range requests {
+			if err == nil {
+				// If this fails, so does the navigation.
+				_, _ = cdp.Call(ctx, session, fetch.FulfillRequest, fetch.FulfillRequestParams{
+					RequestID: request.RequestID, ResponseCode: 200, Body: []byte(`<!doctype html><link rel="icon" href="data:,">`),
+					ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}, {Name: "Cache-Control", Value: "no-store"}},
+				})
+			}
+		}
+	}()
+	_, err := cdp.Call(ctx, session, fetch.Enable, fetch.EnableParams{})
+	return err
+}

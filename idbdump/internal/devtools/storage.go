@@ -1,0 +1,153 @@
+// Package devtools reads and changes IndexedDB in a running browser, over the DevTools protocol.
+//
+// The work is done by page.js in an isolated world, where the app's code cannot interfere: in an
+// open tab of the origin if there is one, else in a hidden tab whose document is blank. The
+// protocol's own IndexedDB domain is no use, since it returns previews and no bytes.
+package devtools
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/jstext"
+	"recached/idbdump/internal/place"
+	"recached/internal/chrome"
+	"recached/internal/fault"
+)
+
+// A Storage is one origin's storage in a running browser.
+type Storage struct {
+	conn *chrome.Conn
+	id   storageID
+	// host is an open frame or worker to work in. Without one, a blank tab is made.
+	host   *frame
+	remote *remote
+	ownTab target.ID
+}
+
+// Blank returns an origin's first-party storage, reached without any tab of the user's.
+func Blank(conn *chrome.Conn, origin string) *Storage {
+	return &Storage{conn: conn, id: storageID{origin: origin}}
+}
+
+// Close closes the blank tab, if one was made.
+func (s *Storage) Close() {
+	if s.ownTab != "" {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		// A hidden tab also ends with the connection.
+		_, _ = cdp.Call(ctx, s.conn, target.CloseTarget, target.CloseTargetParams{TargetID: s.ownTab})
+	}
+}
+
+// Site describes the storage.
+func (s *Storage) Site() place.Site {
+	return place.Site{Origin: s.id.origin, Partition: s.id.partition, Format: "running browser"}
+}
+
+func (s *Storage) run(ctx context.Context, job string, input []byte, w io.Writer) (err error) {
+	if s.remote == nil {
+		if s.remote, err = s.enter(ctx); err != nil {
+			return err
+		}
+	}
+	return s.remote.run(ctx, job, input, w)
+}
+
+func ask[T any](ctx context.Context, s *Storage, job string) (answer T, err error) {
+	var text bytes.Buffer
+	if err = s.run(ctx, job, nil, &text); err == nil {
+		err = json.Unmarshal(text.Bytes(), &answer, jsontext.AllowInvalidUTF8(true))
+	}
+	return answer, err
+}
+
+// dump decodes a job's output while the page is still producing it.
+func (s *Storage) dump(ctx context.Context, job, database string) (*idbdump.Database, error) {
+	r, w := io.Pipe()
+	ran := make(chan error, 1)
+	go func() {
+		err := s.run(ctx, job, jstext.AppendQuoted(nil, database), w)
+		w.CloseWithError(err)
+		ran <- err
+	}()
+	db, err := idbdump.Read(r)
+	r.Close()
+	if failure := <-ran; failure != nil && !errors.Is(failure, io.ErrClosedPipe) {
+		return nil, failure
+	}
+	if err != nil {
+		return nil, err
+	}
+	db.Origin, db.CapturedAt = s.id.origin, time.Time{}
+	return db, nil
+}
+
+// Catalog lists the origin's databases.
+func (s *Storage) Catalog(ctx context.Context) (databases []*idbdump.Database, failure error) {
+	names, failure := ask[[]string](ctx, s, "names")
+	for _, name := range names {
+		if db, err := s.dump(ctx, "describe", name); err == nil {
+			databases = append(databases, db)
+		} else if !errors.Is(err, idbdump.ErrMissing) {
+			failure = err
+		}
+	}
+	return databases, failure
+}
+
+// Read reads all stores of a database in one transaction.
+func (s *Storage) Read(ctx context.Context, database string) (*idbdump.Database, error) {
+	db, err := s.dump(ctx, "read", database)
+	if err == nil {
+		db.Page, err = ask[*idbdump.PageState](ctx, s, "state")
+	}
+	return db, err
+}
+
+// Erase deletes a database. It is not atomic with what follows, so it is for scratch profiles only.
+func (s *Storage) Erase(ctx context.Context, database string) error {
+	return s.run(ctx, "erase", jstext.AppendQuoted(nil, database), io.Discard)
+}
+
+// Prepare counts the origin's open tabs.
+func (s *Storage) Prepare(ctx context.Context, _ place.Options) (place.Traits, error) {
+	frames, err := openFrames(ctx, s.conn)
+	traits := place.Traits{Shared: true}
+	for _, f := range frames {
+		if f.id == s.id && f.target != s.ownTab && !f.background {
+			traits.OpenTabs++
+		}
+	}
+	return traits, err
+}
+
+// Apply makes an edit in one transaction.
+func (s *Storage) Apply(ctx context.Context, _ *idbdump.Database, edit idbdump.Edit, options place.Options) error {
+	if edit.Alone != "" {
+		traits, err := s.Prepare(ctx, options)
+		if err == nil {
+			err = traits.Allow(edit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	input, err := edit.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	if err = s.run(ctx, "apply", input, io.Discard); errors.Is(err, errLost) {
+		return fault.Errorf(idbdump.ErrUnconfirmed, "%w; the transaction is applied whole or not at all, and `recached diff` against the backup shows which", err)
+	}
+	return err
+}

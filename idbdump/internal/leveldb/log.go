@@ -1,0 +1,145 @@
+package leveldb
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/arena"
+	"recached/idbdump/internal/cursor"
+	"recached/internal/files"
+)
+
+// A log is 32 KiB blocks of fragments: CRC (4 bytes), length (2), type (1), data.
+const (
+	logBlockSize  = 32 << 10
+	logHeaderSize = 7
+
+	fragmentWhole  = 1
+	fragmentFirst  = 2
+	fragmentMiddle = 3
+	fragmentLast   = 4
+
+	problemTorn = "the file ends in the middle of a record, so its last write is lost"
+)
+
+type record struct {
+	data   []byte
+	offset int64
+}
+
+// A Log is held in memory, because a running browser appends to it.
+type Log struct {
+	path    string
+	batches []record
+}
+
+func (db *DB) openLog(path string) error {
+	data, err := files.ReadLimited(path, 2*arena.MaxValue, nil)
+	if err != nil {
+		return err
+	}
+	batches, damage := readRecords(path, data)
+	db.Files, db.Damage = append(db.Files, &Log{path, batches}), append(db.Damage, damage...)
+	return nil
+}
+
+// Path returns the log's path.
+func (l *Log) Path() string { return l.path }
+
+// Scan visits every entry, in the order written.
+func (l *Log) Scan(_ Filter, _ *Buffers, visit func(Entry)) []idbdump.Damage {
+	var damage []idbdump.Damage
+	for _, batch := range l.batches {
+		in := cursor.Cursor{Rest: batch.data}
+		entry := Entry{Seq: in.Little(8), Offset: batch.offset}
+		for count := in.Little(4); count > 0 && !in.Failed; count-- {
+			entry.Deleted, entry.Key, entry.Value = in.Byte() == 0, in.Sized(), nil
+			if !entry.Deleted {
+				entry.Value = in.Sized()
+			}
+			if !in.Failed {
+				visit(entry)
+			}
+			entry.Seq++
+		}
+		if in.Failed {
+			damage = append(damage, idbdump.Damage{File: l.path, Offset: batch.offset, Problem: "a write batch is malformed"})
+		}
+	}
+	return damage
+}
+
+// readRecords joins fragments into records, in place, so it overwrites data.
+func readRecords(path string, data []byte) (records []record, damage []idbdump.Damage) {
+	var open *record
+	lost := false // whether the fragments at hand continue a record that was already reported
+	report := func(offset int, problem string) {
+		if !lost {
+			damage = append(damage, idbdump.Damage{File: path, Offset: int64(offset), Problem: problem})
+		}
+		open, lost = nil, true
+	}
+	for at := 0; at < len(data); {
+		blockEnd := (at/logBlockSize + 1) * logBlockSize
+		if blockEnd-at < logHeaderSize {
+			at = blockEnd
+			continue
+		}
+		kind, fragment, ok := readFragment(data[at:min(blockEnd, len(data))])
+		if !ok {
+			if !slices.ContainsFunc(data[at:], func(b byte) bool { return b != 0 }) {
+				break // space that was allocated and never written
+			}
+			next, problem := resume(data, at, blockEnd)
+			report(at, problem)
+			at = next
+			continue
+		}
+		switch {
+		case kind == fragmentWhole || kind == fragmentFirst:
+			if open != nil && len(open.data) > 0 {
+				report(int(open.offset), "a record lacks its end")
+			}
+			open, lost = &record{fragment, int64(at)}, false
+		case open == nil:
+			report(at, "a record lacks its start")
+		default:
+			open.data = append(open.data, fragment...)
+		}
+		if open != nil && (kind == fragmentWhole || kind == fragmentLast) {
+			records, open = append(records, *open), nil
+		}
+		at += logHeaderSize + len(fragment)
+	}
+	if open != nil {
+		report(int(open.offset), problemTorn)
+	}
+	return records, damage
+}
+
+func readFragment(block []byte) (kind byte, data []byte, ok bool) {
+	if len(block) < logHeaderSize {
+		return 0, nil, false
+	}
+	kind, end := block[6], logHeaderSize+int(binary.LittleEndian.Uint16(block[4:]))
+	if kind < fragmentWhole || kind > fragmentLast || end > len(block) || !checksumOK(block[6:end], binary.LittleEndian.Uint32(block)) {
+		return 0, nil, false
+	}
+	return kind, block[logHeaderSize:end], true
+}
+
+// resume finds the next sound fragment after a bad one at offset bad, and says what was wrong.
+func resume(data []byte, bad, blockEnd int) (next int, problem string) {
+	end := min(blockEnd, len(data))
+	for next = bad + 1; next < end; next++ {
+		if _, _, ok := readFragment(data[next:end]); ok {
+			break
+		}
+	}
+	rest := data[bad:]
+	if next == len(data) && (len(rest) < logHeaderSize || logHeaderSize+int(binary.LittleEndian.Uint16(rest[4:])) > len(rest)) {
+		return next, problemTorn
+	}
+	return next, "a record has a bad checksum"
+}

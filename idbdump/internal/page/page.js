@@ -1,0 +1,402 @@
+// The code that runs in a page, for the DevTools path and for --script alike.
+// page.go joins the sections that each of them needs.
+
+/** @typedef {null | boolean | number | string | JsonArray | JsonObject} Json */
+/** @typedef {Json[]} JsonArray */
+/** @typedef {{[name: string]: Json}} JsonObject */
+/** @typedef {{text?: string, base64?: string, json?: Json, tagged?: Json, unreadable?: string}} DumpValue */
+/** @typedef {{key: Json, value: DumpValue}} DumpRow */
+/** @typedef {{key: IDBValidKey, value: unknown}} Row */
+/** @typedef {(text: string) => void} Emit */
+/** @typedef {{name: string, key_path: string | string[], unique?: boolean, multi_entry?: boolean}} Index */
+/** @typedef {{key_path?: string | string[] | null, auto_increment?: boolean, indexes?: Index[]}} Schema */
+/** @typedef {{name: string, create: Schema | null, drop: boolean, fields: string[], delete: Json[], expect: DumpRow[], put: DumpRow[]}} StoreEdit */
+/** @typedef {{origin: string, database: string, from: number, to: number, alone: boolean, dropLeases: Record<string, string>, stores: StoreEdit[]}} Edit */
+
+// == reading ==
+
+/** @type {(kind: "missing" | "busy", message: string) => Error} */
+const refusal = (kind, message) => Object.assign(new Error(message), { name: kind });
+
+/** @type {<T>(request: IDBRequest<T>) => Promise<T>} */
+const result = (request) => new Promise((resolve, reject) => {
+  request.onsuccess = () => resolve(request.result);
+  request.onerror = (event) => {
+    event.preventDefault(); // one unreadable row must not end the transaction
+    reject(request.error);
+  };
+});
+
+/** @type {<T>(work: Promise<T>) => Promise<T>} */
+const unlessStuck = (work) => Promise.race([work, new Promise((_, reject) =>
+  setTimeout(reject, 10000, refusal("busy", "the database does not open; an upgrade may be waiting for another tab")))]);
+
+/** @param {string} name */
+async function openExisting(name) {
+  if (!(await unlessStuck(indexedDB.databases())).some((db) => db.name === name)) {
+    throw refusal("missing", `${location.origin} has no database named ${JSON.stringify(name)}`);
+  }
+  const request = indexedDB.open(name);
+  request.onupgradeneeded = () => request.transaction?.abort(); // never create it
+  return unlessStuck(result(request).then((db) => {
+    db.onversionchange = () => db.close();
+    return db;
+  }));
+}
+
+/** @param {Uint8Array} bytes */
+const base64 = (bytes) => bytes.toBase64?.() ?? btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+
+/** @type {(key: IDBValidKey) => Json} */
+function encodeKey(key) {
+  if (typeof key === "string") return key;
+  if (typeof key === "number") return Number.isFinite(key) ? key : { infinity: Math.sign(key) };
+  if (Array.isArray(key)) return key.map(encodeKey);
+  return key instanceof Date ? { date: +key } : { base64: base64(new Uint8Array(/** @type {ArrayBuffer} */ (key))) };
+}
+
+/** @type {(value: unknown) => DumpValue} */
+function encodeValue(value) {
+  if (value instanceof Uint8Array) return { base64: base64(value) };
+  if (typeof value === "string") return { text: value };
+  let plain = true;
+  /** @type {(name: string, text: string) => Json} */
+  const tag = (name, text) => ((plain = false), { [name]: text });
+  /** @type {(part: unknown, depth: number) => Json} */
+  const walk = (part, depth) => {
+    if (depth > 1000) throw new Error("it contains itself, or is nested deeper than the limit of 1000 levels");
+    if (part === null || typeof part === "string" || typeof part === "boolean") return part;
+    if (Object.is(part, -0)) return tag("$number", "-0");
+    if (typeof part === "number") return Number.isFinite(part) ? part : tag("$number", String(part));
+    if (part === undefined) return tag("$undefined", "");
+    if (part instanceof Date) return tag("$date", String(+part));
+    if (part instanceof Uint8Array) return tag("$bytes", base64(part));
+    if (part instanceof ArrayBuffer) return tag("$buffer", base64(new Uint8Array(part)));
+    const entries = Object.entries(part);
+    if (Array.isArray(part) && entries.length === part.length && entries.every(([name], i) => name === String(i))) {
+      return part.map((item) => walk(item, depth + 1));
+    }
+    if (Object.getPrototypeOf(part) === Object.prototype) {
+      return Object.fromEntries(entries.map(([name, item]) => [name.replace(/^\$/, "$$$$"), walk(item, depth + 1)]));
+    }
+    throw part instanceof DOMException ? part : new Error(`it holds a value of type ${part.constructor.name}, which a dump cannot keep`);
+  };
+  try {
+    const tagged = walk(value, 0);
+    return plain ? { json: /** @type {Json} */ (value) } : { tagged };
+  } catch (error) {
+    return { unreadable: /** @type {Error} */ (error).message };
+  }
+}
+
+/** @type {(store: IDBObjectStore, query: IDBKeyRange | null, count: number) => Promise<Row[]>} */
+async function readBatch(store, query, count) {
+  try {
+    if (store.getAllRecords) return await result(store.getAllRecords({ query, count }));
+    const [keys, values] = await Promise.all([result(store.getAllKeys(query, count)), result(store.getAll(query, count))]);
+    return keys.map((key, i) => ({ key, value: values[i] }));
+  } catch {
+    const keys = await result(store.getAllKeys(query, count));
+    return Promise.all(keys.map(async (key) => ({ key, value: await result(store.get(key)).catch((error) => error) })));
+  }
+}
+
+/** @type {(store: IDBObjectStore) => AsyncGenerator<Row[]>} */
+async function* batches(store) {
+  for (let count = 20, next = readBatch(store, null, count); ; ) {
+    const rows = await next, last = rows[rows.length - 1];
+    if (rows.length < count) return yield rows;
+    // Under a numeric key, a few bytes can be a view on megabytes.
+    count = typeof last.key === "number" && last.value instanceof Uint8Array ? 100 : Math.min(count * 8, 4000);
+    next = readBatch(store, IDBKeyRange.lowerBound(last.key, true), count);
+    yield rows;
+  }
+}
+
+/** @type {(store: IDBObjectStore) => Schema} */
+const schemaOf = (store) => ({
+  key_path: store.keyPath,
+  auto_increment: store.autoIncrement,
+  indexes: Array.from(store.indexNames, (name) => store.index(name))
+    .map((index) => ({ name: index.name, key_path: index.keyPath, unique: index.unique, multi_entry: index.multiEntry })),
+});
+
+// Emits a dump file in pieces, from one read-only transaction. With rows false, the stores are left empty.
+/** @type {(name: string, emit: Emit, rows?: boolean) => Promise<void>} */
+async function readDump(name, emit, rows = true) {
+  const db = await openExisting(name);
+  try {
+    const names = Array.from(db.objectStoreNames);
+    const transaction = names.length ? db.transaction(names, "readonly") : null;
+    const stores = transaction ? names.map((store) => transaction.objectStore(store)) : [];
+    const schemas = Object.fromEntries(stores.map((store) => [store.name, schemaOf(store)]));
+    /** @type {Json[]} */
+    const views = [];
+    emit(`${JSON.stringify({ format: "idbdump/1", origin: location.origin, database: name, version: db.version, schemas }).slice(0, -1)},"stores":{`);
+    for (const store of stores) {
+      emit(`${store === stores[0] ? "" : ","}\n${JSON.stringify(store.name)}:[`);
+      let separator = "\n";
+      for await (const batch of rows ? batches(store) : []) {
+        for (const { key, value } of batch) {
+          if (value instanceof Uint8Array && value.buffer.byteLength > value.length) {
+            views.push({ store: store.name, key: encodeKey(key), buffer_bytes: value.buffer.byteLength });
+          }
+          emit(separator + JSON.stringify({ key: encodeKey(key), value: encodeValue(value) }));
+          separator = ",\n";
+        }
+      }
+      emit("]");
+    }
+    emit(`},\n${JSON.stringify({ views, captured_at: new Date() }).slice(1)}\n`);
+  } finally {
+    db.close();
+  }
+}
+
+// == console ==
+
+/** @type {(name: string, purpose: string) => Promise<string>} */
+async function downloadDump(name, purpose) {
+  /** @type {string[]} */
+  const pieces = [];
+  await readDump(name, (text) => pieces.push(text));
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob(pieces, { type: "application/json" }));
+  link.download = `${name}-${location.hostname}-${purpose}-${Date.now()}.json`;
+  link.click();
+  return link.download;
+}
+
+// == changing ==
+
+/** @param {string} text */
+const bytesOf = (text) => Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
+
+/** @type {(key: Json) => IDBValidKey} */
+function decodeKey(key) {
+  if (Array.isArray(key)) return key.map(decodeKey);
+  if (typeof key !== "object" || key === null) return /** @type {IDBValidKey} */ (key);
+  if ("date" in key) return new Date(Number(key.date));
+  return "infinity" in key ? Number(key.infinity) * Infinity : bytesOf(String(key.base64));
+}
+
+/** @type {(part: Json) => unknown} */
+function untag(part) {
+  if (Array.isArray(part)) return part.map(untag);
+  if (typeof part !== "object" || part === null) return part;
+  if ("$undefined" in part) return undefined;
+  if ("$number" in part) return Number(part.$number);
+  if ("$date" in part) return new Date(Number(part.$date));
+  if ("$bytes" in part) return bytesOf(String(part.$bytes));
+  if ("$buffer" in part) return bytesOf(String(part.$buffer)).buffer;
+  return Object.fromEntries(Object.entries(part).map(([name, item]) => [name.replace(/^\$/, ""), untag(item)]));
+}
+
+/** @type {(value: DumpValue) => unknown} */
+function decodeValue(value) {
+  if (value.unreadable !== undefined) throw new Error(`an unreadable row cannot be written: ${value.unreadable}`);
+  if (value.base64 !== undefined) return bytesOf(value.base64);
+  return value.text ?? (value.tagged === undefined ? value.json : untag(value.tagged));
+}
+
+/** @type {(a: unknown, b: unknown) => boolean} */
+function sameJson(a, b) {
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return a === b;
+  const entries = Object.entries(a);
+  return Array.isArray(a) === Array.isArray(b) && entries.length === Object.keys(b).length &&
+    entries.every(([name, item]) => Object.hasOwn(b, name) && sameJson(item, Reflect.get(b, name)));
+}
+
+/** @type {(a: DumpValue, b: DumpValue) => boolean} */
+const sameValue = (a, b) => ("unreadable" in a && "unreadable" in b) || sameJson(a, b);
+
+/** @param {string} what */
+const stale = (what) => refusal("busy", `the database changed after it was read: ${what}`);
+
+// Checks the rows that were read, and returns the key ranges that hold only rows to delete.
+/** @type {(store: IDBObjectStore, change: StoreEdit, alone: boolean, tick: () => void) => Promise<IDBKeyRange[]>} */
+async function checkRows(store, change, alone, tick) {
+  const expected = new Map(change.expect.map((row) => [JSON.stringify(row.key), row.value]));
+  const doomed = new Set(change.delete.map((key) => JSON.stringify(key)));
+  /** @type {[IDBValidKey, IDBValidKey][]} */
+  const runs = [];
+  let inRun = false;
+  for await (const batch of batches(store)) {
+    tick();
+    for (const { key, value } of batch) {
+      const id = JSON.stringify(encodeKey(key)), read = expected.get(id);
+      if (!read && alone) throw stale(`${store.name} row ${id} was added`);
+      if (read && !sameValue(read, encodeValue(value))) throw stale(`${store.name} row ${id} is no longer the same`);
+      expected.delete(id);
+      if (doomed.has(id) && inRun) runs[runs.length - 1][1] = key;
+      else if (doomed.has(id)) runs.push([key, key]);
+      inRun = doomed.has(id);
+    }
+  }
+  for (const id of expected.keys()) throw stale(`${store.name} row ${id} is gone`);
+  return runs.map(([first, last]) => IDBKeyRange.bound(first, last));
+}
+
+// Carries other tabs' changes to other fields over into the rows that replace an object.
+/** @type {(store: IDBObjectStore, change: StoreEdit) => Promise<void>} */
+async function mergeFields(store, change) {
+  /** @type {(object: unknown) => [string, unknown][]} */
+  const ours = (object) => Object.entries(Object(object)).filter(([name]) => change.fields.includes(name));
+  /** @param {unknown} object */
+  const encodeOurs = (object) => encodeValue(Object.fromEntries(ours(object)));
+  for (const row of change.expect) {
+    const id = JSON.stringify(row.key), put = change.put.find((fresh) => JSON.stringify(fresh.key) === id);
+    if (!put) continue;
+    const current = await result(store.get(decodeKey(row.key)));
+    if (!sameValue(encodeOurs(current), encodeOurs(decodeValue(row.value)))) throw stale(`${store.name} row ${id} is no longer the same`);
+    const theirs = Object.entries(current).filter(([name]) => !change.fields.includes(name));
+    row.value = encodeValue(current);
+    put.value = encodeValue(Object.fromEntries([...theirs, ...ours(decodeValue(put.value))]));
+  }
+}
+
+/** @type {(transaction: IDBTransaction, change: StoreEdit, alone: boolean, tick: () => void) => Promise<void>} */
+async function changeStore(transaction, change, alone, tick) {
+  if (change.drop || !change.create) {
+    const old = transaction.objectStore(change.name);
+    if (change.fields.length) await mergeFields(old, change);
+    const ranges = await checkRows(old, change, alone || change.drop, tick);
+    await Promise.all(ranges.map((range) => result(old.delete(range))));
+  }
+  if (change.drop) transaction.db.deleteObjectStore(change.name);
+  if (change.create) {
+    const made = transaction.db.createObjectStore(change.name, { keyPath: change.create.key_path, autoIncrement: change.create.auto_increment });
+    for (const index of change.create.indexes ?? []) made.createIndex(index.name, index.key_path, { unique: index.unique, multiEntry: index.multi_entry });
+  }
+  for (let start = 0; start < change.put.length; start += 1000) {
+    const store = transaction.objectStore(change.name);
+    tick();
+    // Unlike put, add fails on a key that another tab has taken.
+    await Promise.all(change.put.slice(start, start + 1000)
+      .map((row) => result(store.add(decodeValue(row.value), store.keyPath === null ? decodeKey(row.key) : undefined))))
+      .catch((error) => Promise.reject(error.name === "ConstraintError" ? stale(`a row was added to ${store.name} under a key that the change needs`) : error));
+  }
+}
+
+/** @type {(transaction: IDBTransaction, edit: Edit, version: number, tick: () => void) => Promise<void>} */
+async function transact(transaction, edit, version, tick) {
+  const ended = new Promise((resolve) => (transaction.oncomplete = transaction.onabort = resolve));
+  try {
+    if (version !== edit.from) throw stale(`its version is now ${version}, not ${edit.from}`);
+    for (const change of edit.stores) await changeStore(transaction, change, edit.alone, tick);
+    tick();
+  } catch (error) {
+    if (!transaction.error) transaction.abort();
+    await ended;
+    throw error;
+  }
+  if ((await ended).type === "abort") throw transaction.error ?? new Error("the browser aborted the transaction");
+}
+
+/** @type {(edit: Edit, tick: () => void) => Promise<void>} */
+const upgrade = (edit, tick) => new Promise((resolve, reject) => {
+  const request = indexedDB.open(edit.database, edit.to);
+  const giveUp = () => {
+    request.onupgradeneeded = () => request.transaction?.abort(); // the request cannot be withdrawn
+    reject(refusal("busy", "another tab or worker holds the database open, which blocks the upgrade; close it"));
+  };
+  const timer = setTimeout(giveUp, 10000);
+  /** @type {Promise<void> | undefined} */
+  let work;
+  request.onblocked = giveUp;
+  request.onupgradeneeded = (event) => {
+    clearTimeout(timer);
+    work = transact(/** @type {IDBTransaction} */ (request.transaction), edit, event.oldVersion, tick);
+  };
+  result(request).then((db) => db.close(), () => {}).then(() => work ?? Promise.reject(stale("its version has changed"))).then(resolve, reject);
+});
+
+// Applies an edit in one transaction, or throws and changes nothing. So does a tick that throws.
+/** @type {(edit: Edit, tick?: () => void) => Promise<void>} */
+async function applyEdit(edit, tick = () => {}) {
+  if (edit.to !== edit.from) {
+    await upgrade(edit, tick);
+  } else if (edit.stores.length) {
+    const db = await openExisting(edit.database);
+    try {
+      await transact(db.transaction(edit.stores.map((store) => store.name), "readwrite", { durability: "strict" }), edit, db.version, tick);
+    } finally {
+      db.close();
+    }
+  }
+  for (const [name, value] of Object.entries(edit.dropLeases)) {
+    if (localStorage.getItem(name) === value) localStorage.removeItem(name);
+  }
+}
+
+// == patch ==
+
+/** @param {Edit} edit */
+async function patch(edit) {
+  if (location.origin !== edit.origin) throw new Error(`this patch is for ${edit.origin}, and this page is ${location.origin}`);
+  const backup = await downloadDump(edit.database, "backup");
+  await applyEdit(edit);
+  return `patched. The old rows are in the download ${backup}; keep it. Reload the app now.`;
+}
+
+// == devtools ==
+
+async function pageState() {
+  /** @type {<T>(ask: () => T | Promise<T>) => Promise<T | null>} */
+  const ifKnown = (ask) => Promise.race([Promise.resolve().then(ask).catch(() => null), new Promise((resolve) => setTimeout(resolve, 2000, null))]);
+  const [persistent, estimate, locks, leases, tags] = await Promise.all([
+    ifKnown(() => navigator.storage.persisted()),
+    ifKnown(() => navigator.storage.estimate()),
+    ifKnown(async () => Object.fromEntries(((await navigator.locks.query()).held ?? []).map((lock) => [lock.name, lock.clientId]))),
+    ifKnown(() => Object.fromEntries(Object.entries(localStorage).filter(([name]) => name.endsWith(".holder")))),
+    ifKnown(async () => (await Promise.all((await navigator.serviceWorker.getRegistrations()).map((worker) => worker.sync.getTags()))).flat()),
+  ]);
+  return { persistent, usage_bytes: estimate?.usage, quota_bytes: estimate?.quota, locks, leases, sync_tags: tags };
+}
+
+// Runs one job at a time for the Go side, which feeds it text and polls for text.
+function remote() {
+  let input = "", output = "", ticks = 0, cancelled = false, wake = () => {};
+  /** @type {string[]} */
+  const ready = [];
+  /** @type {{kind: string, message: string} | null} */
+  let end = null;
+  /** @type {Emit} */
+  const emit = (text) => {
+    if (cancelled) throw new Error("cancelled");
+    ticks++;
+    if ((output += text).length < 1 << 19) return;
+    ready.push(output);
+    output = "";
+    wake();
+  };
+  /** @type {Record<string, (text: string) => Promise<unknown>>} */
+  const jobs = {
+    names: async () => emit(JSON.stringify((await unlessStuck(indexedDB.databases())).map((db) => db.name))),
+    describe: (name) => readDump(JSON.parse(name), emit, false),
+    read: (name) => readDump(JSON.parse(name), emit),
+    state: async () => emit(JSON.stringify(await pageState())),
+    apply: (edit) => applyEdit(JSON.parse(edit), () => emit("")),
+    erase: (name) => result(indexedDB.deleteDatabase(JSON.parse(name))),
+  };
+  return {
+    /** @param {string} text */
+    feed(text) { input += text; },
+    origin: () => location.origin,
+    cancel() { cancelled = true; },
+    /** @param {string} job */
+    start(job) {
+      end = null;
+      jobs[job](input).then(() => ({ kind: "done", message: "" }), (error) => ({ kind: error.name, message: error.message })).then((outcome) => {
+        ready.push(output);
+        [output, end] = ["", outcome];
+        wake();
+      });
+      input = "";
+    },
+    async next() {
+      if (!ready.length) await new Promise((resolve) => setTimeout((wake = () => resolve(null)), 1000));
+      return { text: ready.shift() ?? "", ticks, end: ready.length ? null : end };
+    },
+  };
+}

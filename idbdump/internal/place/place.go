@@ -1,0 +1,99 @@
+// Package place is what every place where a database lives has in common.
+package place
+
+import (
+	"context"
+	"strings"
+
+	"recached/idbdump"
+	"recached/internal/fault"
+	"recached/internal/words"
+)
+
+// A Place holds the databases of one origin.
+type Place interface {
+	Site() Site
+	// Catalog returns each database with its stores. Rows may be absent.
+	Catalog(ctx context.Context) ([]*idbdump.Database, error)
+	Read(ctx context.Context, database string) (*idbdump.Database, error)
+}
+
+// A Site describes a place.
+type Site struct {
+	// Origin is empty if only the databases know it.
+	Origin string
+	// Partition tells apart storage of one origin: another top-level site, a bucket, a private window.
+	Partition string
+	Format    string
+	// Path opens just this place. It is empty in a running browser.
+	Path string
+	// Files are the paths whose sizes add up to the size on disk.
+	Files []string
+	// Warnings are what a reader must know, beyond the rows.
+	Warnings []string
+}
+
+// A Target is a place that can be changed.
+type Target interface {
+	Place
+	// Prepare reports what an edit may assume, or why none can be applied now.
+	// Except in a dry run, it also clears up after a change that was cut off.
+	Prepare(ctx context.Context, options Options) (Traits, error)
+	// Apply makes the edit to the database that was read as before, or changes nothing.
+	Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options Options) error
+}
+
+// Traits are what a plan must know about a target.
+type Traits struct {
+	// OpenTabs counts the open tabs and frames of the origin.
+	OpenTabs int
+	// Shared means that the app may write at any moment, and that the version cannot be lowered.
+	Shared bool
+	// Swaps means that whole directories are replaced, so that the old ones can be kept.
+	Swaps bool
+}
+
+// Allow fails with [idbdump.ErrBusy] if the edit must be alone and a tab is open.
+func (t Traits) Allow(edit idbdump.Edit) error {
+	if edit.Alone == "" || t.OpenTabs == 0 {
+		return nil
+	}
+	return fault.Errorf(idbdump.ErrBusy, "%s of %s %s open, and %s; close %s and run the command again with --origin",
+		words.Count(t.OpenTabs, "tab"), edit.Origin, words.Pick(t.OpenTabs, "is", "are"), edit.Alone, words.Pick(t.OpenTabs, "it", "them"))
+}
+
+// Options steer a change.
+type Options struct {
+	DryRun bool
+	// Browser is the program that changes a closed profile, if not the profile's own.
+	Browser string
+	// KeepIn is a new directory for the files that a swap replaces. Empty discards them.
+	KeepIn string
+	// Progress, if set, hears of each long step.
+	Progress func(step string)
+}
+
+// Report passes a step to o.Progress.
+func (o Options) Report(step string) {
+	if o.Progress != nil {
+		o.Progress(step)
+	}
+}
+
+// A Quarry is a place whose files can hold rows that were deleted or overwritten.
+type Quarry interface {
+	// Remnants returns every version of every row in the files, oldest first.
+	Remnants(database string) ([]idbdump.Remnant, error)
+}
+
+// SplitStorageKey splits Chromium's name for an origin's storage, such as
+// "https://widget.example/^0https://top.example", into the origin and the partition.
+func SplitStorageKey(key string) (origin, partition string) {
+	if cut := strings.IndexByte(key, '^'); cut >= 0 {
+		key, partition = key[:cut], key[cut:]
+	}
+	if key == "file:///" {
+		return "file://", partition
+	}
+	return strings.TrimSuffix(key, "/"), partition
+}

@@ -1,0 +1,40 @@
+package place
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"recached/idbdump"
+	"recached/internal/fault"
+	"recached/internal/files"
+)
+
+// readAttempts bounds how often a read starts over because a running browser wrote meanwhile.
+const readAttempts = 20
+
+// ErrRaced is from a read that a browser's write may have made inconsistent.
+var ErrRaced = errors.New("the browser kept writing while the store was read")
+
+// Settled repeats a read that met trouble while the files changed, as they do under a running browser.
+func Settled[T any](ctx context.Context, paths []string, read func() (result T, damaged bool, err error)) (T, error) {
+	for attempt := 1; ; attempt++ {
+		before := files.StampOf(paths...)
+		result, damaged, err := read()
+		raced := errors.Is(err, ErrRaced)
+		if !raced && (!damaged && err == nil || before == files.StampOf(paths...)) {
+			return result, err
+		}
+		if attempt == readAttempts {
+			if raced {
+				err = fault.Errorf(idbdump.ErrBusy, "%w; try again, or read it with --cdp", err)
+			}
+			return result, err
+		}
+		select {
+		case <-ctx.Done():
+			return result, ctx.Err()
+		case <-time.After(time.Duration(attempt) * 5 * time.Millisecond):
+		}
+	}
+}
