@@ -119,3 +119,14 @@ func (f *File) Tables() (map[string]uint32, error) {
 	}
 	return roots, nil
 }
+
+// HasTable reports whether path is a readable SQLite file with a table of that name.
+func HasTable(path, table string) bool {
+	f, err := Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	tables, _ := f.Tables() // none on failure
+	return tables[table] != 0
+}

@@ -29,6 +29,8 @@ type Site struct {
 	Path string
 	// Files are the paths whose sizes add up to the size on disk.
 	Files []string
+	// Single is set for a file that is one database, which then needs no name to be chosen.
+	Single bool
 	// Warnings are what a reader must know, beyond the rows.
 	Warnings []string
 }

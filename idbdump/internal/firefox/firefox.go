@@ -1,0 +1,144 @@
+// Package firefox reads the IndexedDB databases in a Firefox profile on disk.
+//
+//	storage/default/scheme+++host+port/idb/NAME.sqlite     one file for each database
+//	storage/default/scheme+++host+port/idb/NAME.files/N    its values of about 1 MB and more
+package firefox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/arena"
+	"recached/idbdump/internal/btree"
+	"recached/idbdump/internal/place"
+	"recached/internal/fault"
+)
+
+// Table is a table that only Firefox's databases have.
+const Table = "object_data"
+
+// A Store is some database files of one origin.
+type Store struct {
+	site  place.Site
+	paths []string
+}
+
+// Recognise returns the store that a directory with these entries is, or nil.
+func Recognise(dir string, entries []fs.DirEntry) *Store {
+	var paths []string
+	for _, entry := range entries {
+		// A name starts with a hash in decimal, which no other SQLite file in a profile does.
+		if name := entry.Name(); strings.HasSuffix(name, ".sqlite") && name[0] >= '0' && name[0] <= '9' {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	if len(paths) == 0 || filepath.Base(dir) != "idb" && !btree.HasTable(paths[0], Table) {
+		return nil
+	}
+	return Open(dir, paths...)
+}
+
+// Open returns the store that consists of these files.
+func Open(path string, paths ...string) *Store {
+	s := &Store{site: place.Site{Format: "Firefox", Path: path}, paths: paths}
+	for _, path := range paths {
+		s.site.Files = append(s.site.Files, path, path+"-wal", valuesFolder(path))
+		if s.site.Origin != "" {
+			continue
+		}
+		if f, err := openFile(path); err == nil { // Catalog reports a failure
+			f.Close()
+			s.site.Origin, s.site.Partition = f.db.Origin, f.partition
+		}
+	}
+	return s
+}
+
+func valuesFolder(path string) string { return strings.TrimSuffix(path, ".sqlite") + ".files" }
+
+// Site describes the store.
+func (s *Store) Site() place.Site { return s.site }
+
+// Catalog lists the databases.
+func (s *Store) Catalog(ctx context.Context) ([]*idbdump.Database, error) {
+	return place.Settled(ctx, s.site.Files, func() (databases []*idbdump.Database, _ bool, failure error) {
+		for _, path := range s.paths {
+			if f, err := openFile(path); err != nil {
+				failure = err
+			} else if f.Close(); f.db.Version > 0 {
+				databases = append(databases, f.db)
+			}
+		}
+		return databases, false, failure
+	})
+}
+
+func (s *Store) open(database string) (*file, error) {
+	failure := fault.Errorf(idbdump.ErrMissing, "%s holds no database named %q", s.site.Path, database)
+	for _, path := range s.paths {
+		f, err := openFile(path)
+		if err != nil {
+			failure = err
+			continue
+		}
+		if f.db.Name == database {
+			return f, nil
+		}
+		f.Close()
+	}
+	return nil, failure
+}
+
+// Read decodes one database.
+func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, error) {
+	return place.Settled(ctx, s.site.Files, func() (*idbdump.Database, bool, error) {
+		f, err := s.open(database)
+		if err != nil {
+			return nil, false, err
+		}
+		defer f.Close()
+		kept := arena.New(new(arena.Budget))
+		f.scan(Table, func(r *btree.Record) {
+			name, known := f.storeNames[r.Int(rowStore)]
+			if !known || kept.Err() != nil {
+				return
+			}
+			if row := f.row(r, kept); row.Key != "" {
+				f.db.Store(name).Rows = append(f.db.Store(name).Rows, row)
+			} else {
+				path, offset := r.Where()
+				f.db.Damage = append(f.db.Damage, idbdump.Damage{File: path, Offset: offset, Problem: "a row's key is malformed"})
+			}
+		})
+		if f.db.Sort(); f.Superseded() {
+			return nil, false, place.ErrRaced
+		}
+		return f.db, len(f.db.Problems()) > 0, kept.Err()
+	})
+}
+
+// Remnants returns every version of every row in the database's files.
+func (s *Store) Remnants(database string) (remnants []idbdump.Remnant, _ error) {
+	f, err := s.open(database)
+	if errors.Is(err, idbdump.ErrMissing) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("look for lost rows: %w", err)
+	}
+	defer f.Close()
+	kept := arena.New(new(arena.Budget))
+	f.ScanHistory(func(r *btree.Record) {
+		if name, known := f.storeNames[r.Int(rowStore)]; known && r.Len() == rowColumns && r.Blob(rowKey) != nil && kept.Err() == nil {
+			found := idbdump.Remnant{Store: name, Row: f.row(r, kept)}
+			if found.File, found.Offset = r.Where(); found.Key != "" {
+				remnants = append(remnants, found)
+			}
+		}
+	})
+	return remnants, kept.Err()
+}

@@ -1,0 +1,84 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/chromium"
+	"recached/idbdump/internal/dumpfile"
+	"recached/idbdump/internal/place"
+	"recached/internal/browsers"
+	"recached/internal/files"
+)
+
+// A Cache is one database in one place.
+type Cache struct {
+	// Browser is the installed browser that it belongs to, if that is known.
+	Browser string `json:"browser"`
+	// Profile is the directory of the profile that it lies in, if any.
+	Profile string `json:"profile"`
+	Origin  string `json:"origin"`
+	// Partition tells apart storage of one origin: another top-level site, a bucket, a private window.
+	Partition string `json:"partition"`
+	Name      string `json:"database"`
+	Format    string `json:"storage"`
+	// Path is its store or file. It is empty in a running browser.
+	Path string `json:"path"`
+	// DiskBytes is the size of the store, with any other databases in it. It is 0 in a running browser.
+	DiskBytes int64 `json:"disk_bytes"`
+	// Warnings are what a reader must know, beyond the rows.
+	Warnings []string `json:"warnings"`
+
+	found  *Found
+	place  place.Place
+	absent bool
+}
+
+func (f *Found) newCache(p place.Place, site place.Site, db *idbdump.Database) *Cache {
+	c := &Cache{
+		Origin: cmp.Or(site.Origin, db.Origin), Partition: site.Partition, Name: db.Name, Format: site.Format,
+		Path: f.shown(site.Path), DiskBytes: files.StampOf(site.Files...).Bytes, Warnings: slices.Concat(site.Warnings, f.skipped), found: f, place: p,
+	}
+	if store, ok := p.(*chromium.Store); ok {
+		c.Profile = store.Profile()
+	} else if profile, _, ok := strings.Cut(site.Path, filepath.FromSlash("/storage/default/")); ok {
+		c.Profile = files.Resolve(profile)
+	}
+	if c.Profile != "" {
+		c.Browser, c.Profile = browsers.Owner(c.Profile).Name, f.shown(c.Profile)
+	}
+	return c
+}
+
+// Label is the origin, followed by the partition if there is one.
+func (c *Cache) Label() string { return c.Origin + c.Partition }
+
+// Read reads the whole database.
+func (c *Cache) Read(ctx context.Context) (*idbdump.Database, error) {
+	db, err := c.place.Read(ctx, c.Name)
+	if c.absent && errors.Is(err, idbdump.ErrMissing) {
+		return &idbdump.Database{Origin: c.Origin, Name: c.Name}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i := range db.Damage {
+		db.Damage[i].File = c.found.shown(db.Damage[i].File)
+	}
+	return db, nil
+}
+
+// Captured returns a copy of db for a dump: dated now, unless it came from a dump.
+func (c *Cache) Captured(db *idbdump.Database) *idbdump.Database {
+	captured := *db
+	if _, isDump := c.place.(*dumpfile.File); !isDump {
+		captured.CapturedAt = time.Now()
+	}
+	return &captured
+}

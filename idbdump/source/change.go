@@ -1,0 +1,132 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/page"
+	"recached/idbdump/internal/place"
+	"recached/internal/fault"
+	"recached/internal/files"
+)
+
+// Options steer a [Change].
+type Options struct {
+	// DryRun makes a change that only reports, and writes nothing.
+	DryRun bool
+	// Backup is a new file for a dump of the old rows. Empty keeps no backup: see [DefaultBackup].
+	Backup string
+	// Redirect, if set, takes the changed database, and the cache itself stays as it is.
+	Redirect func(*idbdump.Database) error
+	// Browser is the program that changes a closed profile, if not the profile's own.
+	Browser string
+	// Progress, if set, hears of each long step.
+	Progress func(step string)
+}
+
+// A Change is the one way in which a cache is written to.
+type Change struct {
+	// Before is the database as it was read.
+	Before *idbdump.Database
+	// Shared means that the app may write at any moment, and that the version cannot be lowered.
+	Shared bool
+	// KeptIn is where the store directories that the change replaces are kept, if there are any.
+	KeptIn string
+
+	cache   *Cache
+	target  place.Target
+	traits  place.Traits
+	options Options
+}
+
+// Begin checks that the cache can be changed now, and reads it.
+func (c *Cache) Begin(ctx context.Context, options Options) (_ *Change, err error) {
+	change := &Change{cache: c, options: options}
+	if options.Backup != "" && !options.DryRun && (files.Exists(options.Backup) || files.Exists(options.Backup+keptSuffix)) {
+		return nil, fault.Errorf(idbdump.ErrUsage, "%s exists, and a backup is never overwritten; give --backup a new path", options.Backup)
+	}
+	if options.Redirect == nil {
+		if err := change.prepare(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if change.Before, err = c.Read(ctx); err != nil {
+		return nil, err
+	}
+	return change, nil
+}
+
+func (c *Change) prepare(ctx context.Context) (err error) {
+	target, writable := c.cache.place.(place.Target)
+	switch {
+	case c.options.DryRun && (!writable || c.cache.found.readOnly != ""):
+		return nil
+	case c.cache.found.readOnly != "":
+		return fault.Errorf(idbdump.ErrUsage, "%s", c.cache.found.readOnly)
+	case !writable:
+		return fault.Errorf(idbdump.ErrUsage, "%s files are only read; give --script for a patch to paste into the browser's console, or -o FILE for a changed dump", c.cache.Format)
+	}
+	if c.options.Backup != "" {
+		c.KeptIn = c.options.Backup + keptSuffix
+	}
+	c.target = target
+	c.traits, err = target.Prepare(ctx, c.placeOptions())
+	if c.Shared = c.traits.Shared; !c.traits.Swaps {
+		c.KeptIn = ""
+	}
+	return err
+}
+
+func (c *Change) placeOptions() place.Options {
+	return place.Options{DryRun: c.options.DryRun, Browser: c.options.Browser, KeepIn: c.KeptIn, Progress: c.options.Progress}
+}
+
+// Allow fails with [idbdump.ErrBusy] if the edit must wait for open tabs to close.
+func (c *Change) Allow(edit idbdump.Edit) error { return c.traits.Allow(edit) }
+
+// Apply saves the backup and then makes the edit. Unless it fails with [idbdump.ErrUnconfirmed],
+// a failure leaves the cache as it was, and no backup.
+func (c *Change) Apply(ctx context.Context, edit idbdump.Edit) error {
+	after, err := edit.Apply(c.Before)
+	if err != nil || c.options.DryRun {
+		return err
+	}
+	if err := c.backUp(after); err != nil {
+		return fmt.Errorf("save the backup: %w; give --backup a path with room", err)
+	}
+	if c.options.Redirect != nil {
+		err = c.options.Redirect(after)
+	} else {
+		err = c.target.Apply(ctx, c.Before, edit, c.placeOptions())
+	}
+	switch {
+	case err == nil && c.KeptIn != "":
+		rememberKept(c.cache.place.Site().Path, c.KeptIn)
+	case err != nil && c.options.Backup != "" && !errors.Is(err, idbdump.ErrUnconfirmed):
+		return errors.Join(err, os.Remove(c.options.Backup), os.RemoveAll(c.KeptIn))
+	}
+	return err
+}
+
+func (c *Change) backUp(after *idbdump.Database) error {
+	if c.options.Backup == "" {
+		return nil
+	}
+	c.placeOptions().Report("Saving the backup")
+	if err := makeStateFolder(c.options.Backup); err != nil {
+		return err
+	}
+	backup := c.cache.Captured(c.Before)
+	backup.Undoes = after.Digest()
+	return files.Create(c.options.Backup, func(w io.Writer) error { return idbdump.Write(w, backup) })
+}
+
+// ExportScript returns a script for a browser's console that downloads a dump of a database.
+func ExportScript(database string) string { return page.ExportScript(database) }
+
+// PatchScript returns a script for a browser's console that applies an edit in one transaction.
+func PatchScript(edit idbdump.Edit) (string, error) { return page.PatchScript(edit) }

@@ -1,0 +1,51 @@
+package source
+
+import (
+	"context"
+	"fmt"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/place"
+	"recached/internal/fault"
+	"recached/internal/files"
+)
+
+// Remnants returns every version of every row that lies in the cache's files, oldest first. It
+// starts with the directories that earlier changes of this store kept, and those in kept.
+func (c *Cache) Remnants(ctx context.Context, kept ...string) ([]idbdump.Remnant, error) {
+	own, isQuarry := c.place.(place.Quarry)
+	if !isQuarry && len(kept) == 0 {
+		return nil, fault.Errorf(idbdump.ErrUsage, "deleted rows lie only in a browser's own files, and this source is a %s; "+
+			"name the profile's folder, or give --kept the directories that a change kept", c.Format)
+	}
+	var quarries []place.Quarry
+	for _, dir := range append(keptFor(c.place.Site().Path), kept...) {
+		found := &Found{shown: c.found.shown}
+		if !files.Exists(dir) {
+			return nil, fmt.Errorf("%s does not exist; --kept takes the folder that a change's report names", dir)
+		}
+		if found.searchFolder(ctx, dir); len(found.Problems) > 0 {
+			return nil, found.Problems[0]
+		}
+		for _, p := range found.places {
+			if quarry, ok := p.(place.Quarry); ok && (p.Site().Origin == "" || p.Site().Origin == c.Origin) {
+				quarries = append(quarries, quarry)
+			}
+		}
+	}
+	if isQuarry {
+		quarries = append(quarries, own)
+	}
+	var remnants []idbdump.Remnant
+	for _, quarry := range quarries {
+		more, err := quarry.Remnants(c.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, remnant := range more {
+			remnant.File = c.found.shown(remnant.File)
+			remnants = append(remnants, remnant)
+		}
+	}
+	return remnants, ctx.Err()
+}
