@@ -1,0 +1,83 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+
+	"recached/replay/internal/engine"
+)
+
+// WireOrder returns the positions in Pending, with each client's writes in ascending wire id.
+// A client keeps the places that it has in the queue, and bare frames do not move.
+func (c *Cache) WireOrder() []int {
+	order := make([]int, len(c.Pending))
+	places := map[string][]int{}
+	for i := range c.Pending {
+		if order[i] = i; c.Pending[i].Client != "" {
+			places[c.Pending[i].Client] = append(places[c.Pending[i].Client], i)
+		}
+	}
+	for _, own := range places {
+		sortWithin(order, own, func(i int) int64 { return c.Pending[i].WireID })
+	}
+	return order
+}
+
+// sortWithin sorts the elements of order at some places among themselves.
+func sortWithin(order, places []int, rank func(int) int64) {
+	byRank := func(a, b int) int { return cmp.Compare(rank(a), rank(b)) }
+	if slices.IsSortedFunc(places, byRank) {
+		return
+	}
+	for n, i := range slices.SortedStableFunc(slices.Values(places), byRank) {
+		order[places[n]] = i
+	}
+}
+
+// ClientOrder is [Cache.WireOrder] with the bare writes of schema 2 in the order of their log
+// rows. They move only if all have one, since a write without could belong anywhere.
+func (c *Cache) ClientOrder() []int {
+	order := c.WireOrder()
+	var bare []int
+	for i := range c.Pending {
+		if w := &c.Pending[i]; w.Client == "" && len(w.Keys) > 0 {
+			if bare = append(bare, i); w.Twin < 0 {
+				return order
+			}
+		}
+	}
+	sortWithin(order, bare, func(i int) int64 { return int64(c.Pending[i].Twin) })
+	return order
+}
+
+// LogOrder is [Cache.ClientOrder] with the clients interleaved as their log rows are. A write
+// without a row stays behind its client's previous write, or else comes first: compaction takes the oldest rows.
+func (c *Cache) LogOrder() []int {
+	order := c.ClientOrder()
+	ranks, reached, previous := make([]int, len(order)), map[string]int{}, 0
+	for _, i := range order {
+		w := &c.Pending[i]
+		queue, rank := "client "+w.Client, w.Twin+1
+		if w.PubSub() {
+			queue, rank = "messages", previous
+		}
+		reached[queue] = max(reached[queue], rank)
+		ranks[i], previous = reached[queue], reached[queue]
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return ranks[a] - ranks[b] })
+	return order
+}
+
+// Result returns what a key would hold if some pending writes ran, in that order, on its local value.
+func (c *Cache) Result(key string, writes []int) *Value {
+	server := engine.New(c.At.UnixMilli(), true)
+	if local := c.Lookup(key); local != nil {
+		local.load(server, key)
+	}
+	for _, i := range writes {
+		if w := &c.Pending[i]; w.Problem == nil {
+			_ = server.Run(&w.parsed, server.Slot(w.Keys[0])) // a refusal leaves the value as it is
+		}
+	}
+	return lookup(server, key)
+}

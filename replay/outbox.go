@@ -1,0 +1,106 @@
+package replay
+
+import (
+	"errors"
+	"strings"
+
+	"recached/idbdump"
+	"recached/replay/internal/engine"
+	"recached/replay/internal/resp"
+)
+
+// A Write is one row of the outbox.
+type Write struct {
+	*idbdump.Row
+	// Frame is what is sent.
+	Frame string
+	// Tag is the session in a key [session, id], which need not be the one that made the write.
+	Tag string
+	// Client and WireID are from the DEDUP envelope. Client is empty for a frame with none.
+	Client string
+	WireID int64
+	// Command is what the envelope holds. It is nil if the frame does not parse.
+	Command []string
+	// Name is the command in upper case, and Keys are the keys that it writes.
+	Name string
+	Keys []string
+	// Problem is why no server can run the frame, or why that is not known.
+	Problem error
+	// CopyOf is the position of the first write with the same envelope and bytes, or -1.
+	CopyOf int
+	// Twin is the position in Log of the row that was written with it, or -1.
+	Twin int
+	// TwinUnsure means that a row which a server caused could pass for the twin.
+	TwinUnsure bool
+
+	parsed engine.Command
+}
+
+// PubSub reports whether the write is a message or a subscription, which changes no key.
+func (w *Write) PubSub() bool {
+	return w.Name == "PUBLISH" || w.Name == "SUBSCRIBE" || w.Name == "UNSUBSCRIBE"
+}
+
+// Numbered reports whether the row has the numeric key of an SDK before 0.5, or of a mobile one.
+func (w *Write) Numbered() bool {
+	_, ok := w.Key.Number()
+	return ok
+}
+
+// Refused reports whether every server refuses the frame, whatever it holds.
+func (w *Write) Refused() bool {
+	return w.Problem != nil && w.Value.Kind != idbdump.Unreadable && !errors.Is(w.Problem, ErrUnmodelled)
+}
+
+func (c *Cache) readOutbox() *twins {
+	rows := c.DB.Rows(Outbox)
+	c.Pending = make([]Write, len(rows))
+	trial, first := engine.New(c.At.UnixMilli(), true), make(map[string]int, len(rows))
+	twins, parts := newTwins(len(rows)), make([]idbdump.Key, 0, 2)
+	for i := range rows {
+		w := &c.Pending[i]
+		*w = Write{Row: &rows[i], CopyOf: -1, Twin: -1}
+		if parts = w.Key.AppendElements(parts[:0]); len(parts) == 2 {
+			w.Tag = tag(parts[0])
+		}
+		if w.Problem = w.parse(trial); w.Problem != nil {
+			c.noteUnmodelled(Outbox, w.Row, w.Problem)
+		}
+		if earlier, seen := first[w.Frame]; seen && w.Client != "" {
+			w.CopyOf = earlier
+		} else if first[w.Frame] = i; len(w.Keys) > 0 {
+			twins.seek(i, w)
+		}
+	}
+	return twins
+}
+
+// parse reads the frame as a server does, and tries it on an empty key for faults that no state excuses.
+func (w *Write) parse(trial *engine.Engine) error {
+	var isFrame bool
+	if w.Frame, isFrame = w.Value.Payload(); w.Value.Kind == idbdump.Unreadable {
+		return errors.New(w.Value.Data)
+	} else if !isFrame {
+		return errNoFrame
+	}
+	args, err := resp.Parse(make([]resp.Arg, 0, 6), w.Frame, true)
+	if err != nil {
+		return err
+	}
+	if strings.EqualFold(args[0].Text(), "DEDUP") {
+		if w.Client, w.WireID, err = engine.Unwrap(args[1:]); err != nil {
+			w.Command = raw(args)
+			return err
+		}
+		args = args[3:]
+	}
+	w.parsed, err = engine.Parse(args)
+	if w.Command, w.Name = raw(args), w.parsed.Name; err != nil || w.PubSub() {
+		return err
+	}
+	w.Keys = w.Command[1 : 1+len(w.parsed.Keys())]
+	if err := trial.Run(&w.parsed, &engine.Slot{}); errors.Is(err, ErrAlways) || errors.Is(err, ErrUnmodelled) {
+		return err
+	}
+	return nil
+}

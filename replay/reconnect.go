@@ -1,0 +1,115 @@
+package replay
+
+import (
+	"fmt"
+
+	"recached/idbdump"
+	"recached/replay/internal/engine"
+)
+
+// MaxFrame is the server's default limit on one message.
+const MaxFrame = 8 << 20
+
+// A Fate is what a server does with a pending write that it has not seen before.
+type Fate string
+
+// The fates.
+const (
+	Runs Fate = "runs"
+	// Duplicate is a write that is answered +DUP and deleted, without running.
+	Duplicate Fate = "skipped"
+	// Rejected is a write that is refused, and deleted for good.
+	Rejected Fate = "refused"
+	// Blocks is a write that ends the connection each time, and Waits any write behind it.
+	Blocks Fate = "blocks"
+	Waits  Fate = "waits"
+	// Unknown is a write that is unreadable or not modelled.
+	Unknown Fate = "unknown"
+)
+
+// A Forecast is what a reconnect does. Stored rows cannot prove what a server has already
+// applied, so it supposes that the server has seen none of the pending writes.
+type Forecast struct {
+	// Fates and Reasons have one element for each pending write.
+	Fates   []Fate
+	Reasons []string
+	// SkippedFor gives, for a skipped write, the position of the one that raised the server's mark.
+	SkippedFor map[int]int
+	// Server is what the server holds afterwards, or nil if what it holds now is not known.
+	Server State
+}
+
+// Count returns how many writes have a fate.
+func (f Forecast) Count(fate Fate) (n int) {
+	for _, found := range f.Fates {
+		if found == fate {
+			n++
+		}
+	}
+	return n
+}
+
+// Reconnect sends the outbox to a server that holds a state, which is nil if it is not known.
+// The server keeps one high-water mark for each client, and moves it when a write succeeds.
+func (c *Cache) Reconnect(server State) Forecast {
+	f := Forecast{Fates: make([]Fate, len(c.Pending)), Reasons: make([]string, len(c.Pending)), SkippedFor: map[int]int{}}
+	store := engine.New(c.At.UnixMilli(), true)
+	for key, value := range server {
+		value.load(store, key)
+	}
+	marks, blocked := map[string]int{}, false
+	for i := range c.Pending {
+		w := &c.Pending[i]
+		mark, marked := marks[w.Client]
+		switch {
+		case blocked:
+			f.Fates[i], f.Reasons[i] = Waits, "it is behind a frame that blocks the queue"
+		case len(w.Frame) > MaxFrame:
+			f.Fates[i], f.Reasons[i], blocked = Blocks, "the frame is over the server's default limit of 8 MiB, so the socket ends with no reply", true
+		case w.Refused():
+			f.Fates[i], f.Reasons[i] = Rejected, w.Problem.Error()
+		case marked && w.WireID <= c.Pending[mark].WireID:
+			f.Fates[i], f.Reasons[i], f.SkippedFor[i] = Duplicate, skipReason(w, &c.Pending[mark]), mark
+		default:
+			if f.Fates[i], f.Reasons[i] = w.send(store, server != nil); f.Fates[i] != Rejected && w.Client != "" {
+				marks[w.Client] = i
+			}
+		}
+	}
+	if server != nil {
+		f.Server = stateOf(store)
+		for key, value := range server { // as they were spelled, where no write touched them
+			if slot := store.Find(key); store.Live(slot) && slot.Rows == nil {
+				f.Server[key] = value
+			}
+		}
+	}
+	return f
+}
+
+func skipReason(w, mark *Write) string {
+	if w.CopyOf >= 0 {
+		return "+DUP: it is a copy of an earlier frame"
+	}
+	return fmt.Sprintf("+DUP: its client's wire id %d is sent before it", mark.WireID)
+}
+
+func (w *Write) send(store *engine.Engine, known bool) (Fate, string) {
+	switch {
+	case w.Value.Kind == idbdump.Unreadable || w.Problem != nil:
+		return Unknown, w.Problem.Error()
+	case w.PubSub():
+		return Runs, "it arrives late"
+	}
+	if known {
+		slot := store.Slot(w.Keys[0])
+		if err := store.Run(&w.parsed, slot); err != nil {
+			return Rejected, "on the server, " + err.Error()
+		}
+		slot.Rows = []int32{} // marks it as written
+	}
+	if w.parsed.Expiry == "EX" {
+		return Runs, fmt.Sprintf("its %d seconds to live start afresh on the server", w.parsed.Number)
+	}
+	return Runs, ""
+}

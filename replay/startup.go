@@ -1,0 +1,164 @@
+package replay
+
+import (
+	"fmt"
+	"slices"
+
+	"recached/idbdump"
+	"recached/internal/words"
+)
+
+// A StartUp is what the next load of the app does to the cache.
+type StartUp struct {
+	SDK string `json:"sdk"`
+	// Dangers say what the load would destroy.
+	Dangers []string `json:"dangers"`
+	Steps   []Step   `json:"steps"`
+	// Dropped are the keys of the outbox rows whose frames the load would take off the disk.
+	Dropped []idbdump.Key `json:"dropped"`
+}
+
+// A Step is one stage of a load.
+type Step struct {
+	Name string `json:"name"`
+	// Rows counts the rows that it works on.
+	Rows   int    `json:"rows"`
+	Detail string `json:"detail"`
+}
+
+// StartUp returns the steps that an SDK takes on this cache.
+func (c *Cache) StartUp(sdk SDK) StartUp {
+	s := StartUp{SDK: sdk.Name}
+	if c.Mobile {
+		s.mobile(c)
+	} else if s.open(c, sdk) {
+		s.restore(c, sdk)
+		live, expired, _ := c.Size()
+		s.add("replay", len(c.Log), "%s applied, %s refused and %s skipped, which leaves %s; %s expired",
+			words.Count(c.Counts.Applied, "row"), words.Number(c.Counts.Refused), words.Number(c.Counts.Skipped), words.Count(live, "key"), words.Number(expired))
+		s.compact(c, sdk)
+		s.add("persist early writes", 0, "saves what the app wrote before persistence was on, which no stored row can show")
+	}
+	return s
+}
+
+func (s *StartUp) add(name string, rows int, format string, args ...any) {
+	s.Steps = append(s.Steps, Step{name, rows, fmt.Sprintf(format, args...)})
+}
+
+func (s *StartUp) danger(format string, args ...any) {
+	s.Dangers = append(s.Dangers, fmt.Sprintf(format, args...))
+}
+
+func (s *StartUp) open(c *Cache, sdk SDK) bool {
+	switch have, want := c.DB.Version, sdk.schema(); {
+	case have > want:
+		s.add("open", 0, "fails: the SDK asks for version %d and the database has %d, so the app starts without its cache", want, have)
+		return false
+	case have < want:
+		s.add("open", 0, "upgrades the database from version %d to %d, which only adds stores", have, want)
+	default:
+		s.add("open", 0, "opens the database at version %d", have)
+	}
+	return true
+}
+
+func (s *StartUp) restore(c *Cache, sdk SDK) {
+	const name = "restore the outbox"
+	writes := words.Count(len(c.Pending), "pending write")
+	switch {
+	case sdk.schema() == 1:
+		s.add(name, 0, "this SDK has no outbox")
+	case len(c.Pending) == 0:
+		s.add(name, 0, "there are no pending writes")
+	case sdk.Sessions():
+		empty := 0
+		for i := range c.Pending {
+			if c.Pending[i].Value.Data == "" {
+				empty++
+			}
+		}
+		s.add(name, len(c.Pending), "moves %s under the new tab's keys in one transaction, in key order and unchanged; drops %s", writes, words.Count(empty, "empty row"))
+	case sdk.oldest >= firstSafeLoad:
+		s.add(name, len(c.Pending), "renumbers %s, in key order and unchanged", writes)
+	default:
+		s.Dropped = c.droppedByRenumbering()
+		s.add(name, len(c.Pending), "renumbers %s newest first, in place; the moves collide, and %s stay on disk", writes, words.Number(len(c.Pending)-len(s.Dropped)))
+		s.warnOfRenumbering(c, sdk)
+	}
+}
+
+func (s *StartUp) warnOfRenumbering(c *Cache, sdk SDK) {
+	proviso := ""
+	if sdk.newest >= firstSafeLoad {
+		proviso = " That holds up to SDK 0.3.3, and the rows cannot tell that from a later release: give --sdk."
+	}
+	switch {
+	case len(s.Dropped) > 0:
+		s.danger("A reload drops %s of %s from disk and reverses the rest. Only the open page keeps them, until it closes. Export the cache before the app loads.%s",
+			words.Number(len(s.Dropped)), words.Count(len(c.Pending), "pending write"), proviso)
+	case len(c.Pending) > 1:
+		s.danger("A reload reverses the pending writes on disk, so after one more the server would skip the older ones. Export the cache before the app loads.%s", proviso)
+	}
+}
+
+// droppedByRenumbering follows an old SDK: from the last row back, it deletes a row's key and
+// puts its frame under the next number from 0. It takes an array key for 0, so that row stays.
+func (c *Cache) droppedByRenumbering() (dropped []idbdump.Key) {
+	disk := map[idbdump.Key]int{}
+	for i := range c.Pending {
+		disk[c.Pending[i].Key] = i
+	}
+	for i, w := range slices.Backward(c.Pending) {
+		old, _ := w.Key.Number()
+		delete(disk, idbdump.NumberKey(old))
+		disk[idbdump.NumberKey(float64(len(c.Pending)-1-i))] = i
+	}
+	stays := map[string]bool{}
+	for _, i := range disk {
+		stays[c.Pending[i].identity()] = true
+	}
+	for i := range c.Pending {
+		if w := &c.Pending[i]; !stays[w.identity()] {
+			dropped = append(dropped, w.Key)
+		}
+	}
+	return dropped
+}
+
+// identity is the same for copies of one write. Equal bare frames are separate writes.
+func (w *Write) identity() string {
+	if w.Client == "" {
+		return string(w.Key)
+	}
+	return w.Frame
+}
+
+func (s *StartUp) compact(c *Cache, sdk SDK) {
+	_, _, snapshot := c.Size()
+	rows := words.Count(len(c.Log), "row")
+	switch {
+	case sdk.newest < firstDatabase+2:
+		s.add("compact", 0, "this SDK never compacts")
+	case len(c.Log) <= CompactAbove:
+		s.add("compact", 0, "not needed: the log has %s, and the threshold is 1,000", rows)
+	case sdk.oldest < firstCompacts && sdk.newest != newest:
+		s.add("compact", len(c.Log), "clears the log, and then crashes before it writes the snapshot")
+		s.danger("A reload erases all %s of the log, and with them every key. Export the cache before the app loads.", rows)
+	default:
+		s.add("compact", len(c.Log), "replaces %s with a snapshot of %s", rows, words.Number(snapshot))
+		s.danger("A reload compacts the log. The keys stay, but their history, any unusable rows and the order of pending writes across tabs are erased.")
+	}
+}
+
+func (s *StartUp) mobile(c *Cache) {
+	if c.Newer() {
+		s.add("open", 0, "fails: user_version is %d, and the SDK knows %d", c.DB.Version, MobileSchema)
+		return
+	}
+	_, epoch := c.Identity()
+	s.add("open", 0, "opens the file, and raises the epoch from %d to %d", epoch, epoch+1)
+	s.add("restore the outbox", len(c.Pending), "renumbers %s from 0, in order and unchanged", words.Count(len(c.Pending), "pending write"))
+	s.add("load", len(c.Entries), "loads %s and skips %s, which stay in the file; there is no log to replay or compact",
+		words.Count(c.Counts.Applied, "row"), words.Number(c.Counts.Skipped))
+}
