@@ -70,8 +70,7 @@ func Holds(db *idbdump.Database) bool {
 // Load replays a database, as a load of the app at that time would.
 func Load(db *idbdump.Database, at time.Time) *Cache {
 	c := &Cache{DB: db, At: at, Unknown: db.Problems(), engine: engine.New(at.UnixMilli(), false)}
-	c.Mobile = db.Store(KV) != nil && db.Store(WAL) == nil
-	if c.Newer() {
+	if c.Mobile = isMobile(db); Newer(db) {
 		c.Unknown = append(c.Unknown, fmt.Sprintf("schema %d is newer than any that this build knows, so its rows may mean something else", db.Version))
 	}
 	twins := c.readOutbox()
@@ -85,9 +84,11 @@ func Load(db *idbdump.Database, at time.Time) *Cache {
 }
 
 // Newer reports whether the schema is above the newest known. Such a cache is never written.
-func (c *Cache) Newer() bool {
-	return c.DB.Version > Schema || c.Mobile && c.DB.Version > MobileSchema
+func Newer(db *idbdump.Database) bool {
+	return db.Version > Schema || isMobile(db) && db.Version > MobileSchema
 }
+
+func isMobile(db *idbdump.Database) bool { return db.Store(KV) != nil && db.Store(WAL) == nil }
 
 // ErrUnmodelled marks a command or an option whose effect is not known here. The real engine may know it.
 var ErrUnmodelled = engine.ErrUnmodelled
@@ -114,4 +115,9 @@ func (c *Cache) Identity() (client string, epoch uint64) {
 		epoch = parsed
 	}
 	return client, epoch
+}
+
+// Passed reports whether a deadline in Unix ms, which is 0 for none, has come.
+func (c *Cache) Passed(deadline uint64) bool {
+	return deadline != 0 && deadline <= uint64(max(c.At.UnixMilli(), 0))
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"recached/idbdump"
+	"recached/internal/words"
 	"recached/replay/internal/engine"
 	"recached/replay/internal/resp"
 )
@@ -60,8 +61,7 @@ type Record struct {
 
 // When returns the time in the row's key. Snapshots and migrated rows have none.
 func (r *Record) When() (time.Time, bool) {
-	const year9999 = 253402300799999
-	return time.UnixMilli(int64(min(r.Time, year9999))), r.Time > 0
+	return time.UnixMilli(int64(min(r.Time, words.LastMillis))), r.Time > 0
 }
 
 // Seq returns the row's number within its session, or its numeric key.

@@ -152,7 +152,7 @@ func (s *StartUp) compact(c *Cache, sdk SDK) {
 }
 
 func (s *StartUp) mobile(c *Cache) {
-	if c.Newer() {
+	if Newer(c.DB) {
 		s.add("open", 0, "fails: user_version is %d, and the SDK knows %d", c.DB.Version, MobileSchema)
 		return
 	}

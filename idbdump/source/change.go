@@ -34,6 +34,8 @@ type Change struct {
 	Before *idbdump.Database
 	// Shared means that the app may write at any moment, and that the version cannot be lowered.
 	Shared bool
+	// OpenTabs counts the open tabs and frames of the origin.
+	OpenTabs int
 	// KeptIn is where the store directories that the change replaces are kept, if there are any.
 	KeptIn string
 
@@ -75,7 +77,7 @@ func (c *Change) prepare(ctx context.Context) (err error) {
 	}
 	c.target = target
 	c.traits, err = target.Prepare(ctx, c.placeOptions())
-	if c.Shared = c.traits.Shared; !c.traits.Swaps {
+	if c.Shared, c.OpenTabs = c.traits.Shared, c.traits.OpenTabs; !c.traits.Swaps {
 		c.KeptIn = ""
 	}
 	return err

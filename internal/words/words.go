@@ -19,6 +19,11 @@ func Count(n int, noun string) string {
 	return Number(n) + " " + english.PluralWord(n, noun, "")
 }
 
+// Counted is [Count] with a verb that agrees: "1 row is", "2 rows are".
+func Counted(n int, noun, one, several string) string {
+	return Count(n, noun) + " " + Pick(n, one, several)
+}
+
 // Pick chooses the wording that agrees with n.
 func Pick(n int, one, several string) string { return english.PluralWord(n, one, several) }
 
@@ -27,6 +32,17 @@ func Size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
 // Moment gives a time in UTC, to the second.
 func Moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// Millis is [Moment] for Unix ms, which may lie past any date.
+func Millis(ms uint64) string {
+	if ms > LastMillis {
+		return "after the year 9999"
+	}
+	return Moment(time.UnixMilli(int64(ms)))
+}
+
+// LastMillis is the end of the year 9999, the last time that RFC 3339 can give.
+const LastMillis = 253402300799999
 
 // Span gives a duration in its two largest units: "3d 4h", "59m 2s".
 func Span(d time.Duration) string {

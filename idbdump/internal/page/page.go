@@ -48,10 +48,14 @@ func PatchScript(edit idbdump.Edit) (string, error) {
 	// The edit is parsed and never evaluated. These are all that could end a raw template, and in
 	// JSON they occur only inside strings, where an escape means the same.
 	inert := strings.NewReplacer("`", `\u0060`, "${", `\u0024{`).Replace(string(data))
-	return consoleScript(
+	heading := ""
+	if edit.Alone != "" {
+		heading = "// FIRST close every tab of the app, and open an address of its origin that does not run it,\n// such as /robots.txt. An open tab could lose writes, and a script cannot see other tabs.\n"
+	}
+	return consoleScript(heading+
 		"// Paste this into the console of a page of the app. It downloads a backup, and then changes one\n"+
-			"// IndexedDB database in one transaction. It changes nothing if the rows are not as expected,\n"+
-			"// and it sends nothing anywhere. The change is the data at the end.\n",
+		"// IndexedDB database in one transaction. It changes nothing if the rows are not as expected,\n"+
+		"// and it sends nothing anywhere. The change is the data at the end.\n",
 		sections("reading", "console", "changing", "patch"),
 		"await patch(JSON.parse(String.raw`"+inert+"`))"), nil
 }

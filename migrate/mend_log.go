@@ -1,0 +1,157 @@
+package migrate
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"recached/idbdump"
+	"recached/inspect"
+	"recached/internal/words"
+	"recached/replay"
+)
+
+// byKey groups a finding's log rows by the key that they write.
+func (m mender) byKey(f inspect.Finding) (groups [][]*replay.Record) {
+	for _, row := range f.Rows {
+		r := &m.Log[m.position(row)]
+		if last := len(groups) - 1; last >= 0 && groups[last][0].Subject == r.Subject {
+			groups[last] = append(groups[last], r)
+		} else {
+			groups = append(groups, []*replay.Record{r})
+		}
+		m.mayChange[r.Subject] = true
+	}
+	return groups
+}
+
+func (m mender) undouble(f inspect.Finding) {
+	var doomed []inspect.Evidence
+	groups := m.byKey(f)
+	for _, pushes := range groups {
+		kept := pushes[len(pushes)-1]
+		if f.Remedy == inspect.Automatic { // every other copy is then a prefix of the longest
+			kept = slices.MaxFunc(pushes, func(a, b *replay.Record) int { return len(a.Command()) - len(b.Command()) })
+		} else {
+			m.Lose("The items that only an earlier copy of %s has.", words.Quote(kept.Subject))
+		}
+		for _, r := range pushes {
+			if r != kept {
+				doomed = append(doomed, inspect.Evidence{Key: r.Key})
+			}
+		}
+	}
+	m.remove(replay.WAL, doomed)
+	m.Step("Keep one copy of %s.", words.Count(len(groups), "doubled list"))
+}
+
+func (m mender) repeatDeadlines(f inspect.Finding) {
+	var added []idbdump.Row
+	for _, rows := range m.byKey(f) {
+		added = append(added, m.expiryAfter(rows[len(rows)-1], rows[0].Deadline, added))
+	}
+	m.replace(replay.WAL, slices.Concat(m.After.Rows(replay.WAL), added))
+	m.Step("Repeat the deadline of %s after the changes made before it.", words.Count(len(added), "key"))
+}
+
+func (m mender) pinDeadlines(f inspect.Finding) {
+	var added []idbdump.Row
+	for _, rows := range m.byKey(f) {
+		history := m.History(rows[0].Subject)
+		added = append(added, m.expiryAfter(&m.Log[history[len(history)-1]], m.Lookup(rows[0].Subject).Deadline, added))
+	}
+	m.replace(replay.WAL, slices.Concat(m.After.Rows(replay.WAL), added))
+	m.Step("Pin the deadline of %s, counted from %s.", words.Count(len(added), "key"), words.Moment(m.Options.At))
+}
+
+// expiryAfter returns a PEXPIREAT that replays after r, and before any write that comes later.
+func (m mender) expiryAfter(r *replay.Record, deadline uint64, added []idbdump.Row) idbdump.Row {
+	frame := replay.Encode("PEXPIREAT", r.Subject, strconv.FormatUint(min(deadline, math.MaxInt64), 10))
+	row := idbdump.Row{Value: frameValue(frame, m.SDK())}
+	number, numbered := r.Key.Number()
+	switch highest, allNumbered := m.Log[len(m.Log)-1].Key.Number(); {
+	case numbered && allNumbered && !m.Shared:
+		row.Key = idbdump.NumberKey(max(math.Floor(highest), -1) + 1 + float64(len(added)))
+	case numbered: // an old tab will use the next whole number itself
+		row.Key = m.freeKey(number, idbdump.NumberKey)
+	default:
+		row.Key = walKey(r.Time+1, repairTag, float64(len(m.Log)+len(added)))
+	}
+	return row
+}
+
+// freeKey returns an unused key for a fraction just above a number.
+func (m mender) freeKey(number float64, key func(float64) idbdump.Key) idbdump.Key {
+	for step := 0.5; ; step /= 2 {
+		if _, taken := m.After.Get(replay.WAL, key(number+step)); !taken || number+step == number {
+			return key(number + step)
+		}
+	}
+}
+
+func (m mender) moveAfterSnapshot(f inspect.Finding) {
+	rows := slices.Clone(m.After.Rows(replay.WAL))
+	for i := 0; i < len(f.Rows); i += 2 {
+		over := &m.Log[m.position(f.Rows[i+1])]
+		seq, _ := over.Seq()
+		rows[m.position(f.Rows[i])].Key = walKey(over.Time, over.Session, seq+float64(i+1)/float64(len(f.Rows)+1))
+		m.mayChange[over.Subject] = true
+	}
+	m.replace(replay.WAL, rows)
+	m.Step("Replay %s after the snapshot.", words.Count(len(f.Rows)/2, "log row"))
+}
+
+// dropUnusable spares a refused JSET that leaves something behind, since removing it would change the key.
+func (m mender) dropUnusable(f inspect.Finding) {
+	before := m.After
+	m.remove(replay.WAL, f.Rows)
+	without := replay.Load(m.After, m.Options.At)
+	doomed := slices.DeleteFunc(slices.Clone(f.Rows), func(row inspect.Evidence) bool {
+		r := &m.Log[m.position(row)]
+		return r.Name == "JSET" && r.Outcome == replay.Refused && !m.Lookup(r.Subject).Equal(without.Lookup(r.Subject))
+	})
+	if m.After = before; len(doomed) > 0 {
+		m.Step("Remove %s that replay passes over.", words.Count(m.remove(replay.WAL, doomed), "log row"))
+		m.Lose("Whatever those rows were meant to write.")
+	}
+}
+
+// lowerTimes gives each distinct time a new one just below the clock, in the same order.
+func (m mender) lowerTimes(f inspect.Finding) {
+	first := m.position(f.Rows[0])
+	times := 0.0
+	for i := first; i < len(m.Log); i++ {
+		if i == first || m.Log[i].Time != m.Log[i-1].Time {
+			times++
+		}
+	}
+	at := float64(m.Options.At.UnixMilli())
+	t, step := at-times, 1.0
+	if first > 0 && m.Log[first-1].Time > t {
+		t = m.Log[first-1].Time
+		step = max(at-t, 1) / times
+	}
+	rows := slices.Clone(m.After.Rows(replay.WAL))
+	for _, row := range f.Rows {
+		i := m.position(row)
+		if i == first || m.Log[i].Time != m.Log[i-1].Time {
+			t += step
+		}
+		parts := row.Key.AppendElements(nil)
+		rows[i].Key = idbdump.ArrayKey(idbdump.NumberKey(t), parts[1], parts[2])
+	}
+	m.replace(replay.WAL, rows)
+	m.Step("Date %s just before %s, in the same order.", words.Count(len(f.Rows), "log row"), words.Moment(m.Options.At))
+	m.Lose("The times that those rows had.")
+}
+
+func (m mender) narrow(f inspect.Finding) {
+	for _, store := range m.After.Stores {
+		rows := slices.Clone(store.Rows)
+		for i := range rows {
+			rows[i].Value.Buffer = 0
+		}
+		m.replace(store.Name, rows)
+	}
+	m.Step("Rewrite %s at the exact size.", words.Count(len(f.Rows), "wide row"))
+}

@@ -1,0 +1,161 @@
+package migrate
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"recached/idbdump"
+	"recached/inspect"
+	"recached/internal/fault"
+	"recached/internal/words"
+	"recached/replay"
+)
+
+// Replace plans to give a database the version, stores and rows of a dump, whatever they mean.
+// newer lists the writes that this would lose; unless the dump undoes the last change, they need discardNewer.
+func Replace(db, dump *idbdump.Database, options Options, discardNewer bool, newer func() []string) (*Plan, error) {
+	p, err := Begin(db, options)
+	if err != nil {
+		return nil, err
+	}
+	if problems := dump.Problems(); len(problems) > 0 && !options.DropUnreadable {
+		return nil, unreadable("the dump", problems)
+	}
+	if dump.Undoes != db.Digest() {
+		lost := newer()
+		if len(lost) > 0 && !discardNewer {
+			return nil, fault.WithList(fault.Errorf(idbdump.ErrUsage, "restoring would lose %s that the dump lacks; give --discard-newer to go on:", words.Count(len(lost), "write")), lost)
+		}
+		for _, write := range lost {
+			p.Lose("The newer %s", write)
+		}
+	}
+	after := *db
+	after.Version, after.Stores = dump.Version, readable(dump).Stores
+	p.After = &after
+	if err := p.fitStores(options); err != nil {
+		return nil, err
+	}
+	rows, _ := p.After.Size()
+	p.Step("Replace the cache with the dump's %s, at version %d.", words.Count(rows, "row"), p.After.Version)
+	if p.After.Version > db.Version && db.Version > 0 {
+		p.Edit.Alone = "an open tab blocks the change of version"
+	}
+	if options.TabsOpen {
+		p.Caution("Reload the app's open tabs afterwards: they keep their own keys and queue in memory.")
+	}
+	p.Verified = "the result holds every row of the dump"
+	return p, p.Seal()
+}
+
+// fitStores keeps what the target cannot change, and the schemas that the dump does not give.
+func (p *Plan) fitStores(options Options) error {
+	after := p.After
+	if options.Shared && after.Version < p.Before.Version {
+		p.Caution("A running browser cannot lower the version, so it stays %d and not %d. Restore into the closed profile to lower it.", p.Before.Version, after.Version)
+		after.Version = p.Before.Version
+	}
+	for i, store := range after.Stores {
+		old := p.Before.Store(store.Name)
+		if old != nil && store.KeyPath.Paths == nil && !store.AutoIncrement && len(store.Indexes) == 0 {
+			after.Stores[i].Schema = old.Schema
+		} else if old == nil || !reflect.DeepEqual(old.Schema, store.Schema) {
+			if err := p.allowSchemaChange(options, after.Version); err != nil {
+				return err
+			}
+		}
+	}
+	for _, old := range p.Before.Stores {
+		if after.Store(old.Name) == nil && (options.Shared || after.Version >= p.Before.Version) {
+			after.Stores = append(after.Stores, idbdump.Store{Name: old.Name, Schema: old.Schema})
+		}
+	}
+	after.Sort()
+	return nil
+}
+
+// Restore plans to give a cache the rows of a dump. It never lowers the epoch of a client id,
+// since the server would then skip that client's new writes.
+func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*Plan, error) {
+	d, err := begin(db, options)
+	if err != nil {
+		return nil, err
+	}
+	if replay.Newer(dump) {
+		return nil, errNewer("the dump", dump)
+	}
+	wanted := replay.Load(readable(dump), options.At)
+	if wanted.Mobile != d.old.Mobile {
+		return nil, fault.Errorf(idbdump.ErrUsage, "one of the dump and the target is a mobile cache and the other a browser's; neither can hold the other's rows")
+	}
+	client, epoch := d.old.Identity()
+	wantedClient, wantedEpoch := wanted.Identity()
+	keepsEpoch := client != "" && client == wantedClient && epoch > wantedEpoch && dump.Undoes != db.Digest()
+	if keepsEpoch {
+		current, _ := db.Get(replay.Meta, idbdump.StringKey("epoch"))
+		dump = withMeta(dump, "epoch", current)
+	}
+	p, err := Replace(db, dump, options, discardNewer, func() []string { return newerWrites(d.old, wanted) })
+	if err != nil || p.Empty() {
+		return p, err
+	}
+	difference := inspect.Diff(d.old, wanted)
+	if len(difference.Appeared) == 0 { // otherwise this may be the very dump that recover made
+		p.Cautions = append(d.Cautions, p.Cautions...)
+	} else {
+		p.Caution("%s back. The server skips one that it has applied only while it remembers the client; otherwise it runs twice.",
+			words.Counted(len(difference.Appeared), "pending write", "comes", "come"))
+	}
+	if keepsEpoch {
+		p.Step("Keep the epoch at %d, or the server would skip new writes.", epoch)
+	}
+	if left := inspect.Diff(replay.Load(p.After, options.At), wanted); !left.Empty() {
+		return nil, errors.New("the change could not be verified: the result would differ from the dump")
+	}
+	p.Verified = fmt.Sprintf("a reload shows the dump's %s; a server would run %s (%s before)", words.Count(len(wanted.State()), "key"),
+		words.Count(wanted.Reconnect(nil).Count(replay.Runs), "write"), words.Number(d.old.Reconnect(nil).Count(replay.Runs)))
+	return p, nil
+}
+
+func withMeta(db *idbdump.Database, name string, value idbdump.Value) *idbdump.Database {
+	row := idbdump.Row{Key: idbdump.StringKey(name), Value: value}
+	others := slices.DeleteFunc(slices.Clone(db.Rows(replay.Meta)), func(r idbdump.Row) bool { return r.Key == row.Key })
+	return db.With(replay.Meta, append(others, row))
+}
+
+// newerWrites goes by content, so that rows which were only re-keyed or compacted do not count.
+func newerWrites(current, dump *replay.Cache) (lost []string) {
+	difference := inspect.Diff(current, dump)
+	for _, write := range difference.Gone {
+		lost = append(lost, "pending write "+words.Command(current.Pending[write.Position-1].Command))
+	}
+	known := map[string]int{}
+	for _, r := range dump.Log {
+		frame, _ := r.Value.Payload()
+		known[frame]++
+	}
+	newest := map[string]*replay.Record{} // of each key's rows that the dump lacks
+	for i, r := range current.Log {
+		frame, _ := r.Value.Payload()
+		if known[frame]--; known[frame] >= 0 || r.Session == repairTag {
+			continue
+		}
+		if newest[r.Subject] = &current.Log[i]; errors.Is(r.Problem, replay.ErrUnmodelled) {
+			lost = append(lost, "log row "+words.Command(r.Command()))
+		}
+	}
+	isEmpty := len(current.Log)+len(current.Entries) == 0
+	for _, change := range slices.Concat(difference.Added, difference.Removed, difference.Changed) {
+		switch r := newest[change.Key]; {
+		case r != nil && (r.Time > 0 || !change.Before.Same(change.After)):
+			lost = append(lost, "log row "+words.Command(r.Command()))
+		case current.Mobile && change.Before != nil:
+			lost = append(lost, "value of "+words.Quote(change.Key))
+		case change.Before == nil && !isEmpty && len(current.History(change.Key)) == 0:
+			lost = append(lost, "deletion of "+words.Quote(change.Key))
+		}
+	}
+	return lost
+}
