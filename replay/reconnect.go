@@ -33,8 +33,6 @@ type Forecast struct {
 	// Fates and Reasons have one element for each pending write.
 	Fates   []Fate
 	Reasons []string
-	// SkippedFor gives, for a skipped write, the position of the one that raised the server's mark.
-	SkippedFor map[int]int
 	// Server is what the server holds afterwards, or nil if what it holds now is not known.
 	Server State
 }
@@ -52,7 +50,7 @@ func (f Forecast) Count(fate Fate) (n int) {
 // Reconnect sends the outbox to a server that holds a state, which is nil if it is not known.
 // The server keeps one high-water mark for each client, and moves it when a write succeeds.
 func (c *Cache) Reconnect(server State) Forecast {
-	f := Forecast{Fates: make([]Fate, len(c.Pending)), Reasons: make([]string, len(c.Pending)), SkippedFor: map[int]int{}}
+	f := Forecast{Fates: make([]Fate, len(c.Pending)), Reasons: make([]string, len(c.Pending))}
 	store := engine.New(c.At.UnixMilli(), true)
 	for key, value := range server {
 		value.load(store, key)
@@ -69,7 +67,7 @@ func (c *Cache) Reconnect(server State) Forecast {
 		case w.Refused():
 			f.Fates[i], f.Reasons[i] = Rejected, w.Problem.Error()
 		case marked && w.WireID <= c.Pending[mark].WireID:
-			f.Fates[i], f.Reasons[i], f.SkippedFor[i] = Duplicate, skipReason(w, &c.Pending[mark]), mark
+			f.Fates[i], f.Reasons[i] = Duplicate, skipReason(w, &c.Pending[mark])
 		default:
 			if f.Fates[i], f.Reasons[i] = w.send(store, server != nil); f.Fates[i] != Rejected && w.Client != "" {
 				marks[w.Client] = i
@@ -89,9 +87,9 @@ func (c *Cache) Reconnect(server State) Forecast {
 
 func skipReason(w, mark *Write) string {
 	if w.CopyOf >= 0 {
-		return "+DUP: it is a copy of an earlier frame"
+		return "+DUP: a copy of an earlier frame"
 	}
-	return fmt.Sprintf("+DUP: its client's wire id %d is sent before it", mark.WireID)
+	return fmt.Sprintf("+DUP: sent after wire id %d", mark.WireID)
 }
 
 func (w *Write) send(store *engine.Engine, known bool) (Fate, string) {

@@ -32,6 +32,8 @@ type Cache struct {
 	Path string `json:"path"`
 	// DiskBytes is the size of the store, with any other databases in it. It is 0 in a running browser.
 	DiskBytes int64 `json:"disk_bytes"`
+	// Writable is false for a place that is only read, such as a zip or a Firefox profile.
+	Writable bool `json:"writable"`
 	// Warnings are what a reader must know, beyond the rows.
 	Warnings []string `json:"warnings"`
 
@@ -45,6 +47,8 @@ func (f *Found) newCache(p place.Place, site place.Site, db *idbdump.Database) *
 		Origin: cmp.Or(site.Origin, db.Origin), Partition: site.Partition, Name: db.Name, Format: site.Format,
 		Path: f.shown(site.Path), DiskBytes: files.StampOf(site.Files...).Bytes, Warnings: slices.Concat(site.Warnings, f.skipped), found: f, place: p,
 	}
+	_, isTarget := p.(place.Target)
+	c.Writable = isTarget && f.readOnly == ""
 	if store, ok := p.(*chromium.Store); ok {
 		c.Profile = store.Profile()
 	} else if profile, _, ok := strings.Cut(site.Path, filepath.FromSlash("/storage/default/")); ok {
@@ -73,6 +77,9 @@ func (c *Cache) Read(ctx context.Context) (*idbdump.Database, error) {
 	}
 	return db, nil
 }
+
+// CurrentSize returns what DiskBytes would be now.
+func (c *Cache) CurrentSize() int64 { return files.StampOf(c.place.Site().Files...).Bytes }
 
 // Captured returns a copy of db for a dump: dated now, unless it came from a dump.
 func (c *Cache) Captured(db *idbdump.Database) *idbdump.Database {

@@ -65,7 +65,7 @@ func (c *Cache) Begin(ctx context.Context, options Options) (_ *Change, err erro
 func (c *Change) prepare(ctx context.Context) (err error) {
 	target, writable := c.cache.place.(place.Target)
 	switch {
-	case c.options.DryRun && (!writable || c.cache.found.readOnly != ""):
+	case c.options.DryRun && !c.cache.Writable:
 		return nil
 	case c.cache.found.readOnly != "":
 		return fault.Errorf(idbdump.ErrUsage, "%s", c.cache.found.readOnly)

@@ -1,0 +1,93 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"recached/cmd/internal/view"
+	"recached/idbdump"
+	"recached/internal/fault"
+)
+
+// Exit codes.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitFlagged     = 3
+	exitMissing     = 4
+	exitBusy        = 5
+	exitInterrupted = 130
+)
+
+const exitHelp = `Exit codes:
+
+    0    done, even if some rows could not be read
+    1    failed; nothing was changed
+    2    wrong usage, an ambiguous source, or a change that needs consent
+    3    check found a warning or an error, or diff found a difference
+    4    no cache there
+    5    the target is in use, or changed meanwhile; nothing was changed
+    130  interrupted; nothing was changed`
+
+func usage(format string, args ...any) error { return fault.Errorf(idbdump.ErrUsage, format, args...) }
+
+func exitCode(err error) int {
+	switch {
+	case errors.Is(err, idbdump.ErrUnconfirmed):
+		return exitFailed
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	case errors.Is(err, idbdump.ErrUsage):
+		return exitUsage
+	case errors.Is(err, idbdump.ErrBusy):
+		return exitBusy
+	case errors.Is(err, idbdump.ErrMissing):
+		return exitMissing
+	}
+	return exitFailed
+}
+
+// A failure is an error as the user sees it.
+type failure struct {
+	Message string   `json:"error"`
+	Items   []string `json:"details,omitempty"`
+	Code    int      `json:"exit_code"`
+}
+
+func (f *failure) Print(p *view.Printer) {
+	p.Hanging(view.Bad, "recached: ", view.Plain, f.Message)
+	p.Items(f.Items)
+}
+
+// fail prints an error, and returns its exit code.
+func (a *app) fail(err error, args []string) int {
+	f := &failure{Message: joined(err), Code: exitCode(err)}
+	if listed, ok := errors.AsType[*fault.Listed](err); ok {
+		f.Message, f.Items = listed.Head.Error(), listed.Items
+	}
+	switch {
+	case !a.started:
+		a.json = slices.Contains(args, "--json") // cobra may not have come to it
+		f.Message, f.Code = strings.Join(strings.Fields(f.Message), " ")+"; see `recached --help`", exitUsage
+	case f.Code == exitInterrupted:
+		f.Message = "interrupted; nothing was changed"
+	}
+	_ = a.show(a.err, f) // there is nowhere left to report a failure
+	return f.Code
+}
+
+// joined puts the errors of an errors.Join on one line.
+func joined(err error) string {
+	several, ok := err.(interface{ Unwrap() []error }) //nolint:errorlint // only the outermost error's layout matters
+	if !ok || err.Error() != errors.Join(several.Unwrap()...).Error() {
+		return err.Error()
+	}
+	var parts []string
+	for _, part := range several.Unwrap() {
+		parts = append(parts, joined(part))
+	}
+	return strings.Join(parts, "; ")
+}

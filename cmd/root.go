@@ -1,0 +1,139 @@
+// Package cmd is the command line: flags, prompts and exit codes, with one file for each command.
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"recached/cmd/internal/report"
+	"recached/cmd/internal/view"
+)
+
+// version is set when a release is built.
+var version string
+
+// An app is one run: its streams, and the flags that every command has.
+type app struct {
+	in       io.Reader
+	out, err io.Writer
+	progress *view.Progress
+	// unguard hands interrupts back to the system, once there is nothing left to clean up.
+	unguard func()
+
+	json, all bool
+	// started is false while cobra reads the command line, when every error is one of usage.
+	started bool
+	// flagged is set by a command whose answer is exit code 3.
+	flagged bool
+}
+
+// Main runs the command in os.Args, and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe must not cut a change short
+	return (&app{in: os.Stdin, out: os.Stdout, err: os.Stderr, unguard: stop}).run(ctx, os.Args[1:])
+}
+
+// Root returns the tree of commands, for generating their documentation.
+func Root() *cobra.Command { return new(app).root() }
+
+func (a *app) run(ctx context.Context, args []string) (code int) {
+	a.progress = view.NewProgress(a.err)
+	defer func() {
+		if cause := recover(); cause != nil {
+			code = a.fail(fmt.Errorf("internal error: %v; please report this, with `recached export --redact` if that works", cause), args)
+		}
+	}()
+	root := a.root()
+	root.SetArgs(args)
+	root.SetOut(a.out)
+	root.SetErr(a.err)
+	if err := root.ExecuteContext(ctx); err != nil {
+		return a.fail(err, args)
+	}
+	if a.flagged {
+		return exitFlagged
+	}
+	return exitDone
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "recached",
+		Short: "Inspect and repair the offline caches of Recached's SDKs",
+		Long: `recached reads the cache that Recached's SDK keeps in a browser or on a phone. It
+lists the pending writes, explains what a reload and a reconnect would do, and
+mends the cache without losing a write. Reading never starts the app.
+
+A SOURCE or TARGET is a browser profile or any folder in or above one, a zip of
+those, a dump file, a Playwright storage state, a mobile SQLite file, "-" for
+standard input, or a running browser (--cdp). With none, the installed browsers
+are searched.
+
+` + exitHelp,
+		Example: `  recached list
+  recached inspect --profile ~/.config/chromium --origin https://app.example.com
+  recached check --cdp 9222`,
+		Version: buildInfo(), SilenceErrors: true, SilenceUsage: true, DisableAutoGenTag: true,
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	root.PersistentFlags().BoolVar(&a.all, "all", false, "show every row on a terminal, not just the first")
+	root.AddGroup(&cobra.Group{ID: "read", Title: "Read a cache:"}, &cobra.Group{ID: "change", Title: "Change a cache:"})
+	for group, commands := range map[string][]*cobra.Command{
+		"read":   {a.list(), a.inspect(), a.replay(), a.explain(), a.check(), a.diff(), a.export(), a.recover()},
+		"change": {a.repair(), a.compact(), a.migrate(), a.clear(), a.restore()},
+	} {
+		for _, command := range commands {
+			command.GroupID, command.PreRun = group, func(*cobra.Command, []string) { a.started = true }
+			command.Flags().SortFlags = false
+			root.AddCommand(command)
+		}
+	}
+	return root
+}
+
+func buildInfo() string {
+	module, revision := "", ""
+	if info, ok := debug.ReadBuildInfo(); ok {
+		module = info.Main.Version
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				revision = fmt.Sprintf("commit %.12s, ", setting.Value)
+			}
+		}
+	}
+	return fmt.Sprintf("%s (%s%s, %s/%s)", cmp.Or(version, module, "(devel)"), revision, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+// show prints a report on w, as text or JSON.
+func (a *app) show(w io.Writer, r report.Report) error {
+	if !a.json {
+		return a.print(w, r.Print)
+	}
+	var failure error
+	err := a.print(w, func(p *view.Printer) { failure = view.JSON(p, r) })
+	return cmp.Or(failure, err)
+}
+
+func (a *app) print(w io.Writer, draw func(*view.Printer)) error {
+	a.progress.Stop()
+	p := view.New(w, a.all)
+	draw(p)
+	return p.Flush()
+}
+
+// warn tells the user something beside the result.
+func (a *app) warn(format string, args ...any) {
+	// If standard error fails, there is nowhere left to say so.
+	_ = a.print(a.err, func(p *view.Printer) { p.Hanging(view.Caution, "warning: ", view.Plain, fmt.Sprintf(format, args...)) })
+}
