@@ -32,7 +32,7 @@ func (d *duration) Set(text string) error {
 	return nil
 }
 
-func (d *duration) String() string { return strings.Fields(words.Span(time.Duration(*d)))[0] }
+func (d *duration) String() string { return strings.ReplaceAll(words.Span(time.Duration(*d)), " ", "") }
 func (*duration) Type() string     { return "duration" }
 
 // A clock is the --at flag.

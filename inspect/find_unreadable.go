@@ -12,7 +12,7 @@ func Unreadable(db *idbdump.Database) (findings []Finding) {
 		f := Finding{
 			ID: "row-unreadable", Severity: Error, Certain: true, Message: problems[0], Run: []string{"export", "-o", "readable.json"},
 			Symptom: "the browser fails the read, or wipes the store",
-			Advice:  "save what still reads, and copy the files again, whole; a change needs --drop-unreadable",
+			Advice:  "saves what still reads; copy the files again, whole, if you can. A change needs --drop-unreadable",
 		}
 		if len(problems) > 1 {
 			f.Message = words.Count(len(problems), "part") + " of the cache cannot be read; first, " + problems[0]

@@ -3,6 +3,7 @@ package inspect
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"recached/internal/words"
 	"recached/replay"
@@ -94,7 +95,7 @@ func describe(r *replay.Record) string {
 	case !dated || r.ByTool():
 		return fmt.Sprintf("the %s in row %s", r.Name, r.Key)
 	}
-	text := fmt.Sprintf("a %s in tab %s at %s", r.Name, words.Clip(r.Session, 8), words.Moment(when))
+	text := fmt.Sprintf("a %s in tab %s at %s", r.Name, strings.TrimSuffix(words.Clip(r.Session, 8), "…"), words.Moment(when))
 	if r.Rebuild {
 		text += ", in rows that look like a value from the server"
 	}

@@ -72,13 +72,14 @@ func (s *StartUp) restore(c *Cache, sdk SDK) {
 	case len(c.Pending) == 0:
 		s.add(name, 0, "there are no pending writes")
 	case sdk.Sessions():
-		empty := 0
+		empty, dropped := 0, ""
 		for i := range c.Pending {
 			if c.Pending[i].Value.Data == "" {
 				empty++
+				dropped = "; drops " + words.Count(empty, "empty row")
 			}
 		}
-		s.add(name, len(c.Pending), "moves %s under the new tab's keys in one transaction, in key order and unchanged; drops %s", writes, words.Count(empty, "empty row"))
+		s.add(name, len(c.Pending), "moves %s under the new tab's keys in one transaction, in key order and unchanged%s", writes, dropped)
 	case sdk.oldest >= firstSafeLoad:
 		s.add(name, len(c.Pending), "renumbers %s, in key order and unchanged", writes)
 	default:

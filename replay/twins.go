@@ -70,6 +70,14 @@ func (t *twins) offer(i int, r *Record, c *engine.Command) {
 	}
 }
 
+// rowsFor returns a client's own rows or, if it has none, those that name no tab.
+func (g *twinGroup) rowsFor(client string) []sessionRow {
+	if own := g.candidates(client); len(own) > 0 {
+		return own
+	}
+	return g.candidates("")
+}
+
 // candidates returns the rows of a session, in log order.
 func (g *twinGroup) candidates(session string) []sessionRow {
 	start, _ := slices.BinarySearchFunc(g.rows, sessionRow{session, -1}, compareSessionRows)
@@ -103,6 +111,7 @@ func (t *twins) match(c *Cache) {
 		if plain := t.assign(c, writes, false); plain < len(writes) && t.assign(c, writes, true) <= plain {
 			t.assign(c, writes, false)
 		}
+		t.doubtDeletes(c, writes)
 	}
 	for i := range c.Pending {
 		if w := &c.Pending[i]; w.CopyOf >= 0 {
@@ -116,19 +125,38 @@ func (t *twins) assign(c *Cache, writes []int, rebuilds bool) (matched int) {
 	limit := len(c.Log)
 	for _, i := range slices.Backward(writes) {
 		w := &c.Pending[i]
-		rows := t.of[i].candidates(w.Client)
-		if len(rows) == 0 {
-			rows = t.of[i].candidates("")
-		}
+		rows := t.of[i].rowsFor(w.Client)
 		end, _ := slices.BinarySearchFunc(rows, limit, func(r sessionRow, limit int) int { return r.row - limit })
 		for !rebuilds && end > 0 && c.Log[rows[end-1].row].Rebuild {
 			end--
 		}
 		if w.Twin = -1; end > 0 {
 			w.Twin, limit = rows[end-1].row, rows[end-1].row
-			w.TwinUnsure = w.Name == "DEL" && len(rows) > len(writes)
 			matched++
 		}
 	}
 	return matched
+}
+
+// doubtDeletes marks a chain's DELs if the log has more than they explain: a server's deletion is logged the same way.
+func (t *twins) doubtDeletes(c *Cache, writes []int) {
+	var deletes []*Write
+	var group *twinGroup
+	for _, i := range writes {
+		if w := &c.Pending[i]; w.Name == "DEL" && w.Twin >= 0 {
+			deletes, group = append(deletes, w), t.of[i]
+		}
+	}
+	if deletes == nil {
+		return
+	}
+	anyRebuild, rivals := slices.ContainsFunc(deletes, func(w *Write) bool { return c.Log[w.Twin].Rebuild }), -len(deletes)
+	for _, candidate := range group.rowsFor(deletes[0].Client) {
+		if anyRebuild || !c.Log[candidate.row].Rebuild {
+			rivals++
+		}
+	}
+	for _, w := range deletes {
+		w.TwinUnsure = rivals > 0
+	}
 }

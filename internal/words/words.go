@@ -44,20 +44,19 @@ func Millis(ms uint64) string {
 // LastMillis is the end of the year 9999, the last time that RFC 3339 can give.
 const LastMillis = 253402300799999
 
-// Span gives a duration in its two largest units: "3d 4h", "59m 2s".
+// Span gives a duration in its largest unit and, unless that is 0, the next: "3d 4h", "59m".
 func Span(d time.Duration) string {
-	const day = 24 * time.Hour
-	switch d = d.Abs(); {
-	case d >= day:
-		return fmt.Sprintf("%dd %dh", d/day, d%day/time.Hour)
-	case d >= time.Hour:
-		return fmt.Sprintf("%dh %dm", d/time.Hour, d%time.Hour/time.Minute)
-	case d >= time.Minute:
-		return fmt.Sprintf("%dm %ds", d/time.Minute, d%time.Minute/time.Second)
-	case d >= time.Second:
-		return fmt.Sprintf("%ds", d/time.Second)
+	units := []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}
+	for i, unit := range units {
+		if whole := d.Abs() / unit; whole > 0 {
+			text := fmt.Sprintf("%d%c", whole, "dhms"[i])
+			if unit > time.Second && d.Abs()%unit >= units[i+1] {
+				text += fmt.Sprintf(" %d%c", d.Abs()%unit/units[i+1], "dhms"[i+1])
+			}
+			return text
+		}
 	}
-	return fmt.Sprintf("%dms", d/time.Millisecond)
+	return fmt.Sprintf("%dms", d.Abs().Milliseconds())
 }
 
 // Clip shortens text to at most limit characters and an ellipsis.

@@ -64,15 +64,19 @@ func (r *Change) PrintPlan(p *view.Printer) {
 	p.List(view.Caution, "This erases:", r.Losses)
 	p.List(view.Caution, "Take care:", r.Cautions)
 	p.Break()
-	p.Fields(0, field("Verified", r.Verified), view.Field{Label: "Backup", Value: r.Backup, Tone: view.Code}, view.Field{Label: "Old files", Value: r.Kept, Tone: view.Code})
+	fields := []view.Field{field("Verified", r.Verified), {Label: "Backup", Value: r.Backup, Tone: view.Code}}
 	if r.Kept != "" {
-		p.Fields(11, view.Field{Value: "They also hold cleared rows and whatever lay outside a view; recover reads them.", Tone: view.Faint})
+		fields = append(fields, view.Field{Label: "Old files", Value: r.Kept, Tone: view.Code},
+			view.Field{Value: "which also hold cleared rows and whatever lay outside a view; recover reads them"})
 	}
+	p.Fields(0, fields...)
 }
 
-// Print prints what was done.
+// Print prints what was done, after the plan.
 func (r *Change) Print(p *view.Printer) {
-	p.Break()
+	if r.Needed {
+		p.Text(view.Plain, "")
+	}
 	switch {
 	case r.Changed:
 		p.Text(view.Good, "Done.")

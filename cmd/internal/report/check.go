@@ -63,7 +63,7 @@ func (r *Check) printFinding(p *view.Printer, f Finding) {
 	if f.Fix == "" {
 		fields = append(fields, field("Advice", f.Advice))
 	} else {
-		fields = append(fields, view.Field{Label: "Fix", Value: f.Fix, Tone: view.Code}, field("", f.Advice))
+		fields = append(fields, view.Field{Label: "Fix", Value: f.Fix, Tone: view.Code}, field("", "which "+f.Advice))
 	}
 	p.Fields(2, fields...)
 }

@@ -148,7 +148,7 @@ func (r *Inspect) printSessions(p *view.Printer) {
 			return cells(view.Plain, brief(p, &s.Name), words.Number(s.Rows), words.Number(s.Pending), strings.TrimRight(string(lanes[string(s.Name)]), " "))
 		})
 	if r.FirstWrite != nil {
-		p.Text(view.Faint, "From %s.  ● pending write  ○ other row", r.timeSpan())
+		p.Text(view.Faint, "The lanes span %s.  ● pending write  ○ other row", words.Span(r.LastWrite.Sub(*r.FirstWrite)))
 	}
 }
 

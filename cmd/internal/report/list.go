@@ -8,7 +8,9 @@ import (
 
 	"recached/cmd/internal/view"
 	"recached/idbdump/source"
+	"recached/internal/files"
 	"recached/internal/words"
+	"recached/replay"
 )
 
 // List is the caches that a search found.
@@ -32,7 +34,7 @@ type Listed struct {
 // Print implements [Report].
 func (r *List) Print(p *view.Printer) {
 	p.Table([]view.Column{
-		column("BROWSER", view.Clip), column("PROFILE", view.Wrap), column("ORIGIN", view.Wrap), column("DATABASE", view.Clip),
+		column("BROWSER", view.Clip), column("PROFILE", view.Wrap), column("ORIGIN", view.Whole), column("DATABASE", view.Clip),
 		column("SIZE", view.Number), column("PENDING", view.Number),
 	}, len(r.Caches), func(i int) view.Row {
 		c, tone, pending := r.Caches[i], view.Plain, "?"
@@ -45,9 +47,15 @@ func (r *List) Print(p *view.Printer) {
 		profile := cmp.Or(c.Profile, c.Path)
 		if c.Browser != "" && p.Width > 0 {
 			profile = filepath.Base(profile)
+		} else if relative, err := filepath.Rel(files.Resolve("."), profile); err == nil && filepath.IsLocal(relative) && p.Width > 0 {
+			profile = relative
+		}
+		name := c.Name
+		if name == replay.Name && p.Width > 0 {
+			name = ""
 		}
 		size := cmp.Or(c.DiskBytes, c.Bytes)
-		return cells(tone, cmp.Or(c.Browser, c.Format), profile, c.Label(), c.Name, p.Either(words.Size(size), strconv.FormatInt(size, 10)), pending)
+		return cells(tone, cmp.Or(c.Browser, p.Either(strings.Fields(c.Format)[0], c.Format)), profile, c.Label(), name, p.Either(words.Size(size), strconv.FormatInt(size, 10)), pending)
 	})
 	Head{Unknown: r.Unknown}.printUnknown(p)
 }

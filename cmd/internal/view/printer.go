@@ -11,7 +11,6 @@ import (
 	"syscall"
 
 	"github.com/charmbracelet/lipgloss"
-	"github.com/charmbracelet/x/ansi"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
@@ -133,13 +132,22 @@ func (p *Printer) Hanging(labelTone Tone, label string, tone Tone, text string) 
 	p.gap = true
 }
 
-// wrap breaks lines at spaces only, since a hyphen is often part of a flag or an id.
+// wrap breaks lines at spaces only. The library's would also break a flag or a path at a hyphen.
 func wrap(text string, width int) string {
-	const shield = "\u2011"
-	if strings.Contains(text, shield) {
-		return ansi.Wrap(text, max(width, 10), "")
+	var wrapped strings.Builder
+	used := -1
+	for word := range strings.SplitSeq(text, " ") {
+		size := lipgloss.Width(word)
+		if used > 0 && used+1+size > width {
+			wrapped.WriteByte('\n')
+			used = -1
+		} else if used >= 0 {
+			wrapped.WriteByte(' ')
+		}
+		wrapped.WriteString(word)
+		used += 1 + size
 	}
-	return strings.ReplaceAll(ansi.Wrap(strings.ReplaceAll(text, "-", shield), max(width, 10), ""), shield, "-")
+	return wrapped.String()
 }
 
 // A Field is a labelled value. One with no value is left out.

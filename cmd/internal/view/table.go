@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -119,21 +120,25 @@ func (p *Printer) draw(columns []Column, rows []Row) {
 		}),
 		tablewriter.WithPadding(tw.Padding{Right: gutter, Overwrite: true}),
 		tablewriter.WithRowAutoWrap(tw.WrapNone), tablewriter.WithTrimSpace(tw.Off), tablewriter.WithRowAlignmentConfig(alignment))
+	var tones []Tone // one for each line
 	for _, row := range rows {
 		var cells []string
+		height := 1
 		for c, cell := range row.Cells {
 			switch {
 			case widths[c] == 0:
-			case columns[c].Fit == Wrap && widths[c] >= 10:
-				cells = append(cells, p.paint(row.Tone, wrap(cell, widths[c])))
+			case columns[c].Fit == Wrap && widths[c] >= narrowest:
+				cells = append(cells, ansi.Hardwrap(wrap(cell, widths[c]), widths[c], true))
+				height = max(height, lipgloss.Height(cells[len(cells)-1]))
 			default:
-				cells = append(cells, p.paint(row.Tone, ansi.Truncate(cell, widths[c], "…")))
+				cells = append(cells, ansi.Truncate(cell, widths[c], "…"))
 			}
 		}
+		tones = append(tones, slices.Repeat([]Tone{row.Tone}, height)...)
 		_ = table.Append(cells) // rows of strings are always accepted
 	}
 	_ = table.Render() // and a builder takes every write
-	for line := range strings.Lines(drawn.String()) {
-		p.out.WriteString(strings.TrimRight(line, " \n") + "\n")
+	for i, line := range slices.Collect(strings.Lines(drawn.String())) {
+		p.out.WriteString(p.paint(tones[min(i, len(tones)-1)], strings.TrimRight(line, " \n")) + "\n")
 	}
 }
