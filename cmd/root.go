@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,7 @@ type app struct {
 	in       io.Reader
 	out, err io.Writer
 	progress *view.Progress
-	// unguard hands interrupts back to the system, once there is nothing left to clean up.
+	// unguard lets an interrupt end the process at once, when there is nothing left to clean up.
 	unguard func()
 
 	json, all bool
@@ -38,10 +39,24 @@ type app struct {
 
 // Main runs the command in os.Args, and returns its exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	var unguarded atomic.Bool
+	go func() {
+		<-interrupts
+		if cancel(); unguarded.Load() {
+			os.Exit(exitInterrupted)
+		}
+	}()
+	unguard := func() {
+		if unguarded.Store(true); ctx.Err() != nil {
+			os.Exit(exitInterrupted)
+		}
+	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe must not cut a change short
-	return (&app{in: os.Stdin, out: os.Stdout, err: os.Stderr, unguard: stop}).run(ctx, os.Args[1:])
+	return (&app{in: os.Stdin, out: os.Stdout, err: os.Stderr, unguard: unguard}).run(ctx, os.Args[1:])
 }
 
 // Root returns the tree of commands, for generating their documentation.

@@ -85,7 +85,7 @@ func (k *checker) firstSnapshot() (start, end int, proven bool) {
 		keys := map[string]bool{}
 		for end = start; end < len(k.Log) && k.Log[end].Time == first.Time && k.Log[end].Session == first.Session; end++ {
 			r := &k.Log[end]
-			collects := slices.Contains([]string{"HSET", "RPUSH", "SADD", "ZADD", "PEXPIREAT"}, r.Name)
+			collects := slices.Contains([]string{"HSET", "RPUSH", "SADD", "ZADD"}, r.Name) || r.Name == "PEXPIREAT" && keys[r.Subject]
 			shaped = shaped && !queued[end] && (collects || r.Name == "SET" || r.Name == "JSET") && (!keys[r.Subject] || r.Name == "PEXPIREAT")
 			onlySnapshots, keys[r.Subject] = onlySnapshots || collects, true
 		}

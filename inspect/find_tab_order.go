@@ -40,9 +40,15 @@ func tabOrder(k *checker) {
 	var provenKeys, likelyKeys, unknownKeys []string
 
 	keys, writes := k.contested()
+	places := make([]int, len(k.Pending))
+	if len(keys) > 0 {
+		for place, i := range k.LogOrder() {
+			places[i] = place
+		}
+	}
 	for _, key := range keys {
 		sent := writes[key]
-		if made, known := k.inLogOrder(sent); known {
+		if made, known := k.inLogOrder(sent, places); known {
 			if !slices.Equal(made, sent) && !k.Result(key, sent).Equal(k.Result(key, made)) {
 				proven.Rows, provenKeys = append(proven.Rows, k.writesAt(sent)...), append(provenKeys, key)
 			}
@@ -64,22 +70,31 @@ func (k *checker) writesAt(positions []int) (rows []Evidence) {
 	return rows
 }
 
-func (k *checker) inLogOrder(writes []int) (_ []int, known bool) {
-	if slices.ContainsFunc(writes, func(i int) bool { return k.Pending[i].Twin < 0 || k.Pending[i].TwinUnsure }) {
-		return nil, false
+// inLogOrder sorts writes by their places in the log's order. That order is known only if each
+// has a row of its own, and the rows do not contradict the wire ids.
+func (k *checker) inLogOrder(writes, places []int) (made []int, known bool) {
+	made = slices.SortedFunc(slices.Values(writes), func(a, b int) int { return places[a] - places[b] })
+	previous := -1
+	for _, i := range made {
+		if k.Pending[i].Twin <= previous || k.Pending[i].TwinUnsure {
+			return nil, false
+		}
+		previous = k.Pending[i].Twin
 	}
-	return slices.SortedStableFunc(slices.Values(writes), func(a, b int) int { return k.Pending[a].Twin - k.Pending[b].Twin }), true
+	return made, true
 }
 
 // byLocalValue judges writes whose order the log no longer shows. If sending some client's writes
 // last would give the local value, and the present order would not, it returns that client's last write.
 func (k *checker) byLocalValue(key string, sent []int) (newer int, harmless bool) {
 	local, result := k.Lookup(key), k.Result(key, sent)
-	harmless = true
+	if harmless = true; result.Same(local) && k.Pending[sent[len(sent)-1]].Name != "INCRBY" { // a sum can match in any order
+		return -1, true
+	}
 	tried := map[string]bool{k.Pending[sent[len(sent)-1]].Client: true}
 	for _, i := range slices.Backward(sent) {
 		client := k.Pending[i].Client
-		if tried[client] || result.Same(local) || k.sentInOrderOfLoads(i, sent[len(sent)-1]) {
+		if tried[client] || k.sentInOrderOfLoads(i, sent[len(sent)-1]) {
 			continue
 		}
 		tried[client] = true
@@ -87,7 +102,7 @@ func (k *checker) byLocalValue(key string, sent []int) (newer int, harmless bool
 		last := slices.Concat(slices.DeleteFunc(slices.Clone(sent), isOwn), slices.DeleteFunc(slices.Clone(sent), func(i int) bool { return !isOwn(i) }))
 		other := k.Result(key, last)
 		// Only a SET is evidence: a key can be absent, or a counter equal, for many reasons.
-		if other.Same(local) && local != nil && k.Pending[i].Name == "SET" {
+		if other.Same(local) && !result.Same(local) && local != nil && k.Pending[i].Name == "SET" {
 			return i, false
 		}
 		harmless = harmless && other.Same(result)

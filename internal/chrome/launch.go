@@ -1,12 +1,14 @@
 package chrome
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +38,10 @@ var quiet = []string{
 
 // Launch starts program on a user-data directory, and connects to it.
 func Launch(ctx context.Context, program, userData string, flags ...string) (_ *Browser, err error) {
+	if program, err = exec.LookPath(program); err != nil {
+		return nil, err
+	}
+	program, userData = absolute(program), absolute(userData)
 	portFile := filepath.Join(userData, "DevToolsActivePort")
 	if err := errors.Join(os.MkdirAll(userData, 0o700), os.RemoveAll(portFile)); err != nil {
 		return nil, err
@@ -46,7 +52,7 @@ func Launch(ctx context.Context, program, userData string, flags ...string) (_ *
 	}
 	b := &Browser{exited: make(chan struct{})}
 	// The browser gets a temporary folder of its own, since a killed one leaves files there.
-	if b.temp, err = os.MkdirTemp("", "rc"); err != nil {
+	if b.temp, err = os.MkdirTemp("", "recached-"); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -67,6 +73,12 @@ func Launch(ctx context.Context, program, userData string, flags ...string) (_ *
 	return b, nil
 }
 
+// absolute keeps links, since a Snap's program knows itself by the link's name.
+func absolute(path string) string {
+	whole, _ := filepath.Abs(path) // it fails only without a working directory
+	return cmp.Or(whole, path)
+}
+
 func (b *Browser) start(program string, args []string) error {
 	log, err := os.Create(filepath.Join(b.temp, "log"))
 	if err != nil {
@@ -74,7 +86,9 @@ func (b *Browser) start(program string, args []string) error {
 	}
 	defer log.Close()
 	command := exec.Command(program, args...)
-	command.Env, command.Stderr, command.SysProcAttr = append(os.Environ(), "TMPDIR="+b.temp), log, ownGroup()
+	// The browser aborts if the path of its socket in TMPDIR is over about 100 bytes, so that is relative.
+	command.Dir, command.Env = b.temp, append(os.Environ(), "TMPDIR=.")
+	command.Stderr, command.SysProcAttr = log, ownGroup()
 	if err := command.Start(); err != nil {
 		return err
 	}
@@ -97,7 +111,8 @@ func (b *Browser) awaitPort(ctx context.Context, portFile string) (string, error
 		case <-b.exited:
 			log, _ := os.ReadFile(filepath.Join(b.temp, "log"))
 			lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-			return "", errors.New(strings.TrimSuffix("it exited at once: "+lines[len(lines)-1], ": "))
+			fatal := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "FATAL") })
+			return "", errors.New(strings.TrimSuffix("it exited at once: "+lines[(fatal+len(lines))%len(lines)], ": "))
 		case <-deadline:
 			return "", fmt.Errorf("it opened no debugging port in %v", startTime)
 		case <-ctx.Done():

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 	"github.com/go-json-experiment/json"
@@ -34,6 +35,14 @@ var Formats = []Format{LevelDB, SQLite}
 // ErrNotInstalled means that a program is not on this machine.
 var ErrNotInstalled = errors.New("is not installed")
 
+// ChromiumInstalled fails if there is no browser of that family.
+func ChromiumInstalled() error {
+	if program, _ := browsers.For(""); program == "" {
+		return fmt.Errorf("chromium %w", ErrNotInstalled)
+	}
+	return nil
+}
+
 // A Chromium is a browser in which every name leads to a site.
 type Chromium struct {
 	*chrome.Browser
@@ -42,12 +51,12 @@ type Chromium struct {
 
 // StartChromium starts a browser on a user-data directory. It can reach nothing but the site.
 func StartChromium(ctx context.Context, site *Site, userData string, format Format, flags ...string) (*Chromium, error) {
-	program, _ := browsers.For(userData)
-	if program == "" {
-		return nil, fmt.Errorf("chromium %w", ErrNotInstalled)
+	if err := ChromiumInstalled(); err != nil {
+		return nil, err
 	}
+	program, _ := browsers.For("")
 	stage := map[Format]string{LevelDB: "UseLevelDbOnly", SQLite: "UseSqliteForNewStores"}[format]
-	started, err := chrome.Launch(ctx, program, userData, append(flags, "--ignore-certificate-errors", "--enable-features=IdbSqliteOnDiskRollout:stage/"+stage,
+	started, err := chrome.Launch(ctx, program, userData, append(flags, "--ignore-certificate-errors", "--disable-background-timer-throttling", "--enable-features=IdbSqliteOnDiskRollout:stage/"+stage,
 		fmt.Sprintf("--host-resolver-rules=MAP *:443 %s, MAP * %s", site.secure.Listener.Addr(), site.plain.Listener.Addr()))...)
 	return &Chromium{started, site}, err
 }
@@ -63,6 +72,8 @@ type Page struct {
 	site *Site
 	// Eval runs a script, waits for its value, and returns that as text.
 	Eval func(ctx context.Context, script string) (string, error)
+	// Freeze stops the tab, as a browser does with one that has long been hidden. It is nil in Firefox.
+	Freeze func(ctx context.Context) error
 	// Close closes the tab.
 	Close func(ctx context.Context) error
 }
@@ -87,6 +98,10 @@ func (c *Chromium) Open(ctx context.Context, origin string, private bool) (*Page
 	page := &Page{
 		site: c.site,
 		Eval: func(ctx context.Context, script string) (string, error) { return evaluate(ctx, session, script) },
+		Freeze: func(ctx context.Context) error {
+			_, err := cdp.Call(ctx, session, cdppage.SetWebLifecycleState, cdppage.SetWebLifecycleStateParams{State: "frozen"})
+			return err
+		},
 		Close: func(ctx context.Context) error {
 			_, err := cdp.Call(ctx, c, target.CloseTarget, target.CloseTargetParams{TargetID: tab.TargetID})
 			for err == nil { // until it is gone

@@ -84,3 +84,4 @@ async function obey() {
   }
 }
 if (location.hash === "#obey") obey();
+if (location.hash === "#load") loadPayload().then(() => parent.postMessage("loaded", "*"));

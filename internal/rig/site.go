@@ -16,8 +16,16 @@ var rigJS string
 
 const page = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><script src="/rig.js"></script>`
 
-// worker stands in for an app's service worker, and tells the site whenever it handles a page.
-const worker = `self.onfetch = (event) => { if (event.request.mode === "navigate") event.waitUntil(fetch("/worker-ran")); };`
+// worker stands in for an app's service worker. It tells the site whenever it handles a page, keeps
+// a background sync pending, and holds the database open on request.
+const worker = `
+self.onfetch = (event) => { if (event.request.mode === "navigate") event.waitUntil(fetch("/worker-ran")); };
+self.onsync = (event) => event.waitUntil(new Promise(() => {}));
+self.onmessage = (event) => {
+  if (event.data === "release") return self.held.result.close();
+  self.held = indexedDB.open("recached");
+  self.held.onsuccess = () => event.source.postMessage("held");
+};`
 
 // A Site serves the rig's page under every name, over http and https.
 type Site struct {

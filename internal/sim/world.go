@@ -119,7 +119,7 @@ func (t *Tab) WriteSomething() {
 	case 0, 1:
 		t.Write("SET", "note:"+key, "wording "+value)
 	case 2:
-		t.Write("INCRBY", "count:"+key, strconv.Itoa(7000+t.IntN(5)))
+		t.Write("INCRBY", "count:"+key, strconv.Itoa(70_000+t.IntN(9999)))
 	case 3:
 		t.Write("JSET", "sheet:"+key, "$.field"+value, `{"amount":7`+value+`5.25,"flag":true}`)
 	case 4:

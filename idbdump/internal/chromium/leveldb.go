@@ -50,6 +50,9 @@ func (levelFormat) catalog(s *Store) ([]*idbdump.Database, error) {
 
 func (levelFormat) read(s *Store, database string) (*idbdump.Database, error) {
 	paths := s.paths()
+	if !files.Exists(paths[0]) {
+		return nil, s.missing(database)
+	}
 	view, err := openLevel(paths[0])
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ import (
 
 // restartAbove is the size from which a LevelDB is worth one more start, which packs its log
 // and drops what was deleted.
-const restartAbove = 256 << 10
+const restartAbove = 32 << 10
 
 // A scratch is a throwaway profile that holds a copy of one store, as its origin's first-party store.
 type scratch struct {

@@ -1,6 +1,7 @@
 package devtools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,16 +25,26 @@ func BlankWorks(origin string) bool {
 	return strings.HasPrefix(origin, "http://") || strings.HasPrefix(origin, "https://")
 }
 
-// enter loads page.js where it sees this storage.
+// enter loads page.js where it sees this storage: in the user's tab, unless that is frozen or has gone.
 func (s *Storage) enter(ctx context.Context) (_ *remote, err error) {
-	if s.host == nil {
-		if !BlankWorks(s.id.origin) {
-			return nil, fault.Errorf(idbdump.ErrUsage, "no page of %s is open, and only an http or https origin can be reached without one; open a page of it", s.id.origin)
-		}
-		if s.host, err = s.openBlank(ctx); err != nil {
-			return nil, fmt.Errorf("open a blank page of %s: %w", s.id.origin, err)
+	if s.host != nil {
+		brief, cancel := context.WithTimeout(ctx, tabTime)
+		defer cancel()
+		if r, err := s.load(brief); err == nil {
+			return r, nil
 		}
 	}
+	// A blank tab sees only first-party storage, in the default context or in a window's.
+	if partition, _, _ := strings.Cut(s.id.partition, windowMark); !BlankWorks(s.id.origin) || partition != "" {
+		return nil, fault.Errorf(idbdump.ErrBusy, "no page of %s answers, and this storage cannot be reached without one; bring its tab to the front", s.id.origin)
+	}
+	if s.host, err = s.openBlank(ctx); err != nil {
+		return nil, fmt.Errorf("open a blank page of %s: %w", s.id.origin, err)
+	}
+	return s.load(ctx)
+}
+
+func (s *Storage) load(ctx context.Context) (*remote, error) {
 	load := runtime.EvaluateParams{Expression: page.Remote(), Silent: new(true)}
 	if s.host.frame != "" {
 		world, err := cdp.Call(ctx, s.host.session, cdppage.CreateIsolatedWorld, cdppage.CreateIsolatedWorldParams{FrameID: s.host.frame, WorldName: "recached"})
@@ -52,7 +63,7 @@ func (s *Storage) enter(ctx context.Context) (_ *remote, err error) {
 	r := &remote{s.host.session, loaded.Result.ObjectID}
 	// The tab may have gone to another site since it was listed.
 	if origin, err := r.call(ctx, "origin", ""); err != nil || string(origin) != `"`+s.id.origin+`"` {
-		return nil, errors.Join(err, fault.Errorf(idbdump.ErrBusy, "the tab is no longer at %s; run the command again", s.id.origin))
+		return nil, cmp.Or(err, fmt.Errorf("the tab is at %s, not at %s", origin, s.id.origin))
 	}
 	return r, nil
 }

@@ -20,6 +20,9 @@ import (
 // tabTime is how long a tab may take to describe itself. One that is paused or shows a dialog never does.
 const tabTime = 3 * time.Second
 
+// windowMark starts the part of a partition that names a private window, or another profile's.
+const windowMark = "^window-"
+
 // A storageID tells apart the storage of one origin in different partitions and windows.
 type storageID struct {
 	origin, partition string
@@ -76,7 +79,7 @@ func openFrames(ctx context.Context, conn *chrome.Conn) ([]frame, error) {
 					contexts.DefaultBrowserContextID != "" && info.BrowserContextID != contexts.DefaultBrowserContextID
 				if separate {
 					f.id.context = info.BrowserContextID
-					f.id.partition += "^window-" + strings.ToLower(string(f.id.context[:min(len(f.id.context), 8)]))
+					f.id.partition += windowMark + strings.ToLower(string(f.id.context[:min(len(f.id.context), 8)]))
 				}
 				if hasStorage(f.id.origin) {
 					frames[i] = append(frames[i], f)

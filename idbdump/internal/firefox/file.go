@@ -113,7 +113,7 @@ func (f *file) serialized(r *btree.Record) ([]byte, error) {
 	path := filepath.Join(valuesFolder(f.path), filepath.Base(strings.TrimPrefix(ids[index], ".")))
 	data, err := files.ReadLimited(path, arena.MaxValue, nil)
 	if err == nil {
-		data, err = inflate.SnappyStream(data)
+		data, err = unframe(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("its value is in the file %s: %w", path, files.Cause(err))

@@ -2,10 +2,8 @@
 package inflate
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -30,15 +28,6 @@ func Snappy(buffer *[]byte, data []byte) ([]byte, error) {
 	}
 	*buffer = plain
 	return plain, nil
-}
-
-// SnappyStream decompresses snappy's framed format.
-func SnappyStream(data []byte) ([]byte, error) {
-	plain, err := io.ReadAll(io.LimitReader(s2.NewReader(bytes.NewReader(data)), arena.MaxValue+1))
-	if len(plain) > arena.MaxValue {
-		return nil, arena.ErrValueTooLarge
-	}
-	return plain, err
 }
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {

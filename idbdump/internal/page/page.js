@@ -300,10 +300,10 @@ const upgrade = (edit, tick) => new Promise((resolve, reject) => {
     request.onupgradeneeded = () => request.transaction?.abort(); // the request cannot be withdrawn
     reject(refusal("busy", "another tab or worker holds the database open, which blocks the upgrade; close it"));
   };
-  const timer = setTimeout(giveUp, 10000);
+  // A connection that is closing blocks for a moment, so only a longer wait counts.
+  const timer = setTimeout(giveUp, 4000);
   /** @type {Promise<void> | undefined} */
   let work;
-  request.onblocked = giveUp;
   request.onupgradeneeded = (event) => {
     clearTimeout(timer);
     work = transact(/** @type {IDBTransaction} */ (request.transaction), edit, event.oldVersion, tick);
@@ -382,7 +382,12 @@ function remote() {
   return {
     /** @param {string} text */
     feed(text) { input += text; },
-    origin: () => location.origin,
+    // It answers from a task of its own, which a frozen tab never runs.
+    origin: () => new Promise((resolve) => {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => resolve(location.origin);
+      port2.postMessage(null);
+    }),
     cancel() { cancelled = true; },
     /** @param {string} job */
     start(job) {

@@ -1,0 +1,52 @@
+package playwright
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"recached/idbdump"
+)
+
+const encodedState = `{"origins":[{"origin":"https://a.test","indexedDB":[{"name":"d","version":1,"stores":[
+	{"name":"keyed","keyPath":"a.id","records":[{"value":{"a":{"id":7}}},{"valueEncoded":["o","a",["o","id","x"],"u",{"v":"undefined"}]}]},
+	{"name":"plain","records":[
+		{"keyEncoded":{"d":"1970-01-01T00:00:00.005Z"},"valueEncoded":{"o":[{"k":"n","v":{"a":[{"v":"NaN"},{"v":"null"}],"id":2}}],"id":1}},
+		{"key":0,"value":""},{"key":"","valueEncoded":{"ta":{"b":"","k":"ui8"}}},{"key":1,"valueEncoded":["m"]},{"key":true,"value":1}]}]}]}]}`
+
+func dumpOf(t *testing.T, state string) (string, error) {
+	places, err := Read("state.json", strings.NewReader(state))
+	if err != nil {
+		return "", err
+	}
+	databases, _ := places[0].Catalog(t.Context())
+	var dump bytes.Buffer
+	if err := idbdump.Write(&dump, databases[0]); err != nil {
+		t.Fatal(err)
+	}
+	return dump.String(), nil
+}
+
+func TestBothEncodings(t *testing.T) {
+	dump, err := dumpOf(t, encodedState)
+	for _, want := range []string{
+		`{"key": 7, "value": {"json": {"a":{"id":7}}}}`, `{"key": "x", "value": {"tagged": {"a":{"id":"x"},"u":{"$undefined":""}}}}`,
+		`{"key": {"date":5}, "value": {"tagged": {"n":[{"$number":"NaN"},null]}}}`, `{"key": 0, "value": {"text": ""}}`, `{"key": "", "value": {"base64": ""}}`,
+		`{"key": 1, "value": {"unreadable": "it holds a Map`, "record 4 of plain has no valid key",
+	} {
+		if !strings.Contains(dump, want) {
+			t.Errorf("%v: the dump lacks %s:\n%s", err, want, dump)
+		}
+	}
+}
+
+func FuzzState(f *testing.F) {
+	f.Add(encodedState)
+	f.Fuzz(func(t *testing.T, state string) {
+		if dump, err := dumpOf(t, state); err == nil {
+			if _, err := idbdump.Read(strings.NewReader(dump)); err != nil {
+				t.Fatalf("%v:\n%s", err, dump)
+			}
+		}
+	})
+}
