@@ -19,6 +19,9 @@ import (
 	"recached/cmd/internal/view"
 )
 
+// gcPercent is high because nearly all that a run allocates lives until it ends.
+const gcPercent = 800
+
 // version is set when a release is built.
 var version string
 
@@ -39,6 +42,9 @@ type app struct {
 
 // Main runs the command in os.Args, and returns its exit code.
 func Main() int {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	interrupts := make(chan os.Signal, 1)

@@ -81,12 +81,25 @@ type checker struct {
 	Options
 	forecast replay.Forecast
 	findings []Finding
+	// tails are the keys that hold more than what one SET without a relative expiry gave them.
+	tails []tail
+}
+
+// A tail is the end of a key's history: from its last SET or DEL that was applied.
+type tail struct {
+	key  string
+	rows []int32
 }
 
 // Check returns the findings on a cache, gravest first.
 func Check(c *replay.Cache, options Options) []Finding {
 	options.OutboxCap = cmp.Or(options.OutboxCap, replay.OutboxCap)
 	k := &checker{Cache: c, Options: options, forecast: c.Reconnect(nil)}
+	for key, history := range c.Histories() {
+		if rows := k.sinceReplaced(history); len(rows) > 1 || c.Log[rows[0]].Relative {
+			k.tails = append(k.tails, tail{key, rows})
+		}
+	}
 	for _, check := range checks {
 		check(k)
 	}
@@ -169,7 +182,7 @@ func (k *checker) records(test func(r *replay.Record) bool) (rows []Evidence) {
 	return rows
 }
 
-// sinceReplaced returns the end of a key's history: from its last SET or DEL that was applied.
+// sinceReplaced returns the rows of a key's tail.
 func (k *checker) sinceReplaced(history []int32) []int32 {
 	for n, i := range slices.Backward(history) {
 		if r := &k.Log[i]; r.Outcome == replay.Applied && (r.Name == "SET" || r.Name == "DEL") {

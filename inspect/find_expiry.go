@@ -1,6 +1,8 @@
 package inspect
 
 import (
+	"slices"
+
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -14,8 +16,9 @@ func expiredBases(k *checker) {
 	expiring := Finding{ID: "expiring-base", Severity: Info, Certain: true, Remedy: ByName, Symptom: "after the deadline, " + symptom,
 		Advice: "repeats the deadline after the last change"}
 	var expiredKeys, expiringKeys []string
-	for key, history := range k.Histories() {
-		base, changes := k.changesBeforeDeadline(k.sinceReplaced(history))
+	for _, t := range k.tails {
+		key := t.key
+		base, changes := k.changesBeforeDeadline(t.rows)
 		switch {
 		case len(changes) == 0 || k.Lookup(key) == nil:
 		case k.Passed(k.Log[base].Deadline):
@@ -56,22 +59,13 @@ func relativeTTLs(k *checker) {
 		Advice:  "pins the deadline that a load at this clock would give; the time of the write is not known",
 	}
 	var keys []string
-	for key, history := range k.Histories() {
-		history = k.sinceReplaced(history)
-		if set := int(history[0]); k.Log[set].Relative && !k.setsDeadline(history) && k.Lookup(key) != nil {
-			f.Rows, keys = append(f.Rows, k.record(set)), append(keys, key)
+	for _, t := range k.tails {
+		pinned := slices.ContainsFunc(t.rows, func(i int32) bool { return k.Log[i].Deadline != 0 })
+		if set := int(t.rows[0]); k.Log[set].Relative && !pinned && k.Lookup(t.key) != nil {
+			f.Rows, keys = append(f.Rows, k.record(set)), append(keys, t.key)
 		}
 	}
 	k.report(f, "%s a time to live that starts afresh at every load", subject(keys, "has", "have"))
-}
-
-func (k *checker) setsDeadline(history []int32) bool {
-	for _, i := range history {
-		if k.Log[i].Deadline != 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // clockTolerance, in ms, allows for a row that is written while the cache is being read.
@@ -79,9 +73,13 @@ const clockTolerance = 5000
 
 func clockAhead(k *checker) {
 	limit := float64(k.At.UnixMilli() + clockTolerance)
-	rows := k.records(func(r *replay.Record) bool { return r.Time > limit })
-	if len(rows) > 0 {
-		newest, _ := k.Log[len(k.Log)-1].When()
+	last := len(k.Log) - 1
+	for last >= 0 && k.Log[last].Time == 0 {
+		last--
+	}
+	if last >= 0 && k.Log[last].Time > limit {
+		rows := k.records(func(r *replay.Record) bool { return r.Time > limit })
+		newest, _ := k.Log[last].When()
 		k.report(Finding{
 			ID: "clock-ahead", Severity: Warning, Certain: true, Rows: rows, Remedy: ByName,
 			Symptom: "a newer edit can lose to these rows on reload",

@@ -48,20 +48,7 @@ func LooksLost(c *replay.Cache) bool {
 }
 
 func idClash(k *checker) {
-	type envelope struct {
-		client string
-		id     int64
-	}
-	taken := make(map[envelope]bool, len(k.Pending))
-	rows := k.writes(func(_ int, w *replay.Write) bool {
-		if w.Client == "" || w.CopyOf >= 0 || w.Refused() {
-			return false
-		}
-		id := envelope{w.Client, w.WireID}
-		clashes := taken[id]
-		taken[id] = true
-		return clashes
-	})
+	rows := k.writes(func(_ int, w *replay.Write) bool { return w.Clashes })
 	k.report(Finding{
 		ID: "outbox-id-clash", Severity: Error, Certain: true, Rows: rows,
 		Symptom: "the edit vanishes with no error, in whatever order the two are sent",

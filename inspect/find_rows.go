@@ -66,7 +66,11 @@ func mangledText(k *checker) {
 }
 
 func legacyRows(k *checker) {
-	rows := slices.Concat(k.records(func(r *replay.Record) bool { return r.Key < idbdump.ArrayKey() }), k.writes(func(_ int, w *replay.Write) bool { return w.Numbered() }))
+	arrays := idbdump.ArrayKey()
+	if (len(k.Log) == 0 || k.Log[0].Key >= arrays) && (len(k.Pending) == 0 || !k.Pending[0].Numbered()) {
+		return // numbers sort first
+	}
+	rows := slices.Concat(k.records(func(r *replay.Record) bool { return r.Key < arrays }), k.writes(func(_ int, w *replay.Write) bool { return w.Numbered() }))
 	if len(rows) < len(k.Log)+len(k.Pending) && !k.Mobile {
 		k.report(Finding{
 			ID: "legacy-rows", Severity: Info, Rows: rows, Run: []string{"migrate"},

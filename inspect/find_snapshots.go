@@ -15,10 +15,11 @@ func doubledLists(k *checker) {
 	differing := Finding{ID: id, Severity: Error, Certain: true, Remedy: ByName, Symptom: symptom,
 		Advice: "keeps the last copy; items that only an earlier one has stay in the backup"}
 	var repeatedKeys, differingKeys []string
-	for key, history := range k.Histories() {
+	for _, t := range k.tails {
+		key := t.key
 		var rows []Evidence
 		var copies [][]string
-		for _, i := range k.sinceReplaced(history) {
+		for _, i := range t.rows {
 			if r := &k.Log[i]; r.Name == "RPUSH" && r.Outcome == replay.Applied {
 				if !r.Existed {
 					rows, copies = nil, nil
@@ -74,9 +75,9 @@ func snapshotOverWrite(k *checker) {
 // firstSnapshot finds the first run of rows that has a snapshot's shape and only recent rows before
 // it. It is proven if something shows that a compaction took place; a burst of SETs has that shape too.
 func (k *checker) firstSnapshot() (start, end int, proven bool) {
-	queued := map[int]bool{}
+	queued := make([]bool, len(k.Log))
 	for i := range k.Pending {
-		if k.Pending[i].Twin >= 0 && k.Pending[i].Client == k.Log[k.Pending[i].Twin].Session {
+		if k.Pending[i].Twin >= 0 {
 			queued[k.Pending[i].Twin] = true
 		}
 	}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -13,7 +14,7 @@ const staleAfter = 7 * 24 * time.Hour
 
 func staleWrites(k *checker) {
 	rows := k.writes(func(_ int, w *replay.Write) bool {
-		if w.Twin < 0 {
+		if w.Twin < 0 || w.TwinUnsure {
 			return false
 		}
 		twin := &k.Log[w.Twin]
@@ -60,17 +61,14 @@ func hiddenWrites(k *checker) {
 	var keys []string
 	newest := map[string]int{} // of each key's pending writes, the one with the last twin
 	for i := range k.Pending {
-		if w := &k.Pending[i]; w.Twin >= 0 {
+		if w := &k.Pending[i]; w.Twin >= 0 && k.Rebuilds > 0 {
 			if known, ok := newest[w.Keys[0]]; !ok || k.Pending[known].Twin < w.Twin {
 				newest[w.Keys[0]] = i
 			}
 		}
 	}
-	for key, history := range k.Histories() {
-		i, isPending := newest[key]
-		if !isPending {
-			continue
-		}
+	for _, key := range slices.Sorted(maps.Keys(newest)) {
+		i, history := newest[key], k.History(key)
 		twin := k.Pending[i].Twin
 		at, _ := slices.BinarySearch(history, int32(twin))
 		later := history[min(at+1, len(history)):]

@@ -34,8 +34,12 @@ func Sessions(c *replay.Cache) []*Session {
 		}
 		return byName[name]
 	}
+	var s *Session
 	for i := range c.Log {
-		if s := named(c.Log[i].Session); s != nil {
+		if s == nil || string(s.Name) != c.Log[i].Session {
+			s = named(c.Log[i].Session)
+		}
+		if s != nil {
 			if s.Rows, s.last = s.Rows+1, &c.Log[i]; s.First == nil {
 				s.First = timeOf(s.last)
 			}

@@ -49,10 +49,15 @@ type Cache struct {
 	// Pending holds the outbox in send order.
 	Pending []Write
 	Counts  Counts
+	// Rebuilds counts the rows that are marked [Record.Rebuild] and are no DEL.
+	Rebuilds int
 	// Unknown names everything that makes the result incomplete.
 	Unknown []string
 
 	engine *engine.Engine
+	// histories holds the rows of each of the engine's slots.
+	histories [][]int32
+	wireOrder []int
 }
 
 // Counts says what became of the rows that a load reads. Unreadable rows are in none of them.
@@ -73,10 +78,10 @@ func Load(db *idbdump.Database, at time.Time) *Cache {
 	if c.Mobile = isMobile(db); Newer(db) {
 		c.Unknown = append(c.Unknown, fmt.Sprintf("schema %d is newer than any that this build knows, so its rows may mean something else", db.Version))
 	}
-	twins := c.readOutbox()
-	if c.Mobile {
+	if c.readOutbox(); c.Mobile {
 		c.readEntries()
 	} else {
+		twins := newTwins(c.Pending)
 		c.replayLog(twins)
 		twins.match(c)
 	}

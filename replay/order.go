@@ -9,18 +9,40 @@ import (
 
 // WireOrder returns the positions in Pending, with each client's writes in ascending wire id.
 // A client keeps the places that it has in the queue, and bare frames do not move.
-func (c *Cache) WireOrder() []int {
-	order := make([]int, len(c.Pending))
+func (c *Cache) WireOrder() []int { return slices.Clone(c.wireOrder) }
+
+// sortByWireID also finds the writes that share an envelope, since they end up side by side.
+func (c *Cache) sortByWireID() {
+	c.wireOrder = make([]int, len(c.Pending))
 	places := map[string][]int{}
 	for i := range c.Pending {
-		if order[i] = i; c.Pending[i].Client != "" {
+		if c.wireOrder[i] = i; c.Pending[i].Client != "" {
 			places[c.Pending[i].Client] = append(places[c.Pending[i].Client], i)
 		}
 	}
 	for _, own := range places {
-		sortWithin(order, own, func(i int) int64 { return c.Pending[i].WireID })
+		sortWithin(c.wireOrder, own, func(i int) int64 { return c.Pending[i].WireID })
+		for start, end := 0, 1; start < len(own); start, end = end, end+1 {
+			for end < len(own) && c.Pending[c.wireOrder[own[end]]].WireID == c.Pending[c.wireOrder[own[start]]].WireID {
+				end++
+			}
+			if end-start > 1 {
+				c.markShared(own[start:end])
+			}
+		}
 	}
-	return order
+}
+
+func (c *Cache) markShared(places []int) {
+	first, taken := map[string]int{}, false
+	for _, place := range places {
+		w := &c.Pending[c.wireOrder[place]]
+		if earlier, seen := first[w.Frame]; seen {
+			w.CopyOf = earlier
+		} else if first[w.Frame] = c.wireOrder[place]; !w.Refused() { // a refusal leaves the id unused
+			w.Clashes, taken = taken, true
+		}
+	}
 }
 
 // sortWithin sorts the elements of order at some places among themselves.

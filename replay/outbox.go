@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"recached/idbdump"
+	"recached/internal/parallel"
 	"recached/replay/internal/engine"
 	"recached/replay/internal/resp"
 )
@@ -28,6 +29,8 @@ type Write struct {
 	Problem error
 	// CopyOf is the position of the first write with the same envelope and bytes, or -1.
 	CopyOf int
+	// Clashes means that an earlier write with other bytes has the same envelope.
+	Clashes bool
 	// Twin is the position in Log of the row that was written with it, or -1.
 	Twin int
 	// TwinUnsure means that a row which a server caused could pass for the twin.
@@ -52,27 +55,26 @@ func (w *Write) Refused() bool {
 	return w.Problem != nil && w.Value.Kind != idbdump.Unreadable && !errors.Is(w.Problem, ErrUnmodelled)
 }
 
-func (c *Cache) readOutbox() *twins {
+func (c *Cache) readOutbox() {
 	rows := c.DB.Rows(Outbox)
 	c.Pending = make([]Write, len(rows))
-	trial, first := engine.New(c.At.UnixMilli(), true), make(map[string]int, len(rows))
-	twins, parts := newTwins(len(rows)), make([]idbdump.Key, 0, 2)
-	for i := range rows {
-		w := &c.Pending[i]
-		*w = Write{Row: &rows[i], CopyOf: -1, Twin: -1}
-		if parts = w.Key.AppendElements(parts[:0]); len(parts) == 2 {
-			w.Tag = tag(parts[0])
+	parallel.Batches(len(rows), func() func(int) {
+		trial, parts := engine.New(c.At.UnixMilli(), true), make([]idbdump.Key, 0, 2)
+		return func(i int) {
+			w := &c.Pending[i]
+			*w = Write{Row: &rows[i], CopyOf: -1, Twin: -1}
+			if parts = w.Key.AppendElements(parts[:0]); len(parts) == 2 {
+				w.Tag = tag(parts[0])
+			}
+			w.Problem = w.parse(trial)
 		}
-		if w.Problem = w.parse(trial); w.Problem != nil {
+	})
+	for i := range c.Pending {
+		if w := &c.Pending[i]; w.Problem != nil {
 			c.noteUnmodelled(Outbox, w.Row, w.Problem)
 		}
-		if earlier, seen := first[w.Frame]; seen && w.Client != "" {
-			w.CopyOf = earlier
-		} else if first[w.Frame] = i; len(w.Keys) > 0 {
-			twins.seek(i, w)
-		}
 	}
-	return twins
+	c.sortByWireID()
 }
 
 // parse reads the frame as a server does, and tries it on an empty key for faults that no state excuses.

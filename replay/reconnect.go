@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"maps"
 
 	"recached/idbdump"
 	"recached/replay/internal/engine"
@@ -75,14 +76,25 @@ func (c *Cache) Reconnect(server State) Forecast {
 		}
 	}
 	if server != nil {
-		f.Server = stateOf(store)
-		for key, value := range server { // as they were spelled, where no write touched them
-			if slot := store.Find(key); store.Live(slot) && slot.Rows == nil {
-				f.Server[key] = value
-			}
-		}
+		f.Server = c.afterWrites(server, store)
 	}
 	return f
+}
+
+// afterWrites takes only the written keys from the engine, so that all others keep their spelling.
+func (c *Cache) afterWrites(server State, store *engine.Engine) State {
+	after, written := maps.Clone(server), map[string]bool{}
+	for i := range c.Pending {
+		for _, key := range c.Pending[i].Keys {
+			written[key] = true
+		}
+	}
+	for key := range written {
+		if delete(after, key); store.Live(store.Find(key)) {
+			after[key] = valueOf(store.Find(key))
+		}
+	}
+	return after
 }
 
 func skipReason(w, mark *Write) string {
@@ -100,11 +112,9 @@ func (w *Write) send(store *engine.Engine, known bool) (Fate, string) {
 		return Runs, "it arrives late"
 	}
 	if known {
-		slot := store.Slot(w.Keys[0])
-		if err := store.Run(&w.parsed, slot); err != nil {
+		if err := store.Run(&w.parsed, store.Slot(w.Keys[0])); err != nil {
 			return Rejected, "on the server, " + err.Error()
 		}
-		slot.Rows = []int32{} // marks it as written
 	}
 	if w.parsed.Expiry == "EX" {
 		return Runs, fmt.Sprintf("its %d seconds to live start afresh on the server", w.parsed.Number)

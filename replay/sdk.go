@@ -77,7 +77,7 @@ func (c *Cache) SDK() SDK {
 	switch {
 	case c.Mobile:
 		return SDK{"Kotlin or Swift", firstDeferral, newest}
-	case some(func(r idbdump.Row) bool { return r.Key >= idbdump.ArrayKey() }):
+	case slices.ContainsFunc(rows, func(rows []idbdump.Row) bool { return len(rows) > 0 && rows[len(rows)-1].Key >= idbdump.ArrayKey() }):
 		return SDK{"0.5 or later", firstSessions, newest}
 	case c.DB.Version == 1:
 		return SDK{"0.1.3 to 0.1.8", firstDatabase, firstOutbox - 1}

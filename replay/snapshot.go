@@ -30,19 +30,20 @@ func (c *Cache) Size() (live, expired, snapshot int) {
 // A key that no command can rebuild, such as JSON nested too deep to parse, keeps its own rows.
 func (c *Cache) Snapshot() []string {
 	live := slices.DeleteFunc(slices.Clone(c.engine.Slots), func(s *engine.Slot) bool { return !c.engine.Live(s) })
-	slices.SortFunc(live, func(a, b *engine.Slot) int { return cmp.Compare(a.Rows[len(a.Rows)-1], b.Rows[len(b.Rows)-1]) })
-	trial := runner{Engine: engine.New(c.At.UnixMilli(), false)}
+	lastRow := func(s *engine.Slot) int32 { return c.histories[s.Number][len(c.histories[s.Number])-1] }
+	slices.SortFunc(live, func(a, b *engine.Slot) int { return cmp.Compare(lastRow(a), lastRow(b)) })
+	trial, d := engine.New(c.At.UnixMilli(), false), decoder{}
 	var rebuilt []string
 	var kept []int32
 	for _, slot := range live {
 		start := len(rebuilt)
 		for _, command := range slot.Rebuild() {
 			rebuilt = append(rebuilt, Encode(command...))
-			trial.run(&Record{Row: &idbdump.Row{Value: idbdump.Value{Data: rebuilt[len(rebuilt)-1]}}})
+			d.run(trial, &Record{Row: &idbdump.Row{Value: idbdump.Value{Data: rebuilt[len(rebuilt)-1]}}}, nil)
 		}
 		want := valueOf(slot)
-		if want.Deadline = min(want.Deadline, math.MaxInt64); !want.Equal(lookup(trial.Engine, slot.Key)) {
-			rebuilt, kept = rebuilt[:start], append(kept, slot.Rows...)
+		if want.Deadline = min(want.Deadline, math.MaxInt64); !want.Equal(lookup(trial, slot.Key)) {
+			rebuilt, kept = rebuilt[:start], append(kept, c.histories[slot.Number]...)
 		}
 	}
 	// Kept rows go first, since a DEL among them may name other keys too.

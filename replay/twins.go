@@ -12,13 +12,17 @@ import (
 // two but their content: the same command, in the session that is the write's client.
 type twins struct {
 	seed maphash.Seed
-	// groups holds, by the hash of a command, the writes that seek it and the rows that have it.
-	groups map[uint64]*twinGroup
-	// of gives each write's group.
-	of []*twinGroup
+	// byCommand gives the position in groups for the hash of a command.
+	byCommand map[uint64]int32
+	groups    []twinGroup
+	// of gives each write's group, or nil.
+	of      []*twinGroup
+	clients map[string]bool
 }
 
+// A twinGroup is the writes and the rows that have one command.
 type twinGroup struct {
+	writes int
 	// rows are by session, or under "" if they have none of a tab.
 	rows []sessionRow
 }
@@ -32,8 +36,22 @@ func compareSessionRows(a, b sessionRow) int {
 	return cmp.Or(cmp.Compare(a.session, b.session), cmp.Compare(a.row, b.row))
 }
 
-func newTwins(writes int) *twins {
-	return &twins{maphash.MakeSeed(), make(map[uint64]*twinGroup, writes), make([]*twinGroup, writes)}
+func newTwins(pending []Write) *twins {
+	t := &twins{maphash.MakeSeed(), make(map[uint64]int32, len(pending)), make([]twinGroup, len(pending)), make([]*twinGroup, len(pending)), map[string]bool{}}
+	for i := range pending {
+		w := &pending[i]
+		if w.CopyOf >= 0 || len(w.Keys) == 0 {
+			continue
+		}
+		sum := t.hash(&w.parsed)
+		group, known := t.byCommand[sum]
+		if !known {
+			group, t.byCommand[sum] = int32(i), int32(i)
+		}
+		t.of[i], t.clients[w.Client] = &t.groups[group], true
+		t.of[i].writes++
+	}
+	return t
 }
 
 // hash leaves out SET's expiry, which is relative in the outbox and absolute in the log.
@@ -49,25 +67,22 @@ func (t *twins) hash(c *engine.Command) uint64 {
 	return sum
 }
 
-func (t *twins) seek(i int, w *Write) {
-	sum := t.hash(&w.parsed)
-	if t.groups[sum] == nil {
-		t.groups[sum] = &twinGroup{}
+// groupOf returns the position of the group that seeks a row, or -1. It changes nothing.
+func (t *twins) groupOf(r *Record, c *engine.Command) int32 {
+	if len(t.clients) > 0 && (r.Session == "" || r.ByTool() && r.Session != SnapshotTag || t.clients[r.Session]) {
+		if group, sought := t.byCommand[t.hash(c)]; sought {
+			return group
+		}
 	}
-	t.of[i] = t.groups[sum]
+	return -1
 }
 
-func (t *twins) offer(i int, r *Record, c *engine.Command) {
-	if len(t.groups) == 0 || r.Session == SnapshotTag {
-		return
+func (t *twins) offer(group int32, i int, r *Record) {
+	found := sessionRow{r.Session, i}
+	if r.ByTool() {
+		found.session = ""
 	}
-	if group := t.groups[t.hash(c)]; group != nil {
-		found := sessionRow{r.Session, i}
-		if r.ByTool() {
-			found.session = ""
-		}
-		group.rows = append(group.rows, found)
-	}
+	t.groups[group].rows = append(t.groups[group].rows, found)
 }
 
 // rowsFor returns a client's own rows or, if it has none, those that name no tab.
@@ -92,21 +107,41 @@ type chain struct {
 	bare        *twinGroup
 }
 
-func (t *twins) match(c *Cache) {
-	for _, group := range t.groups {
-		slices.SortFunc(group.rows, compareSessionRows)
+func (t *twins) chainOf(c *Cache, i int) chain {
+	if w := &c.Pending[i]; w.Client != "" {
+		return chain{client: w.Client, key: w.Keys[0]}
 	}
+	return chain{bare: t.of[i]}
+}
+
+// chains pairs the writes whose command occurs once, as most do, and returns the chains of the others.
+func (t *twins) chains(c *Cache) map[chain][]int {
 	chains := map[chain][]int{}
-	for _, i := range c.WireOrder() {
-		if w := &c.Pending[i]; t.of[i] != nil && len(t.of[i].rows) > 0 {
-			id := chain{client: w.Client, key: w.Keys[0]}
-			if w.Client == "" {
-				id.bare = t.of[i]
-			}
-			chains[id] = append(chains[id], i)
+	for i, group := range t.of {
+		if group == nil || len(group.rows) == 0 {
+			continue
+		}
+		if group == &t.groups[i] {
+			slices.SortFunc(group.rows, compareSessionRows)
+		}
+		if len(group.rows) > 1 || group.writes > 1 {
+			chains[t.chainOf(c, i)] = []int{}
+		} else if only := group.rows[0]; only.session == "" || only.session == c.Pending[i].Client {
+			c.Pending[i].Twin = only.row
 		}
 	}
-	for _, writes := range chains {
+	for _, i := range c.wireOrder {
+		if len(chains) > 0 && t.of[i] != nil && len(t.of[i].rows) > 0 {
+			if id := t.chainOf(c, i); chains[id] != nil {
+				chains[id] = append(chains[id], i)
+			}
+		}
+	}
+	return chains
+}
+
+func (t *twins) match(c *Cache) {
+	for _, writes := range t.chains(c) {
 		// Rows that look like a server's are taken only if the writes cannot be explained without them.
 		if plain := t.assign(c, writes, false); plain < len(writes) && t.assign(c, writes, true) <= plain {
 			t.assign(c, writes, false)

@@ -36,3 +36,16 @@ func Each(n int, start func() func(job int)) {
 		(*raise)()
 	}
 }
+
+// Batches is [Each] for jobs that are too small to hand out one at a time.
+func Batches(n int, start func() func(job int)) {
+	const size = 2048
+	Each((n+size-1)/size, func() func(int) {
+		run := start()
+		return func(batch int) {
+			for job := batch * size; job < min((batch+1)*size, n); job++ {
+				run(job)
+			}
+		}
+	})
+}

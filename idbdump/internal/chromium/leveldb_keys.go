@@ -99,11 +99,7 @@ func appendLevelKey(dst []byte, in *cursor.Cursor, depth int) []byte {
 			return keycode.AppendFloat(dst, code, n)
 		}
 	case tag == keyString:
-		dst = append(dst, keycode.String)
-		for units := utf16Field(in); len(units) >= 2; units = units[2:] {
-			dst = keycode.AppendUnit(dst, binary.BigEndian.Uint16(units))
-		}
-		return append(dst, keycode.End)
+		return keycode.AppendUTF16(dst, utf16Field(in))
 	case tag == keyBinary:
 		return keycode.AppendBinary(dst, in.Sized())
 	case tag == keyArray && depth < keycode.MaxDepth:

@@ -3,6 +3,7 @@ package chromium
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
@@ -22,13 +23,10 @@ func (v *version) deleted() bool { return v.age&1 == 1 }
 
 // compareVersions orders by key, and then newest first.
 func compareVersions(a, b version) int {
-	if a.Key == b.Key {
-		return cmp.Compare(b.age, a.age)
+	if order := strings.Compare(string(a.Key), string(b.Key)); order != 0 {
+		return order
 	}
-	if a.Key < b.Key {
-		return -1
-	}
-	return 1
+	return cmp.Compare(b.age, a.age)
 }
 
 // rowPrefixes are the key ranges that hold rows and their blob lists. The rest is bookkeeping.
@@ -42,22 +40,20 @@ func (db *levelDatabase) rowPrefixes() (prefixes []prefix) {
 // loadRows gives each store of db its live rows. Files are decoded in parallel into sorted runs.
 func (v *levelView) loadRows(db *levelDatabase, blobDir string) error {
 	prefixes, budget := db.rowPrefixes(), new(arena.Budget)
-	runs := make([][][]version, len(prefixes)) // by prefix, then by file
-	for i := range runs {
-		runs[i] = make([][]version, len(v.Files))
-	}
-	damage := make([][]idbdump.Damage, len(v.Files))
+	found, damage := make([][][][]version, len(v.Files)), make([][]idbdump.Damage, len(v.Files))
 	parallel.Each(len(v.Files), func() func(int) {
-		scanner := fileScanner{rowDecoder: newRowDecoder(budget), prefixes: prefixes, found: make([][]version, len(prefixes))}
+		scanner := fileScanner{rowDecoder: newRowDecoder(budget), prefixes: prefixes, open: make([][]version, len(prefixes))}
 		return func(job int) {
 			file := len(v.Files) - 1 - job // logs come last and take longest
-			damage[file] = scanner.scan(v.Files[file])
-			for i, found := range scanner.found {
-				runs[i][file] = slices.Clone(found)
-				slices.SortFunc(runs[i][file], compareVersions)
-			}
+			found[file], damage[file] = scanner.scan(v.Files[file])
 		}
 	})
+	runs := make([][][]version, len(prefixes))
+	for _, byPrefix := range found {
+		for i := range runs {
+			runs[i] = append(runs[i], byPrefix[i]...)
+		}
+	}
 	v.report(slices.Concat(damage...)...)
 	for i := 0; i < len(prefixes); i += 2 {
 		rows, lists := mergeRuns(runs[i]), &idbdump.Database{Stores: []idbdump.Store{{Rows: mergeRuns(runs[i+1])}}}
@@ -70,17 +66,26 @@ func (v *levelView) loadRows(db *levelDatabase, blobDir string) error {
 	return budget.Err()
 }
 
+// longestRun bounds a run, so that no slice has to grow by copying.
+const longestRun = 4096
+
 type fileScanner struct {
 	*rowDecoder
 	buffers  leveldb.Buffers
 	prefixes []prefix
-	// found holds the last file's versions for each prefix.
-	found [][]version
+	// open holds the run that is being filled for each prefix.
+	open [][]version
 }
 
-func (s *fileScanner) scan(file leveldb.File) (damage []idbdump.Damage) {
-	for i := range s.found {
-		s.found[i] = s.found[i][:0]
+// scan returns a file's sorted runs for each prefix.
+func (s *fileScanner) scan(file leveldb.File) (runs [][][]version, damage []idbdump.Damage) {
+	runs = make([][][]version, len(s.prefixes))
+	finish := func(i int) {
+		run := s.open[i]
+		if !slices.IsSortedFunc(run, compareVersions) { // as a table's are
+			slices.SortFunc(run, compareVersions)
+		}
+		runs[i], s.open[i] = append(runs[i], run), run[len(run):]
 	}
 	unread := file.Scan(within(s.prefixes...), &s.buffers, func(entry leveldb.Entry) {
 		p, userKey := splitKey(entry.Key)
@@ -88,13 +93,20 @@ func (s *fileScanner) scan(file leveldb.File) (damage []idbdump.Damage) {
 		if i < 0 || s.kept.Err() != nil {
 			return
 		}
+		if size := len(s.open[i]); size == cap(s.open[i]) {
+			finish(i)
+			s.open[i] = make([]version, 0, min(max(4*size, 256), longestRun))
+		}
 		if found := s.version(p, userKey, entry); found.Key != "" {
-			s.found[i] = append(s.found[i], found)
+			s.open[i] = append(s.open[i], found)
 		} else {
 			damage = append(damage, idbdump.Damage{File: file.Path(), Offset: entry.Offset, Problem: "a row's key is malformed"})
 		}
 	})
-	return append(damage, unread...)
+	for i := range runs {
+		finish(i)
+	}
+	return runs, append(damage, unread...)
 }
 
 // version decodes a row, or keeps a blob list as it is.
@@ -127,7 +139,8 @@ func mergeRuns(runs [][]version) []idbdump.Row {
 	var last idbdump.Key
 	for len(runs) > 0 {
 		run := runs[0]
-		for len(run) > 0 && (len(runs) == 1 || compareVersions(run[0], runs[1][0]) <= 0) {
+		whole := len(runs) == 1 || compareVersions(run[len(run)-1], runs[1][0]) <= 0
+		for len(run) > 0 && (whole || compareVersions(run[0], runs[1][0]) <= 0) {
 			if run[0].Key != last && !run[0].deleted() {
 				rows = append(rows, run[0].Row)
 			}

@@ -52,6 +52,9 @@ func (c *Cursor) Skip(b byte) bool {
 
 // Varint reads an unsigned integer in little-endian groups of 7 bits.
 func (c *Cursor) Varint() uint64 {
+	if len(c.Rest) > 0 && c.Rest[0] < 0x80 {
+		return uint64(c.Byte())
+	}
 	n, size := binary.Uvarint(c.Rest)
 	if size <= 0 {
 		c.Fail()
@@ -66,6 +69,9 @@ func (c *Cursor) Sized() []byte { return c.Take(c.Varint()) }
 
 // Little reads a little-endian integer of size bytes.
 func (c *Cursor) Little(size int) uint64 {
+	if size == 8 && len(c.Rest) >= 8 {
+		return binary.LittleEndian.Uint64(c.Take(8))
+	}
 	var padded [8]byte
 	copy(padded[:], c.Take(uint64(size)))
 	return binary.LittleEndian.Uint64(padded[:])

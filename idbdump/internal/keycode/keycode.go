@@ -14,6 +14,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"strings"
 )
 
 // Tags, in the order in which IndexedDB sorts the types.
@@ -86,12 +87,8 @@ func Unit(code string) (unit uint16, size int) {
 
 // ASCII returns the text of the string that code starts with, if no unit in it is escaped.
 func ASCII(code string) (string, bool) {
-	for i := 1; i < len(code); i++ {
-		if b := code[i]; b <= lowUnit || b == highUnit {
-			return code[1:i], b == End
-		}
-	}
-	return "", false
+	text := code[1:max(strings.IndexByte(code, End), 1)]
+	return text, strings.IndexByte(text, lowUnit) < 0 && strings.IndexByte(text, highUnit) < 0
 }
 
 // Size returns the length of the key that code starts with.
@@ -121,6 +118,23 @@ func AppendBinary(dst, data []byte) []byte {
 	dst = append(dst, Binary)
 	for _, b := range data {
 		dst = AppendUnit(dst, uint16(b))
+	}
+	return append(dst, End)
+}
+
+// AppendUTF16 appends a whole string key from big-endian units.
+func AppendUTF16(dst, units []byte) []byte {
+	const notASCII, aboveLow = 0xFF80_FF80_FF80_FF80, 0x007E_007E_007E_007E
+	dst = append(dst, String)
+	for ; len(units) >= 8; units = units[8:] { // four at a time, while none needs an escape
+		four := binary.BigEndian.Uint64(units)
+		if four&notASCII != 0 || (four+aboveLow)&0x0080_0080_0080_0080 != 0x0080_0080_0080_0080 {
+			break
+		}
+		dst = append(dst, units[1], units[3], units[5], units[7])
+	}
+	for ; len(units) >= 2; units = units[2:] {
+		dst = AppendUnit(dst, binary.BigEndian.Uint16(units))
 	}
 	return append(dst, End)
 }

@@ -10,6 +10,7 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
+	"strings"
 
 	"recached/replay/internal/jsondoc"
 	"recached/replay/internal/resp"
@@ -47,8 +48,8 @@ type Slot struct {
 	Type string
 	// Deadline is in Unix ms, or 0 for none.
 	Deadline uint64
-	// Rows is for the caller's use.
-	Rows []int32
+	// Number is its position in the engine's Slots.
+	Number int32
 
 	text string
 	list []string
@@ -79,8 +80,9 @@ func (e *Engine) Find(key string) *Slot { return e.byKey[key] }
 func (e *Engine) Slot(key string) *Slot {
 	slot := e.byKey[key]
 	if slot == nil {
-		slot = &Slot{Key: key}
-		e.byKey[key], e.Slots = slot, append(e.Slots, slot)
+		// A copy lies near the other keys, and a lookup misses the processor's cache less often.
+		slot = &Slot{Key: strings.Clone(key), Number: int32(len(e.Slots))}
+		e.byKey[slot.Key], e.Slots = slot, append(e.Slots, slot)
 	}
 	return slot
 }
