@@ -41,6 +41,18 @@ func (r *Recovery) foundFrame(remnant idbdump.Remnant, putBack bool) {
 	r.Found(remnant, words.Command(replay.Decode(remnant.Value)), putBack)
 }
 
+// Logged returns a test for the rows that db's log still has. They are most of what the files
+// hold, and [Recover] does not need them.
+func Logged(db *idbdump.Database) func(store string, row idbdump.Row) bool {
+	return func(store string, row idbdump.Row) bool {
+		if store != replay.WAL {
+			return false
+		}
+		value, present := db.Get(store, row.Key)
+		return present && value.Equal(row.Value)
+	}
+}
+
 // Recover adds to a cache the remnants, oldest first, that it no longer has.
 func Recover(db *idbdump.Database, remnants []idbdump.Remnant, at time.Time) *Recovery {
 	r := &Recovery{Dump: db}
@@ -58,13 +70,13 @@ func Recover(db *idbdump.Database, remnants []idbdump.Remnant, at time.Time) *Re
 // recoverOutbox knows a write by its frame, since every load gives it another key.
 func (r *Recovery) recoverOutbox(remnants []idbdump.Remnant, at time.Time) {
 	current := r.Dump.Rows(replay.Outbox)
-	present := map[string][]idbdump.Row{}
+	present := make(map[string][]idbdump.Row, len(current))
 	for _, row := range current {
 		frame, _ := row.Value.Payload()
 		present[frame] = append(present[frame], row)
 	}
 	var rows []idbdump.Row
-	seen, bare := map[string]bool{}, 0
+	seen, bare := make(map[string]bool, len(current)), 0
 	for _, found := range remnants {
 		frame, _ := found.Value.Payload()
 		switch {
@@ -144,12 +156,9 @@ func lostLog(db *idbdump.Database, remnants []idbdump.Remnant) (lost []idbdump.R
 		key  idbdump.Key
 		data string
 	}
-	seen, sinceStart := map[content]bool{}, map[idbdump.Key]bool{}
-	for _, row := range db.Rows(replay.WAL) {
-		seen[content{row.Key, row.Value.Data}] = true
-	}
+	seen, sinceStart, logged := map[content]bool{}, map[idbdump.Key]bool{}, Logged(db)
 	for _, found := range remnants {
-		if seen[content{found.Key, found.Value.Data}] {
+		if seen[content{found.Key, found.Value.Data}] || logged(found.Store, found.Row) {
 			continue
 		}
 		if sinceStart[found.Key] || found.Key == walKey(0, replay.SnapshotTag, 0) || found.Key == walKey(0, migratedTag, 0) {

@@ -34,7 +34,7 @@ func FuzzFiles(f *testing.F) {
 		}
 		defer found.Close()
 		for _, cache := range found.Caches {
-			_, _ = cache.Remnants(t.Context()) // it may fail, but not crash or hang
+			_, _ = cache.Remnants(t.Context(), func(string, idbdump.Row) bool { return false }) // it may fail, but not crash or hang
 			if db, err := cache.Read(t.Context()); err == nil {
 				isSorted(t, db)
 			}

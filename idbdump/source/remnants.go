@@ -10,9 +10,9 @@ import (
 	"recached/internal/files"
 )
 
-// Remnants returns every version of every row that lies in the cache's files, oldest first. It
-// starts with the directories that earlier changes of this store kept, and those in kept.
-func (c *Cache) Remnants(ctx context.Context, kept ...string) ([]idbdump.Remnant, error) {
+// Remnants returns every version of every row that lies in the cache's files, oldest first, except
+// those that skip accepts. It starts with the directories that earlier changes of this store kept, and those in kept.
+func (c *Cache) Remnants(ctx context.Context, skip func(store string, row idbdump.Row) bool, kept ...string) ([]idbdump.Remnant, error) {
 	own, isQuarry := c.place.(place.Quarry)
 	if !isQuarry && len(kept) == 0 {
 		return nil, fault.Errorf(idbdump.ErrUsage, "deleted rows lie only in a browser's own files, and this source is a %s; "+
@@ -38,14 +38,14 @@ func (c *Cache) Remnants(ctx context.Context, kept ...string) ([]idbdump.Remnant
 	}
 	var remnants []idbdump.Remnant
 	for _, quarry := range quarries {
-		more, err := quarry.Remnants(c.Name)
+		more, err := quarry.Remnants(c.Name, skip)
 		if err != nil {
 			return nil, err
 		}
-		for _, remnant := range more {
-			remnant.File = c.found.shown(remnant.File)
-			remnants = append(remnants, remnant)
-		}
+		remnants = append(remnants, more...)
+	}
+	for i := range remnants {
+		remnants[i].File = c.found.shown(remnants[i].File)
 	}
 	return remnants, ctx.Err()
 }

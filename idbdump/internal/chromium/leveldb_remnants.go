@@ -7,6 +7,7 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/leveldb"
+	"recached/idbdump/internal/place"
 )
 
 // scanAll visits every entry of every file, and the old values that undo logs hold.
@@ -45,7 +46,7 @@ func pastDatabases(all *leveldb.DB, name string) map[uint64]*levelDatabase {
 	return databases
 }
 
-func (levelFormat) remnants(s *Store, database string) ([]idbdump.Remnant, error) {
+func (levelFormat) remnants(s *Store, database string, skip place.Skip) ([]idbdump.Remnant, error) {
 	paths := s.paths()
 	all, err := leveldb.OpenAll(paths[0])
 	if err != nil {
@@ -64,7 +65,7 @@ func (levelFormat) remnants(s *Store, database string) ([]idbdump.Remnant, error
 	scanAll(all, func(file string, entry leveldb.Entry) {
 		p, userKey := splitKey(entry.Key)
 		if db := databases[p.database]; db != nil && db.stores[p.store] != nil && (p.index == rowsIndex || p.index == blobsIndex) {
-			if found := decoder.version(p, userKey, entry); found.Key != "" {
+			if found := decoder.version(p, userKey, entry); found.Key != "" && (p.index == blobsIndex || !skip(db.stores[p.store].Name, found.Row)) {
 				entries = append(entries, dug{found, p, file, entry.Offset})
 			}
 		}
@@ -77,7 +78,7 @@ func (levelFormat) remnants(s *Store, database string) ([]idbdump.Remnant, error
 		key             idbdump.Key
 	}
 	lists := map[rowID]string{}
-	var remnants []idbdump.Remnant
+	remnants := make([]idbdump.Remnant, 0, len(entries))
 	for _, entry := range slices.Backward(entries) {
 		id := rowID{entry.database, entry.store, entry.Key}
 		if entry.index == blobsIndex {
@@ -87,8 +88,9 @@ func (levelFormat) remnants(s *Store, database string) ([]idbdump.Remnant, error
 		if entry.Value.Kind == inBlob {
 			entry.Value = decoder.unwrap(entry.Value, blobsIn([]byte(lists[id]), paths[1], entry.database))
 		}
-		store := databases[entry.database].stores[entry.store].Name
-		remnants = append(remnants, idbdump.Remnant{Store: store, Row: entry.Row, File: entry.file, Offset: entry.offset})
+		if store := databases[entry.database].stores[entry.store].Name; !skip(store, entry.Row) {
+			remnants = append(remnants, idbdump.Remnant{Store: store, Row: entry.Row, File: entry.file, Offset: entry.offset})
+		}
 	}
 	slices.Reverse(remnants)
 	return remnants, decoder.kept.Err()

@@ -130,7 +130,14 @@ func (f *sqliteFile) loadRows() error {
 	budget, runs := new(arena.Budget), make([]recordRun, recordRuns)
 	damage := f.ScanParallel(f.tables["records"], recordRuns, func() func(int, func(func(*btree.Record))) {
 		decoder := newRowDecoder(budget)
-		return func(i int, each func(func(*btree.Record))) { runs[i] = decoder.readRun(each) }
+		last := 0
+		return func(i int, each func(func(*btree.Record))) {
+			runs[i] = decoder.readRun(each, last+last/8)
+			last = 0
+			for _, rows := range runs[i].rows {
+				last += len(rows)
+			}
+		}
 	})
 	f.db.Damage = append(f.db.Damage, damage...)
 	wrapped := map[storedKey]int64{}
@@ -155,7 +162,8 @@ func (f *sqliteFile) loadRows() error {
 	return budget.Err()
 }
 
-func (d *rowDecoder) readRun(each func(func(*btree.Record))) recordRun {
+// readRun makes room for a number of rows in the first store that it meets, since runs are much alike.
+func (d *rowDecoder) readRun(each func(func(*btree.Record)), room int) recordRun {
 	run := recordRun{rows: map[int64][]idbdump.Row{}, wrapped: map[storedKey]int64{}}
 	each(func(r *btree.Record) {
 		if d.kept.Err() != nil {
@@ -166,6 +174,9 @@ func (d *rowDecoder) readRun(each func(func(*btree.Record))) recordRun {
 			file, offset := r.Where()
 			run.damage = append(run.damage, idbdump.Damage{File: file, Offset: offset, Problem: "a row's key is malformed"})
 			return
+		}
+		if len(run.rows) == 0 {
+			run.rows[store] = make([]idbdump.Row, 0, room)
 		}
 		if run.rows[store] = append(run.rows[store], row); row.Value.Kind == inBlob {
 			run.wrapped[storedKey{store, row.Key}] = r.RowID

@@ -6,9 +6,10 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
+	"recached/idbdump/internal/place"
 )
 
-func (sqliteFormat) remnants(s *Store, database string) ([]idbdump.Remnant, error) {
+func (sqliteFormat) remnants(s *Store, database string, skip place.Skip) ([]idbdump.Remnant, error) {
 	file, err := openSQLite(s.sqlitePath(database))
 	if err != nil {
 		return nil, err
@@ -32,13 +33,12 @@ func (sqliteFormat) remnants(s *Store, database string) ([]idbdump.Remnant, erro
 		if seen[id] {
 			return
 		}
-		seen[id] = true
 		found := idbdump.Remnant{Store: store, Row: decoder.sqliteRow(r)}
 		if found.Value.Kind == inBlob {
 			found.Value = decoder.unwrap(found.Value, blobs[r.RowID])
 		}
-		if found.File, found.Offset = r.Where(); found.Key != "" {
-			remnants = append(remnants, found)
+		if found.File, found.Offset = r.Where(); found.Key != "" && !skip(store, found.Row) {
+			remnants, seen[id] = append(remnants, found), true
 		}
 	})
 	return remnants, decoder.kept.Err()

@@ -37,7 +37,7 @@ type format interface {
 	catalog(s *Store) ([]*idbdump.Database, error)
 	// read returns [place.ErrRaced] if a browser's write may have made the result inconsistent.
 	read(s *Store, database string) (*idbdump.Database, error)
-	remnants(s *Store, database string) ([]idbdump.Remnant, error)
+	remnants(s *Store, database string, skip place.Skip) ([]idbdump.Remnant, error)
 	// surroundings describes what a change to one database must leave as it is.
 	surroundings(s *Store, database string) (surroundings, error)
 	// apart names the entries of the first part that hold only other databases.
@@ -94,9 +94,9 @@ func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, e
 	return db, err
 }
 
-// Remnants returns every version of every row in the store's files.
-func (s *Store) Remnants(database string) ([]idbdump.Remnant, error) {
-	remnants, err := s.format.remnants(s, database)
+// Remnants implements [place.Quarry].
+func (s *Store) Remnants(database string, skip place.Skip) ([]idbdump.Remnant, error) {
+	remnants, err := s.format.remnants(s, database, skip)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

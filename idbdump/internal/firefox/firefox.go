@@ -122,8 +122,8 @@ func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, e
 	})
 }
 
-// Remnants returns every version of every row in the database's files.
-func (s *Store) Remnants(database string) (remnants []idbdump.Remnant, _ error) {
+// Remnants implements [place.Quarry].
+func (s *Store) Remnants(database string, skip place.Skip) (remnants []idbdump.Remnant, _ error) {
 	f, err := s.open(database)
 	if errors.Is(err, idbdump.ErrMissing) {
 		return nil, nil
@@ -135,7 +135,7 @@ func (s *Store) Remnants(database string) (remnants []idbdump.Remnant, _ error) 
 	f.ScanHistory(func(r *btree.Record) {
 		if name, known := f.storeNames[r.Int(rowStore)]; known && r.Len() == rowColumns && r.Blob(rowKey) != nil && kept.Err() == nil {
 			found := idbdump.Remnant{Store: name, Row: f.row(r, kept)}
-			if found.File, found.Offset = r.Where(); found.Key != "" {
+			if found.File, found.Offset = r.Where(); found.Key != "" && !skip(name, found.Row) {
 				remnants = append(remnants, found)
 			}
 		}

@@ -84,9 +84,12 @@ func (o Options) Report(step string) {
 
 // A Quarry is a place whose files can hold rows that were deleted or overwritten.
 type Quarry interface {
-	// Remnants returns every version of every row in the files, oldest first.
-	Remnants(database string) ([]idbdump.Remnant, error)
+	// Remnants returns every version of every row in the files that skip does not accept, oldest first.
+	Remnants(database string, skip Skip) ([]idbdump.Remnant, error)
 }
+
+// A Skip accepts the rows that are of no interest.
+type Skip = func(store string, row idbdump.Row) bool
 
 // SplitStorageKey splits Chromium's name for an origin's storage, such as
 // "https://widget.example/^0https://top.example", into the origin and the partition.
