@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"recached/idbdump"
@@ -116,17 +117,23 @@ func (b *bench) reading(format rig.Format) error {
 	return err
 }
 
+// live takes turns, so that a busy spell of the machine slows both sides.
 func (b *bench) live(browser *rig.Chromium, page *rig.Page) error {
-	own, err := medianOf(func() (time.Duration, error) {
+	const turns = 5
+	var own, exports []time.Duration
+	for range turns {
 		start := time.Now()
 		_, err := page.Eval(b.ctx, getAll)
-		return time.Since(start), err
-	})
-	export, dump, failure := b.recached(3, "export", "--cdp", browser.Port)
-	if err := errors.Join(err, failure, b.sameRows(dump)); err != nil {
-		return err
+		own = append(own, time.Since(start).Round(time.Millisecond))
+		export, dump, failure := b.recached(1, "export", "--cdp", browser.Port)
+		if err := errors.Join(err, failure, b.sameRows(dump)); err != nil {
+			return err
+		}
+		exports = append(exports, export.time.Round(time.Millisecond))
 	}
-	fmt.Printf("  export --cdp: %v; %.2f times the page's own getAll (%v)\n", export, ratio(export.time, own), own)
+	slices.Sort(own)
+	slices.Sort(exports)
+	fmt.Printf("  export --cdp: %v; %.2f times the page's own getAll (%v)\n", exports[turns/2], ratio(exports[turns/2], own[turns/2]), own[turns/2])
 	return nil
 }
 
@@ -177,16 +184,19 @@ func (b *bench) scaling(format rig.Format) error {
 		return err
 	}
 	for _, name := range []string{"list", "inspect", "replay", "explain", "check", "diff", "export", "recover"} {
-		var costs [2]cost
-		for i, profile := range []string{usual, tenfold} {
-			args := []string{name, profile}
+		var runs [2][]cost
+		for turn := range 2 * 7 {
+			args := []string{name, []string{usual, tenfold}[turn%2]}
 			if name == "diff" {
-				args = append(args, profile)
+				args = append(args, args[1])
 			}
-			if costs[i], _, err = b.recached(5, args...); err != nil {
+			run, _, err := b.recached(1, args...)
+			if err != nil {
 				return err
 			}
+			runs[turn%2] = append(runs[turn%2], run)
 		}
+		costs := [2]cost{middle(runs[0]), middle(runs[1])}
 		fmt.Printf("  %s on ten times the rows: %v; %.1f times the time, %.1f times the memory\n",
 			name, costs[1], ratio(costs[1].time, costs[0].time), ratio(costs[1].bytes, costs[0].bytes))
 	}

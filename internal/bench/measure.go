@@ -65,8 +65,12 @@ func (b *bench) recached(runs int, args ...string) (median cost, output []byte, 
 		}
 		output = stdout.Bytes()
 	}
+	return middle(costs), output, nil
+}
+
+func middle(costs []cost) cost {
 	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.time, b.time) })
-	return costs[runs/2], output, nil
+	return costs[len(costs)/2]
 }
 
 // medianOf returns the middle of three timings.

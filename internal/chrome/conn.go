@@ -2,6 +2,7 @@
 package chrome
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -76,10 +77,14 @@ func (c *Conn) Attach(ctx context.Context, id target.ID) (*Session, error) {
 
 func (c *Conn) receive() {
 	defer close(c.closed)
+	var data bytes.Buffer
 	for {
-		_, data, err := c.socket.Read(context.Background())
+		_, frames, err := c.socket.Reader(context.Background())
+		if data.Reset(); err == nil {
+			_, err = data.ReadFrom(frames)
+		}
 		received := &message{}
-		if err != nil || jsonv2.Unmarshal(data, received, lenient) != nil {
+		if err != nil || jsonv2.Unmarshal(data.Bytes(), received, lenient) != nil {
 			return
 		}
 		c.mu.Lock()

@@ -62,7 +62,7 @@ func (s *Storage) load(ctx context.Context) (*remote, error) {
 	}
 	r := &remote{s.host.session, loaded.Result.ObjectID}
 	// The tab may have gone to another site since it was listed.
-	if origin, err := r.call(ctx, "origin", ""); err != nil || string(origin) != `"`+s.id.origin+`"` {
+	if origin, err := call[string](ctx, *r, "origin", ""); err != nil || origin != s.id.origin {
 		return nil, cmp.Or(err, fmt.Errorf("the tab is at %s, not at %s", origin, s.id.origin))
 	}
 	return r, nil

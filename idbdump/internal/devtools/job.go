@@ -7,7 +7,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/go-json-experiment/json"
 
@@ -41,23 +40,26 @@ type poll struct {
 // errLost marks a job whose outcome the page could not report.
 var errLost = errors.New("the page was lost")
 
-func (r remote) call(ctx context.Context, method, argument string) ([]byte, error) {
+// call runs a method of the remote. It decodes the value in the same pass as the reply, which matters for megabytes of rows.
+func call[T any](ctx context.Context, r remote, method, argument string) (T, error) {
+	var reply struct {
+		Result struct {
+			Value T `json:"value"`
+		} `json:"result"`
+		Exception *runtime.ExceptionDetails `json:"exceptionDetails"`
+	}
 	quoted, err := json.Marshal(argument)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = r.session.Call(ctx, runtime.CallFunctionOn.Method, runtime.CallFunctionOnParams{
+			FunctionDeclaration: "function (argument) { return this." + method + "(argument); }",
+			ObjectID:            r.object, Arguments: []*runtime.CallArgument{{Value: quoted}},
+			AwaitPromise: new(true), ReturnByValue: new(true), Silent: new(true),
+		}, &reply)
 	}
-	reply, err := cdp.Call(ctx, r.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
-		FunctionDeclaration: "function (argument) { return this." + method + "(argument); }",
-		ObjectID:            r.object, Arguments: []*runtime.CallArgument{{Value: quoted}},
-		AwaitPromise: new(true), ReturnByValue: new(true), Silent: new(true),
-	})
-	if err != nil {
-		return nil, err
+	if reply.Exception != nil {
+		err = thrown(reply.Exception)
 	}
-	if reply.ExceptionDetails != nil {
-		return nil, thrown(reply.ExceptionDetails)
-	}
-	return reply.Result.Value, nil
+	return reply.Result.Value, err
 }
 
 func thrown(details *runtime.ExceptionDetails) error {
@@ -71,7 +73,7 @@ func thrown(details *runtime.ExceptionDetails) error {
 // stop and waits for the outcome, so that a write is known to have happened or not.
 func (r remote) run(ctx context.Context, job string, input []byte, w io.Writer) error {
 	for ; len(input) > 0; input = input[min(len(input), feedSize):] {
-		if _, err := r.call(ctx, "feed", string(input[:min(len(input), feedSize)])); err != nil {
+		if _, err := call[string](ctx, r, "feed", string(input[:min(len(input), feedSize)])); err != nil {
 			return err
 		}
 	}
@@ -79,11 +81,11 @@ func (r remote) run(ctx context.Context, job string, input []byte, w io.Writer) 
 		return err
 	}
 	lasting := context.WithoutCancel(ctx)
-	defer context.AfterFunc(ctx, func() { _, _ = r.call(lasting, "cancel", "") })() // a poll reports any failure
-	_, err := r.call(lasting, "start", job)
+	defer context.AfterFunc(ctx, func() { _, _ = call[string](lasting, r, "cancel", "") })() // a poll reports any failure
+	_, err := call[string](lasting, r, "start", job)
 	for ticks, progressed := int64(0), time.Now(); err == nil; {
 		var next poll
-		if next, err = r.poll(lasting); err != nil {
+		if next, err = call[poll](lasting, r, "next", ""); err != nil {
 			break
 		}
 		if _, err := io.WriteString(w, next.Text); err != nil {
@@ -101,14 +103,6 @@ func (r remote) run(ctx context.Context, job string, input []byte, w io.Writer) 
 		}
 	}
 	return fault.Errorf(errLost, "the browser or its tab went away in mid-work: %w", err)
-}
-
-func (r remote) poll(ctx context.Context) (next poll, err error) {
-	reply, err := r.call(ctx, "next", "")
-	if err == nil {
-		err = json.Unmarshal(reply, &next)
-	}
-	return next, err
 }
 
 func outcome(ctx context.Context, kind, message string) error {

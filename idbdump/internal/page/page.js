@@ -106,9 +106,10 @@ async function* batches(store) {
   for (let count = 20, next = readBatch(store, null, count); ; ) {
     const rows = await next, last = rows[rows.length - 1];
     if (rows.length < count) return yield rows;
-    // Under a numeric key, a few bytes can be a view on megabytes.
-    count = typeof last.key === "number" && last.value instanceof Uint8Array ? 100 : Math.min(count * 8, 4000);
-    next = readBatch(store, IDBKeyRange.lowerBound(last.key, true), count);
+    // A batch must fit in memory, and under a numeric key a few bytes can be a view on megabytes.
+    const { key, value } = last, size = typeof value === "string" || value instanceof Uint8Array ? value.length : 1000;
+    count = Math.min(count * 8, Math.ceil(2e7 / size), typeof key === "number" && value instanceof Uint8Array ? 100 : 4000);
+    next = readBatch(store, IDBKeyRange.lowerBound(key, true), count);
     yield rows;
   }
 }
@@ -137,13 +138,14 @@ async function readDump(name, emit, rows = true) {
       emit(`${store === stores[0] ? "" : ","}\n${JSON.stringify(store.name)}:[`);
       let separator = "\n";
       for await (const batch of rows ? batches(store) : []) {
-        for (const { key, value } of batch) {
+        const text = JSON.stringify(batch.map(({ key, value }) => {
           if (value instanceof Uint8Array && value.buffer.byteLength > value.length) {
             views.push({ store: store.name, key: encodeKey(key), buffer_bytes: value.buffer.byteLength });
           }
-          emit(separator + JSON.stringify({ key: encodeKey(key), value: encodeValue(value) }));
-          separator = ",\n";
-        }
+          return { key: encodeKey(key), value: encodeValue(value) };
+        }));
+        if (batch.length) emit(separator + text.slice(1, -1));
+        separator = ",\n";
       }
       emit("]");
     }
@@ -357,25 +359,22 @@ async function pageState() {
 // Runs one job at a time for the Go side, which feeds it text and polls for text.
 function remote() {
   let input = "", output = "", ticks = 0, cancelled = false, wake = () => {};
-  /** @type {string[]} */
-  const ready = [];
+  /** @type {ReturnType<typeof pageState> | undefined} */
+  let state;
   /** @type {{kind: string, message: string} | null} */
   let end = null;
   /** @type {Emit} */
   const emit = (text) => {
     if (cancelled) throw new Error("cancelled");
     ticks++;
-    if ((output += text).length < 1 << 19) return;
-    ready.push(output);
-    output = "";
-    wake();
+    if ((output += text).length > 1 << 16) wake();
   };
   /** @type {Record<string, (text: string) => Promise<unknown>>} */
   const jobs = {
     names: async () => emit(JSON.stringify((await unlessStuck(indexedDB.databases())).map((db) => db.name))),
     describe: (name) => readDump(JSON.parse(name), emit, false),
-    read: (name) => readDump(JSON.parse(name), emit),
-    state: async () => emit(JSON.stringify(await pageState())),
+    read: (name) => ((state = pageState()), readDump(JSON.parse(name), emit)),
+    state: async () => emit(JSON.stringify(await state)),
     apply: (edit) => applyEdit(JSON.parse(edit), () => emit("")),
     erase: (name) => result(indexedDB.deleteDatabase(JSON.parse(name))),
   };
@@ -393,15 +392,17 @@ function remote() {
     start(job) {
       end = null;
       jobs[job](input).then(() => ({ kind: "done", message: "" }), (error) => ({ kind: error.name, message: error.message })).then((outcome) => {
-        ready.push(output);
-        [output, end] = ["", outcome];
+        end = outcome;
         wake();
       });
       input = "";
     },
     async next() {
-      if (!ready.length) await new Promise((resolve) => setTimeout((wake = () => resolve(null)), 1000));
-      return { text: ready.shift() ?? "", ticks, end: ready.length ? null : end };
+      if (!output && !end) await new Promise((resolve) => setTimeout((wake = () => resolve(null)), 1000));
+      const cut = (1 << 22) + Number((output.codePointAt((1 << 22) - 1) ?? 0) > 0xffff); // never inside a character
+      const text = output.slice(0, cut);
+      output = output.slice(cut);
+      return { text, ticks, end: output ? null : end };
     },
   };
 }
