@@ -55,7 +55,7 @@ func TestBadInputGetsOneMessage(t *testing.T) {
 	}
 	u.run(2, "inspect", recorded+"profiles/sqlite-mixed").says("there are 2 caches", "https://app.example.test", "http://localhost:5173")
 	u.run(4, "inspect", "--json", u.TempDir()).says(`"exit_code":4`)
-	u.run(2, "inpsect").says("inspect")
+	u.run(2, "insect").says("inspect")
 }
 
 func TestDumpsAsPeopleSaveThem(t *testing.T) {

@@ -17,7 +17,7 @@ func (a *app) check() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "check [SOURCE]",
-		Short: "Find what is wrong, with the evidence and the command that mends it",
+		Short: "Find what is wrong, and the command that mends it",
 		Long: `Look for every known way in which a cache goes wrong. Each finding has an id, a
 severity, whether the rows prove it, those rows, what the app's user would
 notice, and the command that mends it.

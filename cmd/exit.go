@@ -81,7 +81,7 @@ func (a *app) fail(err error, args []string) int {
 
 // joined puts the errors of an errors.Join on one line.
 func joined(err error) string {
-	several, ok := err.(interface{ Unwrap() []error }) //nolint:errorlint // only the outermost error's layout matters
+	several, ok := err.(interface{ Unwrap() []error })
 	if !ok || err.Error() != errors.Join(several.Unwrap()...).Error() {
 		return err.Error()
 	}

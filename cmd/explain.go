@@ -15,7 +15,7 @@ func (a *app) explain() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "explain [SOURCE]",
-		Short: "Explain what a load and a reconnect would do, or why a key has its value",
+		Short: "Explain a load and a reconnect, or why a key has its value",
 		Long: `Go through the SDK's start-up steps on this cache, and say what the server would
 do with each pending write. Whatever the load would destroy comes first.
 

@@ -22,7 +22,7 @@ func (a *app) recover() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "recover [SOURCE]",
-		Short: "Save a dump that also holds the lost rows still lying in the files",
+		Short: "Save a dump with the lost rows that still lie in the files",
 		Long: `Look for rows that were overwritten or deleted: in LevelDB's logs and tables, in
 SQLite's -wal file, and in the directories that earlier changes kept. Write a
 dump that restore can load, and report each row's source on standard error.

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync/atomic"
 	"syscall"
 
@@ -107,6 +108,7 @@ are searched.
   recached check --cdp 9222`,
 		Version: buildInfo(), SilenceErrors: true, SilenceUsage: true, DisableAutoGenTag: true,
 	}
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsagesWrapped 80"))
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	root.PersistentFlags().BoolVar(&a.all, "all", false, "show every row on a terminal, not just the first")
 	root.AddGroup(&cobra.Group{ID: "read", Title: "Read a cache:"}, &cobra.Group{ID: "change", Title: "Change a cache:"})

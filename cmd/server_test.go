@@ -76,7 +76,7 @@ func TestServerStateOverRESP(t *testing.T) {
 	client, address := u.startRedis("s3cret")
 	for _, row := range serverRows {
 		var args []any
-		for _, arg := range strings.Fields(row) {
+		for arg := range strings.FieldsSeq(row) {
 			args = append(args, arg)
 		}
 		u.ok(client.Do(u.Context(), args...).Err())

@@ -15,8 +15,8 @@ import (
 	"recached/replay"
 )
 
-// noValue is what --profile gets when it stands alone, and how help shows its value.
-const noValue = "<dir>"
+// noValue is what --profile gets when it stands alone.
+const noValue = "*"
 
 // A place is where the user said to look. With neither field set, it is the installed browsers.
 type place struct{ path, cdp string }
@@ -52,8 +52,13 @@ func (s *sources) register(command *cobra.Command) {
 	flags := command.Flags()
 	add := func(p place) { s.flagged = append(s.flagged, flaggedPlace{p, flags.NArg()}) }
 	// With a space, the folder arrives as an argument, since the flag may also stand alone.
-	flags.VarPF(placeFlag(func(dir string) { add(place{path: strings.TrimSuffix(dir, noValue)}) }),
-		"profile", "", "a browser profile; alone, search the installed browsers").NoOptDefVal = noValue
+	profile := func(dir string) {
+		if dir == noValue {
+			dir = ""
+		}
+		add(place{path: dir})
+	}
+	flags.VarPF(placeFlag(profile), "profile", "", "the browser profile in the folder that follows; alone, search the installed browsers").NoOptDefVal = noValue
 	flags.Var(placeFlag(func(address string) { add(place{cdp: address}) }), "cdp", "a running browser's debugging `URL` or port")
 	flags.StringVar(&s.origin, "origin", "", "the `origin` whose cache is meant")
 	flags.StringVar(&s.database, "database", "", "the database's `name`, if not recached")

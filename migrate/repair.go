@@ -116,7 +116,7 @@ func Repair(db *idbdump.Database, options Options, choice Choice) (*Plan, error)
 }
 
 func (m *mender) recheck() []inspect.Finding {
-	if m.Cache.DB != m.After {
+	if m.DB != m.After {
 		m.Cache = replay.Load(m.After, m.Options.At)
 	}
 	return inspect.Check(m.Cache, inspect.Options{})
@@ -134,6 +134,6 @@ func (m mender) remove(store string, rows []inspect.Evidence) int {
 
 // position returns where a row is in its store, and so in Log, Pending or Entries.
 func (m mender) position(row inspect.Evidence) int {
-	i, _ := slices.BinarySearchFunc(m.Cache.DB.Rows(row.Store), row.Key, func(r idbdump.Row, key idbdump.Key) int { return strings.Compare(string(r.Key), string(key)) })
+	i, _ := slices.BinarySearchFunc(m.DB.Rows(row.Store), row.Key, func(r idbdump.Row, key idbdump.Key) int { return strings.Compare(string(r.Key), string(key)) })
 	return i
 }

@@ -27,8 +27,9 @@ const (
 )
 
 const (
-	// Schema is the newest version of the browser's database, and MobileSchema of the mobile file.
-	Schema       = 3
+	// Schema is the newest version of the browser's database.
+	Schema = 3
+	// MobileSchema is the newest version of the mobile file.
 	MobileSchema = 1
 	// CompactAbove is the number of log rows above which a load compacts.
 	CompactAbove = 1000

@@ -2,6 +2,7 @@ package replay_test
 
 import (
 	"encoding/base64"
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -33,7 +34,7 @@ func vectors(t testing.TB) (all []vector) {
 	defer file.Close()
 	for in := jsontext.NewDecoder(file); ; {
 		var v vector
-		if err := json.UnmarshalDecode(in, &v); err == io.EOF {
+		if err := json.UnmarshalDecode(in, &v); errors.Is(err, io.EOF) {
 			return all
 		} else if err != nil {
 			t.Fatal(err)

@@ -107,7 +107,7 @@ func (f *Found) catalog(ctx context.Context) {
 func (f *Found) cachesIn(ctx context.Context, p place.Place) (caches []*Cache, _ error) {
 	site := p.Site()
 	if site.Origin != "" && !originMatches(f.query.Origin, site.Origin, site.Partition) || ctx.Err() != nil {
-		return nil, nil
+		return nil, ctx.Err()
 	}
 	databases, failure := p.Catalog(ctx)
 	for _, db := range databases {

@@ -47,7 +47,7 @@ func Dial(ctx context.Context, address string) (*Conn, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, consentTime)
 	defer cancel()
-	socket, _, err := websocket.Dial(ctx, endpoint.String(), &websocket.DialOptions{HTTPClient: direct})
+	socket, _, err := websocket.Dial(ctx, endpoint.String(), &websocket.DialOptions{HTTPClient: direct}) //nolint:bodyclose // the socket owns it
 	if err != nil {
 		return nil, err
 	}

@@ -103,9 +103,9 @@ func (c *Chromium) Open(ctx context.Context, origin string, private bool) (*Page
 			return err
 		},
 		Close: func(ctx context.Context) error {
-			_, err := cdp.Call(ctx, c, target.CloseTarget, target.CloseTargetParams{TargetID: tab.TargetID})
+			_, err := cdp.Call(ctx, c, target.CloseTarget, target.CloseTargetParams(tab))
 			for err == nil { // until it is gone
-				if _, gone := cdp.Call(ctx, c, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: tab.TargetID}); gone != nil {
+				if _, gone := cdp.Call(ctx, c, target.GetTargetInfo, target.GetTargetInfoParams(tab)); gone != nil {
 					break
 				}
 				time.Sleep(5 * time.Millisecond)

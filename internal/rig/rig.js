@@ -1,4 +1,5 @@
 // The rig's page. It shares no code with the product's.
+/* oxlint-disable no-unused-vars, no-eval -- the tests call these functions, and send code to run */
 
 /** @typedef {{key: IDBValidKey, value: {text?: string, base64?: string, json?: unknown}}} RigRow */
 /** @typedef {{database: string, version: number, stores: Record<string, RigRow[]>, schemas?: Record<string, {key_path?: string}>, views?: {store: string, key: IDBValidKey, buffer_bytes: number}[]}} RigDump */

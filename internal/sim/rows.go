@@ -14,7 +14,7 @@ import (
 const (
 	// Origin is that of every cache made here.
 	Origin = "https://app.example.test"
-	// Start, in Unix ms, is 2025-03-14T09:00:00Z.
+	// Start is 2025-03-14T09:00:00Z in Unix ms.
 	Start = 1_741_942_800_000
 	// firstWireID is that of a 0.5 tab's first write.
 	firstWireID = 1 << 32

@@ -31,7 +31,7 @@ type Choice struct {
 // retry returns the changes of the library's own retry. An empty one removes its field.
 func retry() map[string]string {
 	changes := map[string]string{"state": `"waiting"`, "attempts": "0"}
-	for _, name := range strings.Fields("claimedAt claimToken stuckReason retryAt failures noAnswerSince timeouts lastError lastAttempt") {
+	for name := range strings.FieldsSeq("claimedAt claimToken stuckReason retryAt failures noAnswerSince timeouts lastError lastAttempt") {
 		changes[name] = ""
 	}
 	return changes

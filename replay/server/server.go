@@ -71,9 +71,9 @@ func list(ctx context.Context, client *redis.Client, query Query) ([]string, err
 		// Servers differ in their globs, but all agree on a plain prefix.
 		prefix := pattern[:strings.IndexAny(pattern+"*", `*?[\`)]
 		scan := client.Scan(ctx, 0, prefix+"*", 1000).Iterator()
-		for scan.Next(ctx) {
-			if replay.Covers(pattern, scan.Val()) {
-				keys = append(keys, scan.Val())
+		for key := range scan.Vals(ctx) {
+			if replay.Covers(pattern, key) {
+				keys = append(keys, key)
 			}
 		}
 		if err := scan.Err(); err != nil {

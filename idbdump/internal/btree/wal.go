@@ -42,9 +42,9 @@ func (f *File) readWAL(path string) error {
 	}
 	in := bufio.NewReaderSize(io.NewSectionReader(wal, 0, size), 256<<10)
 	header := make([]byte, walHeaderSize)
-	_, err = io.ReadFull(in, header)
+	read, _ := io.ReadFull(in, header) // a short header is damage
 	sum := checksum{bigEndian: header[3]&1 == 1}
-	if sum.add(header[:24]); err != nil || binary.BigEndian.Uint32(header)&^1 != walMagic || !sum.matches(header[24:]) {
+	if sum.add(header[:24]); read < walHeaderSize || binary.BigEndian.Uint32(header)&^1 != walMagic || !sum.matches(header[24:]) {
 		f.Damage = append(f.Damage, spot{wal, 0}.damage(errors.New("the header is damaged, so the newest writes are lost")))
 		return nil
 	}
@@ -124,5 +124,5 @@ func checkpointStamp(path string) string {
 			header = nil
 		}
 	}
-	return fmt.Sprint(files.StampOf(path), header)
+	return fmt.Sprint(files.StampOf(path), string(header))
 }

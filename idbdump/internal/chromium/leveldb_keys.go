@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math"
@@ -123,8 +124,9 @@ func levelInt(data []byte) uint64 {
 }
 
 func levelKeyPath(data []byte) idbdump.KeyPath {
-	in := cursor.Cursor{Rest: data}
-	if !in.Skip(0) || !in.Skip(0) { // the oldest stores hold a bare string
+	rest, typed := bytes.CutPrefix(data, []byte{0, 0})
+	in := cursor.Cursor{Rest: rest}
+	if !typed { // the oldest stores hold a bare string
 		return idbdump.KeyPath{Paths: []string{levelText(data)}}
 	}
 	var path idbdump.KeyPath

@@ -57,7 +57,7 @@ func (v *levelView) loadMetadata() {
 	v.metadata = v.latest(func(low, high []byte) bool {
 		from, _ := splitKey(low)
 		to, _ := splitKey(high)
-		return from.database != to.database || from.store == 0 && !(isTask(low) && isTask(high))
+		return from.database != to.database || from.store == 0 && (!isTask(low) || !isTask(high))
 	}, func(key []byte) bool {
 		p, _ := splitKey(key)
 		return p.store == 0 && !isTask(key)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/place"
@@ -58,7 +59,7 @@ func (s *Store) Site() place.Site {
 	site := s.site
 	site.Format, site.Files = s.format.name(), s.paths()
 	if warning := s.swap().warning(); warning != "" {
-		site.Warnings = append(site.Warnings[:len(site.Warnings):len(site.Warnings)], warning)
+		site.Warnings = append(slices.Clip(site.Warnings), warning)
 	}
 	return site
 }

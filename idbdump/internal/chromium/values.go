@@ -9,7 +9,7 @@ import (
 	"recached/idbdump/internal/clone"
 	"recached/idbdump/internal/cursor"
 	"recached/idbdump/internal/inflate"
-	"recached/idbdump/internal/v8"
+	v8 "recached/idbdump/internal/v8"
 	"recached/internal/files"
 	"recached/internal/parallel"
 )

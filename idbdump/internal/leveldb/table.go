@@ -49,7 +49,7 @@ func (db *DB) openTable(path string) error {
 	t := &table{file: file, size: uint64(size)}
 	db.tables = append(db.tables, t)
 	footer := make([]byte, footerSize)
-	if _, err := file.ReadAt(footer, size-footerSize); err != nil || binary.LittleEndian.Uint64(footer[footerSize-8:]) != footerMagic {
+	if read, _ := file.ReadAt(footer, size-footerSize); read < footerSize || binary.LittleEndian.Uint64(footer[footerSize-8:]) != footerMagic {
 		db.damaged(path, size, "the table is cut short: it has no footer")
 		return nil
 	}
@@ -57,13 +57,12 @@ func (db *DB) openTable(path string) error {
 	in.Varint() // the offset and size of the filter's index
 	in.Varint()
 	offset := in.Varint()
-	index, err := t.block(offset, in.Varint(), &Buffers{})
-	if t.indexOffset = int64(offset); err != nil {
+	t.indexOffset = int64(offset)
+	if t.index, err = t.block(offset, in.Varint(), &Buffers{}); err != nil {
 		db.damaged(path, t.indexOffset, "the table's index is unreadable: "+err.Error())
-		return nil
+	} else {
+		db.Files = append(db.Files, t)
 	}
-	t.index = index
-	db.Files = append(db.Files, t)
 	return nil
 }
 

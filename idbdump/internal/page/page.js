@@ -1,5 +1,6 @@
 // The code that runs in a page, for the DevTools path and for --script alike.
 // page.go joins the sections that each of them needs.
+/* oxlint-disable no-unused-vars -- page.go writes the calls of the entry points */
 
 /** @typedef {null | boolean | number | string | JsonArray | JsonObject} Json */
 /** @typedef {Json[]} JsonArray */
