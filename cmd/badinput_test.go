@@ -40,6 +40,7 @@ func TestBadInputGetsOneMessage(t *testing.T) {
 		{1, "is empty", []string{u.file("empty.json", nil)}},
 		{1, "it is no dump", []string{u.file("notes.txt", []byte("hello"))}},
 		{1, "use a newer recached", []string{u.file("new.json", bytes.Replace(dump, []byte("idbdump/1"), []byte("idbdump/2"), 1))}},
+		{1, `its "version" is "3", not a whole number`, []string{u.file("text.json", []byte(`{"format":"idbdump/1","version":"3","stores":{}}`))}},
 		{1, "more text follows", []string{u.file("twice.json", slices.Concat(dump, dump))}},
 		{1, "exceeded max depth", []string{u.file("deep.json", []byte(`{"x":`+strings.Repeat("[", 1e6)))}},
 		{2, "Unix seconds", []string{good, "--at=1800000000"}},
@@ -61,6 +62,7 @@ func TestBadInputGetsOneMessage(t *testing.T) {
 func TestDumpsAsPeopleSaveThem(t *testing.T) {
 	u, original := newUser(t), must(os.ReadFile(recorded+"profiles/two-tabs.dump.json"))
 	want := readDump(recorded + "profiles/two-tabs.dump.json")
+	report := u.run(0, "inspect", "--json", recordedAt, u.file("dump", original)).out
 	pretty := jsontext.Value(slices.Clone(original))
 	u.ok(pretty.Indent(jsontext.ReorderRawObjects(true)))
 	var reversed bytes.Buffer
@@ -74,6 +76,9 @@ func TestDumpsAsPeopleSaveThem(t *testing.T) {
 		bytes.Replace(original, []byte("{"), []byte(`{"comment": {"stores": 1},`), 1),
 	} {
 		u.sameRows(u.export(u.file("my dump ü.txt", content)), want)
+		if got := u.run(0, "inspect", "--json", recordedAt, u.file("dump", content)).out; got != report {
+			t.Errorf("got %s, want %s", got, report)
+		}
 		u.stdin = bytes.NewReader(content)
 		u.sameRows(u.export("-"), want)
 	}

@@ -60,6 +60,8 @@ func (a *app) runChange(ctx context.Context, c *change, args []string) error {
 		return err
 	case c.noBackup && c.backup != "":
 		return usage("--backup and --no-backup contradict each other")
+	case c.backup != "" && c.output != "" && files.Resolve(c.backup) == files.Resolve(c.output):
+		return usage("--backup and -o name the same file")
 	case places[0] == place{} && !c.dryRun && !c.script && !a.interactive():
 		return usage("name the cache to %s with a path, --profile DIR or --cdp; `recached list` shows those in the installed browsers", c.action)
 	}

@@ -133,6 +133,7 @@ func TestConsentAndBackup(t *testing.T) {
 	u.run(0, "clear", dump, "--dry-run", "--yes").says("Dry run")
 	u.run(2, "clear", dump, "--yes", "--backup", dump).says("never overwritten")
 	u.run(1, "clear", dump, "--yes", "--backup", filepath.Join(u.home, "no", "such.json")).says("save the backup")
+	u.run(2, "clear", dump, "--yes", "--backup", dump+".x", "-o", dump+".x").says("the same file")
 	u.run(2, "repair", dump, "--yes", "--fix=nonsense").says("frame-refused")
 	output := filepath.Join(u.TempDir(), "out.json")
 	u.change("clear", "--wal", dump, "-o", output, "--no-backup")

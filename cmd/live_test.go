@@ -213,3 +213,20 @@ func TestAFrozenTabIsNoObstacle(t *testing.T) {
 	u.ok(tab.Freeze(u.Context()))
 	u.sameRows(u.export(b.cdp()), db)
 }
+
+func TestTextAcrossTheEdgesOfChunks(t *testing.T) {
+	u, emoji := newUser(t), strings.Repeat("😀", 4_300_000)
+	db := sim.Empty().With(replay.WAL, []idbdump.Row{
+		{Key: idbdump.NumberKey(0), Value: idbdump.Value{Kind: idbdump.Text, Data: emoji + "x" + emoji}}, // so that one edge falls inside a pair
+		{Key: idbdump.NumberKey(1), Value: idbdump.Value{Kind: idbdump.Text, Data: emoji}},
+	})
+	b, _ := u.browserWith(db, rig.SQLite)
+	u.sameRows(u.export(b.cdp()), db)
+}
+
+func TestAnExportLargerThanOneJavaScriptString(t *testing.T) {
+	u := newUser(t)
+	b, tab := u.browserWith(sim.Empty(), rig.SQLite)
+	tab.eval(`(async () => { for (let i = 0; i < 42; i++) await within("recached", "readwrite", (store) => { store("wal").put(new Uint8Array(1e7), i); }); })()`)
+	u.run(0, "list", b.cdp(), "--json").says(`"bytes":420000000`, `"complete":true`)
+}

@@ -126,3 +126,16 @@ func TestFirefoxsOwnRowsComeBack(t *testing.T) {
 	}
 	u.run(2, "clear", profile, "--yes").says("--script")
 }
+
+func TestRecoverFromFirefox(t *testing.T) {
+	u, db := newUser(t), sim.Large(300, 40)
+	page, _, profile, _ := u.startFirefox()
+	page.load(sim.Empty())
+	// Firefox empties its -wal file as soon as the database is idle.
+	page.eval(`answer(indexedDB.open("recached")).then((db) => {
+		setInterval(() => db.transaction("meta", "readwrite").objectStore("meta").put(1, "busy"), 200);
+	})`)
+	page.load(db)
+	page.eval(`within("recached", "readwrite", (store) => { store("outbox").clear(); })`)
+	u.recovers(db, profile)
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"recached/inspect"
 	"recached/replay"
 	"recached/replay/server"
 )
@@ -41,10 +42,7 @@ func (o *serverOptions) state(ctx context.Context, c *replay.Cache) (replay.Stat
 	case o.url == "":
 		return nil, nil
 	}
-	query := server.Query{URL: o.url, Password: os.Getenv(passwordVariable), Keys: c.State().Keys(), Patterns: o.liveQueries, At: c.At}
-	for i := range c.Pending {
-		query.Keys = append(query.Keys, c.Pending[i].Keys...)
-	}
+	query := server.Query{URL: o.url, Password: os.Getenv(passwordVariable), Keys: inspect.Known(c), Patterns: o.liveQueries, At: c.At}
 	state, err := server.Read(ctx, query)
 	if errors.Is(err, server.ErrURL) {
 		return nil, usage("--server: %w; give the server's RESP port, not its WebSocket", err)

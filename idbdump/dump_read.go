@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -62,7 +63,7 @@ func (d *dumpReader) notAnObject() error {
 	if _, err := d.in.ReadToken(); err != nil && !errors.Is(err, io.EOF) && !errors.As(err, &syntax) {
 		return err
 	}
-	return fault.Errorf(ErrNotDump, "it is not a JSON object")
+	return fault.Errorf(ErrNotDump, "it does not start with {, as a dump does")
 }
 
 func (d *dumpReader) foreignFormat() error {
@@ -82,9 +83,15 @@ func (d *dumpReader) readField(name []byte) (err error) {
 		return json.UnmarshalDecode(d.in, &d.db.Name)
 	case "version":
 		d.hasVersion = true
-		return json.UnmarshalDecode(d.in, &d.db.Version)
+		return d.readScalar(`"version"`, "a whole number", func(raw string) bool {
+			n, err := strconv.ParseFloat(raw, 64)
+			d.db.Version = uint64(n)
+			return err == nil && n >= 0 && float64(d.db.Version) == n
+		})
 	case "captured_at":
-		return json.UnmarshalDecode(d.in, &d.db.CapturedAt)
+		return d.readScalar(`"captured_at"`, "a time such as 2025-03-14T09:10:00Z", func(raw string) bool {
+			return json.Unmarshal([]byte(strings.Replace(raw, " ", "T", 1)), &d.db.CapturedAt) == nil
+		})
 	case "undoes":
 		return json.UnmarshalDecode(d.in, &d.db.Undoes)
 	case "schemas":
@@ -102,6 +109,14 @@ func (d *dumpReader) readField(name []byte) (err error) {
 		d.db.LeftOut, err = d.readStores()
 	default:
 		err = d.in.SkipValue()
+	}
+	return err
+}
+
+func (d *dumpReader) readScalar(field, wanted string, take func(raw string) bool) error {
+	raw, err := d.in.ReadValue()
+	if err == nil && !take(string(raw)) {
+		return fmt.Errorf("its %s is %.40s, not %s", field, raw, wanted)
 	}
 	return err
 }

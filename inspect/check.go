@@ -49,6 +49,8 @@ type Finding struct {
 	Remedy  Remedy `json:"repair"`
 	// Advice says what the repair does, or what to do where there is none.
 	Advice string `json:"advice"`
+	// Order is the positions in the outbox, in the order that mends it, for a finding about order.
+	Order []int `json:"-"`
 	// Run is the command and flags that mend it, without the source. It is nil if there are none.
 	Run []string `json:"-"`
 }

@@ -111,13 +111,32 @@ func TestRedactionHidesTextAndKeepsFindings(t *testing.T) {
 }
 
 func TestRedactionIsSaltedAndCanKeepKeys(t *testing.T) {
-	c := replay.Load(sim.Parse("wal 0 SET config:theme dark\nwal 1 SET secret dark\nmeta password hunter2"), sim.At)
+	c := replay.Load(sim.Parse("wal 2 JSET secret $.byId[90210123] 1\nwal 0 SET config:theme dark\nwal 1 SET secret dark\nmeta password hunter2"), sim.At)
 	first, second := inspect.Redact(c, []string{"config:*"}), inspect.Redact(c, []string{"config:*"})
 	state := replay.Load(first, sim.At).State()
 	if state["config:theme"].Text != "dark" || len(state) != 2 || state.Lookup("secret") != nil || first.Digest() == second.Digest() {
 		t.Errorf("got %v", state)
 	}
-	if meta := fmt.Sprint(first.Rows(replay.Meta)); strings.Contains(meta, "hunter2") || strings.Contains(meta, "password") {
-		t.Errorf("meta is %s", meta)
+	if rows := fmt.Sprint(first.Stores); strings.Contains(rows, "hunter2") || strings.Contains(rows, "password") || strings.Contains(rows, "90210123") {
+		t.Errorf("the rows are %s", rows)
+	}
+}
+
+func TestAKeyThatOnlyTheServerStillHas(t *testing.T) {
+	server := inspect.Options{Server: replay.State{"k": {Type: "string", Text: "1"}}}
+	for rows, want := range map[string]string{
+		"wal 0,A,0 DEL k": "server-differs warning?", "wal 0,A,0 DEL k\nout A,0 A:0 DEL k": "", "wal 0,A,0 SET k 1 PXAT @5": "",
+		"wal 0,A,0 SET k 100\nwal 1,A,1 INCRBY k 1\nout A,1 A:1 INCRBY k 1": "server-differs warning?",
+	} {
+		if found := strings.Join(labels(sim.Parse(rows), server), ","); found != want {
+			t.Errorf("%q: found %q, want %q", rows, found, want)
+		}
+	}
+}
+
+func TestExplainSaysThatABaseExpired(t *testing.T) {
+	c := replay.Load(sim.Parse("wal 0,A,0 SET k 40 PXAT @60000\nwal 5,A,1 INCRBY k 2"), sim.At)
+	if h := inspect.Explain(c, c.Reconnect(nil), "k"); h.ExpiredAt == nil || !strings.HasPrefix(h.Reason, "it expired at 2025-03-14T09:01:00Z, so the later rows") {
+		t.Errorf("got %+v", h)
 	}
 }

@@ -11,7 +11,7 @@ const idOrderID = "outbox-id-order"
 
 // idOrder goes by wire ids alone, so that it also sees disorder behind a frame that blocks the queue.
 func idOrder(k *checker) {
-	marks := map[string]int64{}
+	marks, order := map[string]int64{}, k.ClientOrder()
 	skipped := k.writes(func(_ int, w *replay.Write) bool {
 		if w.Client == "" || w.CopyOf >= 0 || w.Refused() {
 			return false
@@ -21,15 +21,14 @@ func idOrder(k *checker) {
 		return marked && w.WireID < mark
 	})
 	k.report(Finding{
-		ID: idOrderID, Severity: Error, Certain: true, Rows: skipped, Remedy: Automatic,
+		ID: idOrderID, Severity: Error, Certain: true, Rows: skipped, Remedy: Automatic, Order: order,
 		Symptom: "edits vanish with no error: the server answers +DUP, and the SDK deletes them",
 		Advice:  "puts each client's writes in wire-id order; do it before the app reconnects",
 	}, "the server would skip %s, queued behind a later write of the same client", words.Count(len(skipped), "pending write"))
 
-	order := k.ClientOrder()
 	misplaced := k.writes(func(i int, w *replay.Write) bool { return w.Client == "" && order[i] != i })
 	k.report(Finding{
-		ID: idOrderID, Severity: Error, Certain: true, Rows: misplaced, Remedy: Automatic,
+		ID: idOrderID, Severity: Error, Certain: true, Rows: misplaced, Remedy: Automatic, Order: order,
 		Symptom: "an older edit can win on the server", Advice: "puts them in the order of their log rows",
 	}, "%s queued in another order than they were made", words.Counted(len(misplaced), "pending write", "is", "are"))
 }

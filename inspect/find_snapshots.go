@@ -41,8 +41,12 @@ func doubledLists(k *checker) {
 	k.report(differing, "%s built twice, from copies that differ", subject(differingKeys, "is", "are"))
 }
 
-// raceWindow, in ms, is how long before a snapshot a row can be keyed and still miss it.
-const raceWindow = 60_000
+// Few rows can miss a snapshot, and they are keyed shortly before it. These are in rows and in ms.
+const (
+	mostStragglers = 1000
+	closeRace      = 2000
+	longestRace    = 60_000
+)
 
 // snapshotOverWrite's rows come in pairs: the write, and the snapshot's last row for its key.
 func snapshotOverWrite(k *checker) {
@@ -72,8 +76,8 @@ func snapshotOverWrite(k *checker) {
 	k.report(f, "what looks like a snapshot replays over another tab's write to %s", words.Some(slices.Compact(keys)))
 }
 
-// firstSnapshot finds the first run of rows that has a snapshot's shape and only recent rows before
-// it. It is proven if something shows that a compaction took place; a burst of SETs has that shape too.
+// firstSnapshot finds the first run of rows that has a snapshot's shape. A burst of SETs has that shape
+// too, so it needs only recent rows before it, and is proven only if something shows a compaction.
 func (k *checker) firstSnapshot() (start, end int, proven bool) {
 	queued := make([]bool, len(k.Log))
 	for i := range k.Pending {
@@ -81,18 +85,19 @@ func (k *checker) firstSnapshot() (start, end int, proven bool) {
 			queued[k.Pending[i].Twin] = true
 		}
 	}
-	for ; start < len(k.Log) && k.Log[start].Time > 0 && k.Log[start].Time-k.Log[0].Time <= raceWindow; start = end {
+	for ; start < min(len(k.Log), mostStragglers) && k.Log[start].Time > 0; start = end {
 		first, shaped, onlySnapshots := &k.Log[start], true, false
 		keys := map[string]bool{}
 		for end = start; end < len(k.Log) && k.Log[end].Time == first.Time && k.Log[end].Session == first.Session; end++ {
 			r := &k.Log[end]
 			collects := slices.Contains([]string{"HSET", "RPUSH", "SADD", "ZADD"}, r.Name) || r.Name == "PEXPIREAT" && keys[r.Subject]
-			shaped = shaped && !queued[end] && (collects || r.Name == "SET" || r.Name == "JSET") && (!keys[r.Subject] || r.Name == "PEXPIREAT")
+			shaped = shaped && !queued[end] && !r.Rebuild && (collects || r.Name == "SET" || r.Name == "JSET") && (!keys[r.Subject] || r.Name == "PEXPIREAT")
 			onlySnapshots, keys[r.Subject] = onlySnapshots || collects, true
 		}
-		if seq, _ := first.Seq(); shaped && (onlySnapshots || seq == 0 && end-start > 1) {
+		age := first.Time - k.Log[0].Time
+		if seq, _ := first.Seq(); shaped && (onlySnapshots || seq == 0 && end-start > 1 && age <= longestRace) {
 			oldest, _ := k.Log[0].Seq()
-			return start, end, onlySnapshots || oldest > 0 // a tab's earlier rows are gone
+			return start, end, onlySnapshots || oldest > 0 && age <= closeRace // a tab's earlier rows are gone
 		}
 	}
 	return 0, 0, false

@@ -7,107 +7,167 @@ import (
 	"recached/replay"
 )
 
-// contested returns, for each key that several clients write, those writes in send order.
-func (k *checker) contested() (keys []string, writes map[string][]int) {
-	writes = map[string][]int{}
-	if !slices.ContainsFunc(k.Pending, func(w replay.Write) bool { return w.Client != k.Pending[0].Client }) || k.Mobile {
-		return nil, nil
+// What is known of the order in which a key's writes were made.
+type knowledge int
+
+const (
+	// settled means that the order is known or does not matter, and that sending does no harm.
+	settled knowledge = iota
+	// unproven means that nothing speaks against the send order, and nothing for it.
+	unproven
+	// open is unproven, where another order would give another value.
+	open
+	// likely and proven mean that the send order gives the wrong value.
+	likely
+	proven
+)
+
+// A contest is the pending writes of several clients to one key.
+type contest struct {
+	key string
+	// sent is their send order, and made the order in which they were made, as far as that is known.
+	sent, made []int
+	knowledge
+}
+
+func (k *checker) contests() (contests []*contest) {
+	if k.Mobile || !slices.ContainsFunc(k.Pending, func(w replay.Write) bool { return w.Client != k.Pending[0].Client }) {
+		return nil
 	}
-	seen := map[string]bool{}
+	byKey := map[string]*contest{}
 	for _, i := range k.ClientOrder() { // disorder within a client is another finding
 		w := &k.Pending[i]
 		if w.CopyOf >= 0 || w.Problem != nil {
 			continue
 		}
 		for _, key := range w.Keys {
-			if writes[key] = append(writes[key], i); !seen[key] && k.Pending[writes[key][0]].Client != w.Client {
-				keys, seen[key] = append(keys, key), true
+			if byKey[key] == nil {
+				byKey[key] = &contest{key: key}
+				contests = append(contests, byKey[key])
+			}
+			if sent := byKey[key].sent; len(sent) == 0 || sent[len(sent)-1] != i {
+				byKey[key].sent = append(sent, i)
 			}
 		}
 	}
-	return keys, writes
+	return slices.DeleteFunc(contests, func(c *contest) bool {
+		return !slices.ContainsFunc(c.sent, func(i int) bool { return k.Pending[i].Client != k.Pending[c.sent[0]].Client })
+	})
 }
 
 // tabOrder reports keys that end up with another value on the server than the order of writing gives.
 func tabOrder(k *checker) {
-	const id, symptom = "outbox-tab-order", "the older edit wins on the server"
-	proven := Finding{ID: id, Severity: Error, Certain: true, Remedy: Automatic, Symptom: symptom,
-		Advice: "sends the writes in the order of their log rows; do it before a compaction erases those"}
-	// Its rows come in pairs: the write that the local value stems from, and the one that is sent last.
-	likely := Finding{ID: id, Severity: Warning, Remedy: ByName, Symptom: symptom,
-		Advice: "sends last the write that matches the local value, if that is the one to keep"}
-	unknown := Finding{ID: id, Severity: Info, Symptom: symptom, Advice: "look at each key with explain --key, and remove a write with repair --drop"}
-	var provenKeys, likelyKeys, unknownKeys []string
-
-	keys, writes := k.contested()
+	contests := k.contests()
+	if len(contests) == 0 {
+		return
+	}
 	places := make([]int, len(k.Pending))
-	if len(keys) > 0 {
-		for place, i := range k.LogOrder() {
-			places[i] = place
-		}
+	for place, i := range k.LogOrder() {
+		places[i] = place
 	}
-	for _, key := range keys {
-		sent := writes[key]
-		if made, known := k.inLogOrder(sent, places); known {
-			if !slices.Equal(made, sent) && !k.Result(key, sent).Equal(k.Result(key, made)) {
-				proven.Rows, provenKeys = append(proven.Rows, k.writesAt(sent)...), append(provenKeys, key)
+	for _, c := range contests {
+		c.made = slices.SortedFunc(slices.Values(c.sent), func(a, b int) int { return places[a] - places[b] })
+		c.knowledge = k.judge(c)
+	}
+	k.reportContests(contests, proven, Finding{
+		Severity: Error, Certain: true, Remedy: Automatic, Advice: "sends the writes in the order of their log rows; do it before a compaction erases those",
+	}, "the writes would be sent in another order than they were made")
+	k.reportContests(contests, likely, Finding{
+		Severity: Warning, Remedy: ByName, Advice: "sends the writes in the order that gives the local value, if that is the one to keep",
+	}, "the order in which they are sent does not give the value that the cache shows")
+	k.reportContests(contests, open, Finding{
+		Severity: Info, Advice: "look at each key with explain --key, and remove a write with repair --drop",
+	}, "the log no longer shows for sure in which order")
+}
+
+func (k *checker) reportContests(contests []*contest, level knowledge, f Finding, what string) {
+	f.ID, f.Symptom = "outbox-tab-order", "the older edit wins on the server"
+	var keys []string
+	var known, others [][]int
+	for _, c := range contests {
+		if c.knowledge == level {
+			for _, i := range c.sent {
+				f.Rows = append(f.Rows, k.write(i))
 			}
-		} else if newer, harmless := k.byLocalValue(key, sent); newer >= 0 {
-			likely.Rows, likelyKeys = append(likely.Rows, k.write(newer), k.write(sent[len(sent)-1])), append(likelyKeys, key)
-		} else if !harmless {
-			unknown.Rows, unknownKeys = append(unknown.Rows, k.writesAt(sent)...), append(unknownKeys, key)
+			keys = append(keys, c.key)
+		}
+		if c.knowledge == level || c.knowledge == settled || c.knowledge == proven {
+			known = append(known, c.made)
+		} else {
+			others = append(others, c.sent)
 		}
 	}
-	k.report(proven, "several tabs wrote %s, and the writes would be sent in another order than they were made", words.Some(provenKeys))
-	k.report(likely, "several tabs wrote %s, and the write that is sent last is not the one that the cache shows", words.Some(likelyKeys))
-	k.report(unknown, "several tabs wrote %s, and no log rows are left to show in which order", words.Some(unknownKeys))
-}
-
-func (k *checker) writesAt(positions []int) (rows []Evidence) {
-	for _, i := range positions {
-		rows = append(rows, k.write(i))
-	}
-	return rows
-}
-
-// inLogOrder sorts writes by their places in the log's order. That order is known only if each
-// has a row of its own, and the rows do not contradict the wire ids.
-func (k *checker) inLogOrder(writes, places []int) (made []int, known bool) {
-	made = slices.SortedFunc(slices.Values(writes), func(a, b int) int { return places[a] - places[b] })
-	previous := -1
-	for _, i := range made {
-		if k.Pending[i].Twin <= previous || k.Pending[i].TwinUnsure {
-			return nil, false
+	if len(keys) > 0 && f.Remedy != "" {
+		// Mending these keys must not reorder one whose order is not known, unless the user asks for it.
+		if f.Order = k.Arrange(slices.Concat(known, others)); f.Order == nil {
+			f.Order, f.Remedy, f.Advice = k.Arrange(known), ByName, f.Advice+"; that also reorders the writes to other keys, whose order is not known"
 		}
-		previous = k.Pending[i].Twin
+		if f.Order == nil {
+			f.Certain, f.Remedy, f.Advice = false, NoRemedy, "no order of the whole queue gives that; remove a write with repair --drop"
+		}
 	}
-	return made, true
+	k.report(f, "several tabs wrote %s, and %s", words.Some(keys), what)
 }
 
-// byLocalValue judges writes whose order the log no longer shows. If sending some client's writes
-// last would give the local value, and the present order would not, it returns that client's last write.
-func (k *checker) byLocalValue(key string, sent []int) (newer int, harmless bool) {
-	local, result := k.Lookup(key), k.Result(key, sent)
-	if harmless = true; result.Same(local) && k.Pending[sent[len(sent)-1]].Name != "INCRBY" { // a sum can match in any order
-		return -1, true
+// judge may also improve c.made.
+func (k *checker) judge(c *contest) knowledge {
+	rowless := func(i int) bool { return k.Pending[i].Twin < 0 }
+	sent, made := slices.DeleteFunc(slices.Clone(c.sent), rowless), slices.DeleteFunc(slices.Clone(c.made), rowless)
+	differ := func(a, b []int) bool { return !slices.Equal(a, b) && !k.Result(c.key, a).Equal(k.Result(c.key, b)) }
+	if k.surelyInOrder(made) && slices.Equal(made, c.made[len(c.made)-len(made):]) { // a compaction takes the oldest rows
+		if differ(sent, made) && differ(c.sent, c.made) {
+			return proven
+		} else if len(made) == len(c.made) {
+			return settled
+		}
 	}
-	tried := map[string]bool{k.Pending[sent[len(sent)-1]].Client: true}
-	for _, i := range slices.Backward(sent) {
+	if !slices.ContainsFunc(c.sent, func(i int) bool { return k.Pending[i].Name != "INCRBY" }) {
+		c.made = nil // sums need no order
+		return settled
+	}
+	return k.byLocalValue(c)
+}
+
+// surelyInOrder reports whether each write has a row of its own, and those ascend.
+func (k *checker) surelyInOrder(writes []int) bool {
+	for n, i := range writes {
+		if k.Pending[i].TwinUnsure || n > 0 && k.Pending[i].Twin <= k.Pending[writes[n-1]].Twin {
+			return false
+		}
+	}
+	return true
+}
+
+// byLocalValue looks for an order that gives the local value where the send order does not:
+// the one that the log suggests, or one in which another client's writes come last.
+func (k *checker) byLocalValue(c *contest) knowledge {
+	last := c.sent[len(c.sent)-1]
+	local, result := k.Lookup(c.key), k.Result(c.key, c.sent)
+	explained := result.Same(local)
+	if explained && k.Pending[last].Name != "INCRBY" { // a sum can match in any order
+		return unproven
+	}
+	if !explained && k.Result(c.key, c.made).Same(local) {
+		return likely
+	}
+	verdict, tried := unproven, map[string]bool{k.Pending[last].Client: true}
+	for _, i := range slices.Backward(c.sent) {
 		client := k.Pending[i].Client
-		if tried[client] || k.sentInOrderOfLoads(i, sent[len(sent)-1]) {
+		if tried[client] || k.sentInOrderOfLoads(i, last) {
 			continue
 		}
 		tried[client] = true
 		isOwn := func(i int) bool { return k.Pending[i].Client == client }
-		last := slices.Concat(slices.DeleteFunc(slices.Clone(sent), isOwn), slices.DeleteFunc(slices.Clone(sent), func(i int) bool { return !isOwn(i) }))
-		other := k.Result(key, last)
-		// Only a SET is evidence: a key can be absent, or a counter equal, for many reasons.
-		if other.Same(local) && !result.Same(local) && local != nil && k.Pending[i].Name == "SET" {
-			return i, false
+		order := slices.Concat(slices.DeleteFunc(slices.Clone(c.sent), isOwn), slices.DeleteFunc(slices.Clone(c.sent), func(i int) bool { return !isOwn(i) }))
+		// A key can be absent, or a counter equal, for many reasons.
+		if other := k.Result(c.key, order); !explained && local != nil && other.Same(local) && k.Pending[i].Name != "INCRBY" {
+			c.made = order
+			return likely
+		} else if !other.Same(result) {
+			verdict = open
 		}
-		harmless = harmless && other.Same(result)
 	}
-	return -1, harmless
+	return verdict
 }
 
 // sentInOrderOfLoads reports whether the later write's tab took the earlier write over as it loaded.

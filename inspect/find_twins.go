@@ -59,9 +59,10 @@ func hiddenWrites(k *checker) {
 		Advice:  "a reconnect with a live query that covers the key heals it",
 	}
 	var keys []string
-	newest := map[string]int{} // of each key's pending writes, the one with the last twin
+	newest, unsure := map[string]int{}, map[string]bool{} // of each key's pending writes, the one with the last twin
 	for i := range k.Pending {
 		if w := &k.Pending[i]; w.Twin >= 0 && k.Rebuilds > 0 {
+			unsure[w.Keys[0]] = unsure[w.Keys[0]] || w.TwinUnsure
 			if known, ok := newest[w.Keys[0]]; !ok || k.Pending[known].Twin < w.Twin {
 				newest[w.Keys[0]] = i
 			}
@@ -73,7 +74,7 @@ func hiddenWrites(k *checker) {
 		at, _ := slices.BinarySearch(history, int32(twin))
 		later := history[min(at+1, len(history)):]
 		over := slices.IndexFunc(later, func(row int32) bool { return k.Log[row].Rebuild && k.Log[row].Name == "DEL" })
-		if over >= 0 && k.Lookup(key) != nil && !k.valueAfter(key, twin).Same(k.Lookup(key)) && !k.Result(key, []int{i}).Same(k.Lookup(key)) {
+		if over >= 0 && !unsure[key] && k.Lookup(key) != nil && !k.valueAfter(key, twin).Same(k.Lookup(key)) && !k.Result(key, []int{i}).Same(k.Lookup(key)) {
 			f.Rows, keys = append(f.Rows, k.write(i), k.record(int(later[over]))), append(keys, key)
 		}
 	}

@@ -15,7 +15,7 @@ type History struct {
 	// Value is what a reload shows, or nil.
 	Value  *replay.Value `json:"value"`
 	Reason string        `json:"reason"`
-	// ExpiredAt is the deadline that took the key away, in Unix ms, or nil.
+	// ExpiredAt is the deadline that took the key away, in Unix ms, or nil. Later rows may have made it anew.
 	ExpiredAt *uint64   `json:"expired_at_ms"`
 	Rows      []Touch   `json:"rows"`
 	Pending   []Pending `json:"pending"`
@@ -41,8 +41,10 @@ func Explain(c *replay.Cache, forecast replay.Forecast, key string) History {
 	var lastApplied *replay.Record
 	for i, value := range c.Trace(key) {
 		touch := Touch{Logged: LogRow(&c.Log[i]), After: value(), Pending: queued[i]}
-		if h.ExpiredAt = nil; touch.After != nil && c.Passed(touch.After.Deadline) {
+		if r := &c.Log[i]; touch.After != nil && c.Passed(touch.After.Deadline) {
 			h.ExpiredAt, touch.After = &touch.After.Deadline, nil
+		} else if r.Outcome == replay.Applied && (r.Name == "SET" || touch.After == nil) {
+			h.ExpiredAt = nil
 		}
 		if h.Rows = append(h.Rows, touch); c.Log[i].Outcome == replay.Applied {
 			lastApplied = &c.Log[i]
@@ -65,6 +67,8 @@ func Explain(c *replay.Cache, forecast replay.Forecast, key string) History {
 
 func (h *History) reason(c *replay.Cache, last *replay.Record) string {
 	switch {
+	case h.ExpiredAt != nil && h.Value != nil && last != nil:
+		return "it expired at " + words.Millis(*h.ExpiredAt) + ", so the later rows replay onto nothing, up to " + describe(last)
 	case h.ExpiredAt != nil:
 		return "it expired at " + words.Millis(*h.ExpiredAt)
 	case c.Mobile && h.Value != nil:
@@ -95,7 +99,7 @@ func describe(r *replay.Record) string {
 	case !dated || r.ByTool():
 		return fmt.Sprintf("the %s in row %s", r.Name, r.Key)
 	}
-	text := fmt.Sprintf("a %s in tab %s at %s", r.Name, strings.TrimSuffix(words.Clip(r.Session, 8), "…"), words.Moment(when))
+	text := fmt.Sprintf("the %s in tab %s at %s", r.Name, strings.TrimSuffix(words.Clip(r.Session, 8), "…"), words.Moment(when))
 	if r.Rebuild {
 		text += ", in rows that look like a value from the server"
 	}

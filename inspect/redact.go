@@ -13,11 +13,18 @@ import (
 	"recached/replay"
 )
 
-// Limits whose breach a redacted row must still show.
 const (
-	maxKey       = 512 << 10
-	nearOverflow = 1 << 62
+	// maxKey is the limit whose breach a redacted key must still show.
+	maxKey = 512 << 10
+	// maxIndex is where an array index in a path is more likely an id than a position.
+	maxIndex = 100_000
 )
+
+// A counter is an integer under a key.
+type counter struct {
+	key   string
+	value int64
+}
 
 type redactor struct {
 	mask.Mask
@@ -25,12 +32,17 @@ type redactor struct {
 	keep  []string
 	// pathPart matches a name or an index in a JSON path.
 	pathPart *regexp.Regexp
+	// integers holds the stand-ins that are settled, so that a sum in the log still equals a later SET of it.
+	integers map[counter]int64
 }
 
 // Redact returns a copy of a cache with every key, field, member and value replaced, except under
 // the keys that match a pattern in keep. Types, order, times, sessions and wire ids stay.
 func Redact(c *replay.Cache, keep []string) *idbdump.Database {
-	r := redactor{mask.New(), c, keep, regexp.MustCompile(`\[[^\]]*\]?|[^.\[]+`)}
+	r := redactor{mask.New(), c, keep, regexp.MustCompile(`\[[^\]]*\]?|[^.\[]+`), map[counter]int64{}}
+	for key := range c.Histories() {
+		r.followSums(key)
+	}
 	known := func(store string) bool {
 		return slices.Contains([]string{replay.WAL, replay.Outbox, replay.Meta}, store) || store == replay.KV && c.Mobile
 	}
@@ -88,16 +100,50 @@ func (r redactor) key(key string) string {
 	return r.Text(key)
 }
 
-// value keeps an integer an integer, so that INCRBY works or fails as it did.
-func (r redactor) value(value string) string {
-	n, err := strconv.ParseInt(value, 10, 64)
-	switch {
-	case err != nil:
-		return r.Text(value)
-	case n > nearOverflow:
-		return strconv.FormatInt(math.MaxInt64-int64(r.Number(value)[11]), 10)
+// followSums gives the result of each INCRBY the stand-in that the stand-ins add up to.
+func (r redactor) followSums(key string) {
+	if !slices.ContainsFunc(r.cache.History(key), func(i int32) bool { return r.cache.Log[i].Name == "INCRBY" }) {
+		return
 	}
-	return r.Number(value)
+	var masked int64
+	for i, after := range r.cache.Trace(key) {
+		row := &r.cache.Log[i]
+		if row.Outcome != replay.Applied || row.Name != "INCRBY" && row.Name != "SET" {
+			continue
+		}
+		n, err := strconv.ParseInt(after().Text, 10, 64)
+		if err != nil {
+			continue
+		}
+		if row.Name == "SET" || !row.Existed {
+			masked = 0
+		}
+		if row.Name == "SET" {
+			masked = r.integer(key, n)
+		} else {
+			by, _ := strconv.ParseInt(row.Command()[2], 10, 64) // the row was applied
+			masked += r.integer("", by)
+		}
+		if _, settled := r.integers[counter{key, n}]; !settled {
+			r.integers[counter{key, n}] = masked
+		}
+	}
+}
+
+func (r redactor) integer(key string, n int64) int64 {
+	masked, settled := r.integers[counter{key, n}]
+	if !settled {
+		masked, _ = strconv.ParseInt(r.Number(strconv.FormatInt(n, 10)), 10, 64) // twelve digits always parse
+	}
+	return masked
+}
+
+// value keeps an integer an integer, so that INCRBY works or fails as it did.
+func (r redactor) value(key, value string) string {
+	if n, err := strconv.ParseInt(value, 10, 64); err == nil {
+		return strconv.FormatInt(r.integer(key, n), 10)
+	}
+	return r.Text(value)
 }
 
 func (r redactor) score(score string) string {
@@ -115,10 +161,13 @@ func (r redactor) path(path string) string {
 		if !strings.HasPrefix(part, "[") {
 			return r.Text(part)
 		}
-		if _, err := strconv.ParseUint(strings.Trim(part, "[+]"), 10, 32); err == nil {
-			return part
+		switch index, err := strconv.ParseUint(strings.Trim(part, "[+]"), 10, 32); {
+		case err != nil:
+			return "[x]"
+		case index >= maxIndex:
+			return "[" + r.Number(part)[:9] + "]"
 		}
-		return "[x]"
+		return part
 	})
 }
 
@@ -132,7 +181,10 @@ func (r redactor) command(command []string, problem error) []string {
 	}
 	masked := []string{name}
 	for i, arg := range command[1:] {
-		masked = append(masked, r.argument(name, i, arg))
+		masked = append(masked, r.argument(name, command[1], i, arg))
+	}
+	if errors.Is(problem, replay.ErrOverflow) {
+		masked[2] = strconv.FormatInt(math.MaxInt64, 10) // which overflows any stand-in
 	}
 	if errors.Is(problem, replay.ErrAlways) && (name == "JSET" || name == "JMERGE") {
 		masked[len(masked)-1] = r.Text(command[len(command)-1]) // the engine refuses some JSON that is otherwise valid
@@ -141,7 +193,7 @@ func (r redactor) command(command []string, problem error) []string {
 }
 
 // argument replaces the argument at position i after a command's name.
-func (r redactor) argument(name string, i int, arg string) string {
+func (r redactor) argument(name, key string, i int, arg string) string {
 	_, notInteger := strconv.ParseInt(arg, 10, 64)
 	isOption := slices.Contains(strings.Fields("EX PX PXAT EXAT NX XX GET KEEPTTL GT LT CH INCR"), strings.ToUpper(arg))
 	switch {
@@ -149,12 +201,14 @@ func (r redactor) argument(name string, i int, arg string) string {
 		return r.key(arg)
 	case name == "SET" && i > 1 && (isOption || notInteger == nil), name == "PEXPIREAT" && i == 1 && notInteger == nil, name == "ZADD" && i == 1 && isOption:
 		return arg
-	case name == "SET" || name == "INCRBY":
-		return r.value(arg)
+	case name == "SET":
+		return r.value(key, arg)
+	case name == "INCRBY":
+		return r.value("", arg)
 	case name == "JSET" && i == 1:
 		return r.path(arg)
 	case name == "JSET" || name == "JMERGE":
-		return r.JSON(arg)
+		return r.JSON(key, arg)
 	case name == "ZADD" && i%2 == 1:
 		return r.score(arg)
 	}
@@ -176,8 +230,8 @@ func (r redactor) entry(e *replay.Entry) idbdump.Row {
 				v.Items[i] = r.score(item)
 			}
 		}
-		if v.Text = r.value(v.Text); v.Type == "json" {
-			v.Text = r.JSON(e.Content.Text)
+		if v.Text = r.value(e.Subject, v.Text); v.Type == "json" {
+			v.Text = r.JSON(e.Subject, e.Content.Text)
 		}
 	}
 	row.Value.Data = replay.EncodeEntry(r.key(e.Subject), v)

@@ -74,10 +74,24 @@ func (m mender) expiryAfter(r *replay.Record, deadline uint64, added []idbdump.R
 		row.Key = idbdump.NumberKey(max(math.Floor(highest), -1) + 1 + float64(len(added)))
 	case numbered: // an old tab will use the next whole number itself
 		row.Key = m.freeKey(number, idbdump.NumberKey)
+	case r.Session == "" && isArray(r.Key): // of a shape that no SDK writes
+		row.Key = m.freeKey(0, func(n float64) idbdump.Key {
+			return idbdump.ArrayKey(append(r.Key.AppendElements(nil), idbdump.NumberKey(n))...)
+		})
 	default:
-		row.Key = walKey(r.Time+1, repairTag, float64(len(m.Log)+len(added)))
+		row.Key = walKey(r.Time+1, repairTag, m.freeSeq(r.Time+1, added))
 	}
 	return row
+}
+
+// freeSeq returns a number that no row of an earlier repair, or of this one, has at that time.
+func (m mender) freeSeq(t float64, added []idbdump.Row) float64 {
+	seq := float64(len(added))
+	if end := m.position(inspect.Evidence{Store: replay.WAL, Key: walKey(t, repairTag, math.Inf(1))}); end > 0 && m.Log[end-1].Session == repairTag {
+		last, _ := m.Log[end-1].Seq()
+		seq += last + 1
+	}
+	return seq
 }
 
 // freeKey returns an unused key for a fraction just above a number.

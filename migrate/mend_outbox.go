@@ -70,32 +70,20 @@ func isNamed(w *replay.Write, name string) bool {
 	return w.Client != "" && name[cut+1:] == strconv.FormatInt(w.WireID, 10) && strings.HasPrefix(w.Client, name[:max(cut, 0)])
 }
 
-func (m mender) orderClients(inspect.Finding) {
-	m.reorder(m.ClientOrder())
+func (m mender) orderClients(f inspect.Finding) {
+	m.reorder(f.Order)
 	m.Step("Put each client's pending writes in the order in which they were made.")
 }
 
 func (m mender) orderTabs(f inspect.Finding) {
-	if f.Certain {
-		m.reorder(m.LogOrder())
-		m.Step("Put the pending writes of all tabs in the order of their log rows.")
-		return
+	if m.reorder(f.Order); f.Certain {
+		m.Step("Put the pending writes of several tabs in the order of their log rows.")
+	} else {
+		m.Step("Put the pending writes of several tabs in the order that gives the local values.")
 	}
-	// A write can only move back together with its client's later ones.
-	from := map[string]int64{}
-	for pair := range slices.Chunk(f.Rows, 2) {
-		w := m.Pending[m.position(pair[0])]
-		if first, ok := from[w.Client]; !ok || w.WireID < first {
-			from[w.Client] = w.WireID
-		}
+	if f.Remedy != inspect.Automatic {
+		m.Caution("The rows do not prove all of this order, and it decides which edit wins on the server.")
 	}
-	late := func(i int) bool {
-		first, ok := from[m.Pending[i].Client]
-		return ok && m.Pending[i].WireID >= first
-	}
-	early := slices.DeleteFunc(m.ClientOrder(), late)
-	m.reorder(append(early, slices.DeleteFunc(m.ClientOrder(), func(i int) bool { return !late(i) })...))
-	m.Step("Send last the pending writes that match the local value of %s.", words.Count(len(f.Rows)/2, "key"))
 }
 
 // reorder keeps numeric keys for an old SDK. Otherwise it takes a tag that sorts before any tab's,

@@ -1,6 +1,7 @@
 package migrate_test
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -148,7 +149,7 @@ func TestARepairedQueueRebuildsTheLocalState(t *testing.T) {
 		w := sim.NewWorld(seed)
 		tabs := []*sim.Tab{w.Load()}
 		for range 40 {
-			if w.Wait(time.Millisecond); w.IntN(10) == 0 {
+			if w.Wait(24 * time.Millisecond); w.IntN(10) == 0 {
 				tabs = append(tabs, w.Load())
 			}
 			tabs[w.IntN(len(tabs))].WriteSomething()
@@ -204,5 +205,55 @@ func TestRestoreNeverLowersTheEpoch(t *testing.T) {
 	after := must(t)(migrate.Restore(sim.Parse("meta client_id A\nmeta epoch 9"), sim.Parse("meta client_id A\nmeta epoch 2\nwal 0 SET k v"), migrate.Options{At: sim.At}, false))
 	if _, epoch := replay.Load(after, sim.At).Identity(); epoch != 9 || len(after.Rows(replay.WAL)) != 1 {
 		t.Errorf("got %+v", after)
+	}
+}
+
+// Few keys and values, with the server's rows among them, make it hard to tell which row a write belongs to.
+func TestADefaultRepairNeverMakesAKeyWorse(t *testing.T) {
+	mended := 0
+	for seed := range uint64(3000) {
+		w := sim.NewWorld(seed)
+		w.CompactAbove = 5 + w.IntN(40)
+		tabs := []*sim.Tab{w.Load(), w.Load()}
+		for range 4 + w.IntN(20) {
+			w.Now += 1 + w.Int64N(60)
+			command := [][]string{{"DEL", "a"}, {"DEL", "b"}, {"SET", "a", "1"}, {"SET", "a", "2"}, {"SET", "b", "1"}, {"SET", "b", "2"}, {"INCRBY", "b", "1"}}[w.IntN(7)]
+			switch tab, roll := tabs[w.IntN(len(tabs))], w.IntN(12); {
+			case roll == 0:
+				tabs = append(tabs, w.Load())
+			case roll < 3 && tab == tabs[len(tabs)-1]: // another tab would make the server skip what was taken over from it
+				tab.Sync(w.IntN(tab.Queued() + 1))
+			case roll < 5 && command[0] != "INCRBY":
+				tab.Receive(command...)
+			default:
+				tab.Write(command...)
+			}
+		}
+		before, options := w.Cache(), migrate.Options{At: time.UnixMilli(w.Now)}
+		after := replay.Load(must(t)(migrate.Repair(before.DB, options, migrate.Choice{})), options.At)
+		truth := slices.SortedFunc(slices.Values(before.WireOrder()), func(a, b int) int {
+			return slices.Index(w.Made, before.Pending[a].Frame) - slices.Index(w.Made, before.Pending[b].Frame)
+		})
+		for _, key := range []string{"a", "b"} {
+			right, was, is := before.Result(key, truth), before.Result(key, before.WireOrder()), after.Result(key, after.WireOrder())
+			if !is.Same(was) && !is.Same(right) {
+				t.Fatalf("seed %d: %s would have been %v, should be %v, and is now %v", seed, key, was, right, is)
+			} else if !is.Same(was) {
+				mended++
+			}
+		}
+	}
+	if mended < 200 {
+		t.Errorf("only %d keys were mended", mended)
+	}
+}
+
+func TestRestoreSeesAWriteThatRepeatsAnOldValue(t *testing.T) {
+	options := migrate.Options{At: sim.At}
+	for _, rows := range [][]string{{"wal 0 SET k dark", "wal 1 SET k light", "wal 2 SET k dark"}, {"wal 0,A,0 SET k dark", "wal 1,A,1 SET k light", "wal 2,A,2 SET k dark"}} {
+		compacted := must(t)(migrate.Compact(sim.Parse(strings.Join(rows, "\n")), options))
+		if _, err := migrate.Restore(compacted, sim.Parse(strings.Join(rows[:2], "\n")), options, false); !errors.Is(err, idbdump.ErrUsage) {
+			t.Errorf("%v: got %v", rows, err)
+		}
 	}
 }

@@ -108,6 +108,9 @@ func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*P
 		p.Caution("%s back. The server skips one that it has applied only while it remembers the client; otherwise it runs twice.",
 			words.Counted(len(difference.Appeared), "pending write", "comes", "come"))
 	}
+	if len(d.old.Log) == 0 && len(difference.Added) > 0 && db.Version > 0 && dump.Undoes != db.Digest() {
+		p.Caution("%s back. The empty log cannot show whether it was cleared, or they were deleted since the dump.", words.Counted(len(difference.Added), "key", "comes", "come"))
+	}
 	if keepsEpoch {
 		p.Step("Keep the epoch at %d, or the server would skip new writes.", epoch)
 	}
@@ -125,35 +128,33 @@ func withMeta(db *idbdump.Database, name string, value idbdump.Value) *idbdump.D
 	return db.With(replay.Meta, append(others, row))
 }
 
-// newerWrites goes by content, so that rows which were only re-keyed or compacted do not count.
+// newerWrites goes by the values of keys, so that rows which were only re-keyed or compacted do not count.
 func newerWrites(current, dump *replay.Cache) (lost []string) {
 	difference := inspect.Diff(current, dump)
 	for _, write := range difference.Gone {
 		lost = append(lost, "pending write "+words.Command(current.Pending[write.Position-1].Command))
 	}
-	known := map[string]int{}
-	for _, r := range dump.Log {
-		frame, _ := r.Value.Payload()
-		known[frame]++
-	}
-	newest := map[string]*replay.Record{} // of each key's rows that the dump lacks
-	for i, r := range current.Log {
-		frame, _ := r.Value.Payload()
-		if known[frame]--; known[frame] >= 0 || r.Session == repairTag {
-			continue
-		}
-		if newest[r.Subject] = &current.Log[i]; errors.Is(r.Problem, replay.ErrUnmodelled) {
+	logged := Logged(dump.DB)
+	for _, r := range current.Log {
+		if errors.Is(r.Problem, replay.ErrUnmodelled) && !logged(replay.WAL, *r.Row) {
 			lost = append(lost, "log row "+words.Command(r.Command()))
 		}
 	}
-	isEmpty := len(current.Log)+len(current.Entries) == 0
+	// A compaction reuses numeric keys, so a numbered row that the dump has too may still be newer.
+	isOld := func(i int32) bool {
+		r := &current.Log[i]
+		return r.Session == repairTag || r.Session != "" && r.Session != replay.SnapshotTag && logged(replay.WAL, *r.Row)
+	}
 	for _, change := range slices.Concat(difference.Added, difference.Removed, difference.Changed) {
-		switch r := newest[change.Key]; {
-		case r != nil && (r.Time > 0 || !change.Before.Same(change.After)):
-			lost = append(lost, "log row "+words.Command(r.Command()))
+		switch rows := slices.DeleteFunc(slices.Clone(current.History(change.Key)), isOld); {
+		case len(rows) > 0:
+			// A deadline alone also differs where a compaction has fixed a relative one.
+			if r := &current.Log[rows[len(rows)-1]]; r.Time > 0 || !change.Before.Same(change.After) {
+				lost = append(lost, "log row "+words.Command(r.Command()))
+			}
 		case current.Mobile && change.Before != nil:
 			lost = append(lost, "value of "+words.Quote(change.Key))
-		case change.Before == nil && !isEmpty && len(current.History(change.Key)) == 0:
+		case change.Before == nil && len(current.Log)+len(current.Entries) > 0 && len(current.History(change.Key)) == 0:
 			lost = append(lost, "deletion of "+words.Quote(change.Key))
 		}
 	}

@@ -102,6 +102,9 @@ var ErrUnmodelled = engine.ErrUnmodelled
 // ErrAlways marks a refusal that does not depend on what the store holds.
 var ErrAlways = engine.ErrAlways
 
+// ErrOverflow is why an INCRBY is refused whose sum does not fit 64 bits.
+var ErrOverflow = engine.ErrOverflow
+
 var errNoFrame = fmt.Errorf("a value that is neither text nor bytes %w", ErrUnmodelled)
 
 func (c *Cache) noteUnmodelled(store string, row *idbdump.Row, problem error) {

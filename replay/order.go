@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"recached/replay/internal/engine"
@@ -87,6 +88,37 @@ func (c *Cache) LogOrder() []int {
 		ranks[i], previous = reached[queue], reached[queue]
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return ranks[a] - ranks[b] })
+	return order
+}
+
+// Arrange returns the order nearest to [Cache.LogOrder] in which each client's writes ascend and
+// each of chains keeps its own order. It is nil if they contradict each other.
+func (c *Cache) Arrange(chains [][]int) []int {
+	byClient := map[string][]int{}
+	for _, i := range c.ClientOrder() {
+		byClient[c.Pending[i].Client] = append(byClient[c.Pending[i].Client], i)
+	}
+	after := make([][]int, len(c.Pending)) // the writes that each must follow
+	for _, chain := range slices.AppendSeq(slices.Clone(chains), maps.Values(byClient)) {
+		for n := 1; n < len(chain); n++ {
+			after[chain[n]] = append(after[chain[n]], chain[n-1])
+		}
+	}
+	order, entered, placed := make([]int, 0, len(c.Pending)), make([]bool, len(c.Pending)), make([]bool, len(c.Pending))
+	var place func(i int) bool
+	place = func(i int) bool {
+		if entered[i] {
+			return placed[i]
+		}
+		if entered[i] = true; slices.ContainsFunc(after[i], func(earlier int) bool { return !place(earlier) }) {
+			return false
+		}
+		order, placed[i] = append(order, i), true
+		return true
+	}
+	if slices.ContainsFunc(c.LogOrder(), func(i int) bool { return !place(i) }) {
+		return nil
+	}
 	return order
 }
 

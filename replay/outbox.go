@@ -33,7 +33,7 @@ type Write struct {
 	Clashes bool
 	// Twin is the position in Log of the row that was written with it, or -1.
 	Twin int
-	// TwinUnsure means that a row which a server caused could pass for the twin.
+	// TwinUnsure means that another row could be the twin, since what a server sends is logged like a local write.
 	TwinUnsure bool
 
 	parsed engine.Command

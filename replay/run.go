@@ -12,6 +12,9 @@ import (
 	"recached/replay/internal/resp"
 )
 
+// rebuildTime is how many ms the clock may move on between the rows that rebuild one key.
+const rebuildTime = 20
+
 // A decoder parses rows, and reuses its buffers.
 type decoder struct {
 	args    []resp.Arg
@@ -177,7 +180,7 @@ func (p *pass) execute() {
 			continue
 		}
 		before := &p.Log[i-1]
-		if r.Time != 0 && before.Time == r.Time && before.Session == r.Session && (s.whole && before.Name == "DEL" || r.Name == "PEXPIREAT" && before.Rebuild) {
+		if r.Time != 0 && r.Time-before.Time <= rebuildTime && before.Session == r.Session && (s.whole && before.Name == "DEL" || r.Name == "PEXPIREAT" && before.Rebuild) {
 			before.Rebuild, r.Rebuild = true, true
 			p.Rebuilds++
 		}

@@ -1,7 +1,9 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"recached/idbdump"
@@ -33,11 +35,13 @@ func (c *Cache) StartUp(sdk SDK) StartUp {
 		s.mobile(c)
 	} else if s.open(c, sdk) {
 		s.restore(c, sdk)
-		live, expired, _ := c.Size()
-		s.add("replay", len(c.Log), "%s applied, %s refused and %s skipped, which leaves %s; %s expired",
-			words.Count(c.Counts.Applied, "row"), words.Number(c.Counts.Refused), words.Number(c.Counts.Skipped), words.Count(live, "key"), words.Number(expired))
+		s.replay(c, sdk)
 		s.compact(c, sdk)
-		s.add("persist early writes", 0, "saves what the app wrote before persistence was on, which no stored row can show")
+		if sdk.newest < firstSessions {
+			s.add("persist early writes", 0, "this SDK has no such step")
+		} else {
+			s.add("persist early writes", 0, "saves what the app wrote before persistence was on, which no stored row can show")
+		}
 	}
 	return s
 }
@@ -103,17 +107,26 @@ func (s *StartUp) warnOfRenumbering(c *Cache, sdk SDK) {
 	}
 }
 
-// droppedByRenumbering follows an old SDK: from the last row back, it deletes a row's key and
-// puts its frame under the next number from 0. It takes an array key for 0, so that row stays.
+// droppedByRenumbering follows an old SDK. It sorts the rows by number, taking an array key for 0,
+// and from the last one back deletes a row's number and puts its frame under the next one from 0.
 func (c *Cache) droppedByRenumbering() (dropped []idbdump.Key) {
 	disk := map[idbdump.Key]int{}
+	var restored []int
 	for i := range c.Pending {
-		disk[c.Pending[i].Key] = i
+		if disk[c.Pending[i].Key] = i; c.Pending[i].Frame != "" {
+			restored = append(restored, i)
+		}
 	}
-	for i, w := range slices.Backward(c.Pending) {
-		old, _ := w.Key.Number()
-		delete(disk, idbdump.NumberKey(old))
-		disk[idbdump.NumberKey(float64(len(c.Pending)-1-i))] = i
+	number := func(i int) float64 {
+		n, _ := c.Pending[i].Key.Number()
+		return max(math.Trunc(n), 0)
+	}
+	slices.SortStableFunc(restored, func(a, b int) int { return cmp.Compare(number(a), number(b)) })
+	for place, i := range slices.Backward(restored) {
+		if fresh := float64(len(restored) - 1 - place); fresh != number(i) {
+			delete(disk, idbdump.NumberKey(number(i)))
+			disk[idbdump.NumberKey(fresh)] = i
+		}
 	}
 	stays := map[string]bool{}
 	for _, i := range disk {
@@ -135,6 +148,28 @@ func (w *Write) identity() string {
 	return w.Frame
 }
 
+// unseen counts the rows of a store that an SDK which reads only text passes over.
+func (c *Cache) unseen(store string, sdk SDK) (n int) {
+	for _, row := range c.DB.Rows(store) {
+		if sdk.Text() && row.Value.Kind == idbdump.Bytes {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *StartUp) replay(c *Cache, sdk SDK) {
+	if rows, writes := c.unseen(WAL, sdk), c.unseen(Outbox, sdk); rows+writes > 0 {
+		s.danger("This SDK reads only text. It passes over %s and %s that are stored as bytes, and may overwrite them; a compaction erases such log rows, and their keys.",
+			words.Count(rows, "log row"), words.Count(writes, "pending write"))
+		c = Load(c.DB.With(WAL, slices.DeleteFunc(slices.Clone(c.DB.Rows(WAL)), func(r idbdump.Row) bool { return r.Value.Kind == idbdump.Bytes })), c.At)
+		c.Counts.Skipped += rows
+	}
+	live, expired, _ := c.Size()
+	s.add("replay", c.Counts.Applied+c.Counts.Refused+c.Counts.Skipped, "%s applied, %s refused and %s skipped, which leaves %s; %s expired",
+		words.Count(c.Counts.Applied, "row"), words.Number(c.Counts.Refused), words.Number(c.Counts.Skipped), words.Count(live, "key"), words.Number(expired))
+}
+
 func (s *StartUp) compact(c *Cache, sdk SDK) {
 	_, _, snapshot := c.Size()
 	rows := words.Count(len(c.Log), "row")
@@ -146,6 +181,8 @@ func (s *StartUp) compact(c *Cache, sdk SDK) {
 	case sdk.oldest < firstCompacts && sdk.newest != newest:
 		s.add("compact", len(c.Log), "clears the log, and then crashes before it writes the snapshot")
 		s.danger("A reload erases all %s of the log, and with them every key. Export the cache before the app loads.", rows)
+	case c.unseen(WAL, sdk) > 0:
+		s.add("compact", len(c.Log), "replaces %s with a snapshot of only what it could read", rows)
 	default:
 		s.add("compact", len(c.Log), "replaces %s with a snapshot of %s", rows, words.Number(snapshot))
 		s.danger("A reload compacts the log. The keys stay, but their history, any unusable rows and the order of pending writes across tabs are erased.")

@@ -143,11 +143,19 @@ func (t *twins) chains(c *Cache) map[chain][]int {
 func (t *twins) match(c *Cache) {
 	for _, writes := range t.chains(c) {
 		// Rows that look like a server's are taken only if the writes cannot be explained without them.
-		if plain := t.assign(c, writes, false); plain < len(writes) && t.assign(c, writes, true) <= plain {
-			t.assign(c, writes, false)
+		plain, matched := t.assign(c, writes, false)
+		latest, matchedWithAll := t.assign(c, writes, true)
+		for n, i := range writes {
+			if w := &c.Pending[i]; matched >= matchedWithAll {
+				w.Twin, w.TwinUnsure = plain[n], plain[n] != latest[n]
+			} else {
+				w.Twin, w.TwinUnsure = latest[n], latest[n] >= 0 && c.Log[latest[n]].Rebuild && len(t.of[i].rowsFor(w.Client)) > 1
+			}
 		}
 		t.doubtDeletes(c, writes)
 	}
+	doubtAfterCompaction(c)
+	doubtDisorder(c)
 	for i := range c.Pending {
 		if w := &c.Pending[i]; w.CopyOf >= 0 {
 			w.Twin, w.TwinUnsure = c.Pending[w.CopyOf].Twin, c.Pending[w.CopyOf].TwinUnsure
@@ -156,42 +164,18 @@ func (t *twins) match(c *Cache) {
 }
 
 // assign matches from the end, because a server acknowledges the oldest writes first.
-func (t *twins) assign(c *Cache, writes []int, rebuilds bool) (matched int) {
-	limit := len(c.Log)
-	for _, i := range slices.Backward(writes) {
-		w := &c.Pending[i]
-		rows := t.of[i].rowsFor(w.Client)
+func (t *twins) assign(c *Cache, writes []int, rebuilds bool) (twins []int, matched int) {
+	twins, limit := make([]int, len(writes)), len(c.Log)
+	for n, i := range slices.Backward(writes) {
+		rows := t.of[i].rowsFor(c.Pending[i].Client)
 		end, _ := slices.BinarySearchFunc(rows, limit, func(r sessionRow, limit int) int { return r.row - limit })
 		for !rebuilds && end > 0 && c.Log[rows[end-1].row].Rebuild {
 			end--
 		}
-		if w.Twin = -1; end > 0 {
-			w.Twin, limit = rows[end-1].row, rows[end-1].row
+		if twins[n] = -1; end > 0 {
+			twins[n], limit = rows[end-1].row, rows[end-1].row
 			matched++
 		}
 	}
-	return matched
-}
-
-// doubtDeletes marks a chain's DELs if the log has more than they explain: a server's deletion is logged the same way.
-func (t *twins) doubtDeletes(c *Cache, writes []int) {
-	var deletes []*Write
-	var group *twinGroup
-	for _, i := range writes {
-		if w := &c.Pending[i]; w.Name == "DEL" && w.Twin >= 0 {
-			deletes, group = append(deletes, w), t.of[i]
-		}
-	}
-	if deletes == nil {
-		return
-	}
-	anyRebuild, rivals := slices.ContainsFunc(deletes, func(w *Write) bool { return c.Log[w.Twin].Rebuild }), -len(deletes)
-	for _, candidate := range group.rowsFor(deletes[0].Client) {
-		if anyRebuild || !c.Log[candidate.row].Rebuild {
-			rivals++
-		}
-	}
-	for _, w := range deletes {
-		w.TwinUnsure = rivals > 0
-	}
+	return twins, matched
 }

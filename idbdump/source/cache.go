@@ -30,7 +30,7 @@ type Cache struct {
 	Format    string `json:"storage"`
 	// Path is its store or file. It is empty in a running browser.
 	Path string `json:"path"`
-	// DiskBytes is the size of the store, with any other databases in it. It is 0 in a running browser.
+	// DiskBytes is the size of the store, with any other databases in it. It is 0 in a running browser and for JSON files.
 	DiskBytes int64 `json:"disk_bytes"`
 	// Writable is false for a place that is only read, such as a zip or a Firefox profile.
 	Writable bool `json:"writable"`
@@ -72,10 +72,23 @@ func (c *Cache) Read(ctx context.Context) (*idbdump.Database, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.dropRepeatedKeys(db)
 	for i := range db.Damage {
 		db.Damage[i].File = c.found.shown(db.Damage[i].File)
 	}
 	return db, nil
+}
+
+// dropRepeatedKeys turns a second row under one key, which only damaged pages can give, into damage.
+func (c *Cache) dropRepeatedKeys(db *idbdump.Database) {
+	for i, store := range db.Stores {
+		db.Stores[i].Rows = slices.CompactFunc(store.Rows, func(a, b idbdump.Row) bool {
+			if a.Key == b.Key {
+				db.Damage = append(db.Damage, idbdump.Damage{File: c.Path, Problem: store.Name + " has two rows under the key " + a.Key.String() + ", of which one is shown"})
+			}
+			return a.Key == b.Key
+		})
+	}
 }
 
 // CurrentSize returns what DiskBytes would be now.

@@ -112,7 +112,7 @@ func (f *Found) cachesIn(ctx context.Context, p place.Place) (caches []*Cache, _
 	databases, failure := p.Catalog(ctx)
 	for _, db := range databases {
 		cache := f.newCache(p, site, db)
-		if !originMatches(f.query.Origin, cache.Origin, cache.Partition) {
+		if !originMatches(f.query.Origin, cache.Origin, cache.Partition) && (cache.Origin != "" || !site.Single) {
 			continue
 		}
 		if db.Name == f.query.Name {

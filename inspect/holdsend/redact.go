@@ -34,9 +34,9 @@ func Redact(db *idbdump.Database, keep []string) *idbdump.Database {
 				masked[name] = text
 			case slices.Contains(bookkeeping, name), text == `{"$undefined":""}`:
 			case slices.Contains([]string{"key", "kind", "owner", "payload", "claimToken", "lastError"}, name):
-				masked[name] = m.JSON(text)
+				masked[name] = m.JSON(item.Key, text)
 			default:
-				masked[m.Text(name)] = m.JSON(text)
+				masked[m.Text(name)] = m.JSON(item.Key, text)
 			}
 		}
 		return idbdump.Row{Key: m.Key(row.Key), Value: idbdump.Value{Kind: idbdump.JSON, Data: "{}"}.WithFields(masked)}

@@ -33,7 +33,7 @@ const (
 
 // Claimed reports whether a sender holds a live claim on the item at a time.
 func (p Policy) Claimed(item *Item, at time.Time) bool {
-	return item.State == "sending" && item.claimedAt != nil && at.Sub(*item.claimedAt).Abs() < p.StaleClaim
+	return item.State == "sending" && item.claimedAt != nil && at.Sub(*item.claimedAt).Abs() <= p.StaleClaim
 }
 
 // confirmation returns why an item waits for a person, or "".
@@ -73,6 +73,11 @@ func (o *Outbox) status(item *Item) Status {
 	return Waiting
 }
 
+// Conflicts reports whether only a new key can deliver the item.
+func (item *Item) Conflicts() bool {
+	return item.State == "stuck" && orZero(item.StuckReason) == "key_conflict"
+}
+
 func (o *Outbox) foreign(item *Item) bool {
 	return o.Policy.Owner != "" && orZero(item.Owner) != o.Policy.Owner
 }
@@ -103,7 +108,7 @@ func (o *Outbox) next(item *Item) (Next, string) {
 	if item.Touched {
 		why += "; the server may already have it, and knows its key"
 	}
-	if item.noAnswerSince != nil && o.At.Sub(*item.noAnswerSince) >= o.Policy.Unreachable {
+	if item.noAnswerSince != nil && o.At.Sub(*item.noAnswerSince) > o.Policy.Unreachable {
 		why += "; with no answer again, it is stuck as unreachable"
 	}
 	return Sends, why

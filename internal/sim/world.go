@@ -19,12 +19,14 @@ type World struct {
 	Now int64
 	// CompactAbove is the number of log rows above which a load compacts.
 	CompactAbove int
-	wal, outbox  map[idbdump.Key]idbdump.Value
+	// Made holds every frame that was queued, in the order of writing.
+	Made        []string
+	wal, outbox map[idbdump.Key]idbdump.Value
 }
 
 // NewWorld returns an empty world at Start.
 func NewWorld(seed uint64) *World {
-	return &World{rand.New(rand.NewPCG(seed, 0)), Start, replay.CompactAbove, map[idbdump.Key]idbdump.Value{}, map[idbdump.Key]idbdump.Value{}}
+	return &World{rand.New(rand.NewPCG(seed, 0)), Start, replay.CompactAbove, nil, map[idbdump.Key]idbdump.Value{}, map[idbdump.Key]idbdump.Value{}}
 }
 
 // Wait moves the clock on.
@@ -86,19 +88,26 @@ func (t *Tab) enqueue(frame idbdump.Value) {
 // Write makes a local write.
 func (t *Tab) Write(command ...string) {
 	t.log(Frame(command...))
-	t.enqueue(Envelope(t.Session, t.nextID, command...))
+	t.send(command...)
+}
+
+func (t *Tab) send(command ...string) {
+	frame := Envelope(t.Session, t.nextID, command...)
+	t.Made = append(t.Made, frame.Data)
+	t.enqueue(frame)
 }
 
 // SetEx makes a local write with a time to live.
 func (t *Tab) SetEx(key, value string, seconds int64) {
 	t.log(Frame("SET", key, value, "PXAT", strconv.FormatInt(t.Now+1000*seconds, 10)))
-	t.enqueue(Envelope(t.Session, t.nextID, "SET", key, value, "EX", strconv.FormatInt(seconds, 10)))
+	t.send("SET", key, value, "EX", strconv.FormatInt(seconds, 10))
 }
 
-// Receive saves a key as the server sent it.
+// Receive saves a key as the server sent it, or with DEL as the server removed it.
 func (t *Tab) Receive(rebuild ...string) {
-	t.log(Frame("DEL", rebuild[1]))
-	t.log(Frame(rebuild...))
+	if t.log(Frame("DEL", rebuild[1])); rebuild[0] != "DEL" {
+		t.log(Frame(rebuild...))
+	}
 }
 
 // Queued returns how many writes the tab has yet to send.

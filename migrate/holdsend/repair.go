@@ -119,10 +119,15 @@ func (m mender) mend(f inspect.Finding) error {
 		if !kept || len(m.choice.Items) > 0 && !slices.Contains(m.choice.Items, name) {
 			continue
 		}
-		if _, err := m.unclaimed(row.Key); err != nil {
+		item, err := m.unclaimed(row.Key)
+		if err != nil {
 			return err
 		}
 		changes := retry()
+		if item.Status == holdsend.NeedsConfirmation {
+			changes["approvedAt"] = strconv.FormatInt(m.At.UnixMilli(), 10)
+			m.Step("Approve %s.", words.Quote(name))
+		}
 		delete(m.rows, row.Key)
 		switch f.ID {
 		case "item-sent":
@@ -133,9 +138,6 @@ func (m mender) mend(f inspect.Finding) error {
 			row.Key, changes["key"] = idbdump.StringKey(fresh), strconv.Quote(fresh)
 			m.Step("Retry %s under the new key %q.", words.Quote(name), fresh)
 			m.Caution("A new key may publish a second copy of %s.", words.Quote(name))
-		case "item-needs-confirmation":
-			changes["approvedAt"] = strconv.FormatInt(m.At.UnixMilli(), 10)
-			m.Step("Approve %s, and retry it under the same key.", words.Quote(name))
 		default:
 			m.Step("Retry %s under the same key.", words.Quote(name))
 		}

@@ -22,6 +22,9 @@ var fileNames = base32.StdEncoding.WithPadding(base32.NoPadding)
 
 // sqliteName returns the name of a database's file.
 func sqliteName(database string) string {
+	if database == "" {
+		return "0"
+	}
 	var units []byte
 	for unit := range jstext.Units(database) {
 		units = binary.LittleEndian.AppendUint16(units, unit)
@@ -55,7 +58,7 @@ func (s *Store) sqliteFiles() ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	var paths []string
 	for _, entry := range entries {
-		if isSQLiteName(entry.Name()) {
+		if isSQLiteName(entry.Name()) || entry.Name() == sqliteName("") {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}

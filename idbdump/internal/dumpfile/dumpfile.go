@@ -25,7 +25,7 @@ func Read(path string, r io.Reader) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	site := place.Site{Origin: db.Origin, Format: "dump file", Path: path, Files: []string{path}, Single: true}
+	site := place.Site{Origin: db.Origin, Format: "dump file", Path: path, Single: true}
 	return &File{place.Held{Where: site, Databases: []*idbdump.Database{db}}, stamp}, nil
 }
 

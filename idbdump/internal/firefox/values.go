@@ -33,6 +33,7 @@ const (
 	tagBuffer          = 0xFFFF001F
 	tagTypedArray      = 0xFFFF0020
 	tagResizableBuffer = 0xFFFF0023
+	tagImmutableBuffer = 0xFFFF0025
 
 	latin1Flag     = 1 << 31
 	uint8Elements  = 1
@@ -118,7 +119,7 @@ func (d *decoder) leaf(tag uint32, data uint64) (*clone.Node, error) {
 		return d.object(clone.Node{Type: clone.Date, Number: d.in.Float()}), nil
 	case tagOldBuffer:
 		return d.object(clone.Node{Type: clone.ArrayBuffer, Data: d.padded(data)}), nil
-	case tagBuffer, tagResizableBuffer:
+	case tagBuffer, tagResizableBuffer, tagImmutableBuffer:
 		size := d.word()
 		if tag == tagResizableBuffer {
 			d.word() // its greatest size

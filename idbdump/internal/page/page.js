@@ -102,14 +102,17 @@ async function readBatch(store, query, count) {
   }
 }
 
+/** @param {unknown} value */
+const sizeOf = (value) => (typeof value === "string" || value instanceof Uint8Array ? value.length : 1000);
+
 /** @type {(store: IDBObjectStore) => AsyncGenerator<Row[]>} */
 async function* batches(store) {
-  for (let count = 20, next = readBatch(store, null, count); ; ) {
+  for (let count = 8, next = readBatch(store, null, count); ; ) {
     const rows = await next, last = rows[rows.length - 1];
     if (rows.length < count) return yield rows;
     // A batch must fit in memory, and under a numeric key a few bytes can be a view on megabytes.
-    const { key, value } = last, size = typeof value === "string" || value instanceof Uint8Array ? value.length : 1000;
-    count = Math.min(count * 8, Math.ceil(2e7 / size), typeof key === "number" && value instanceof Uint8Array ? 100 : 4000);
+    const { key, value } = last;
+    count = Math.min(count * 8, Math.ceil(2e7 / sizeOf(value)), typeof key === "number" && value instanceof Uint8Array ? 100 : 4000);
     next = readBatch(store, IDBKeyRange.lowerBound(key, true), count);
     yield rows;
   }
@@ -139,14 +142,18 @@ async function readDump(name, emit, rows = true) {
       emit(`${store === stores[0] ? "" : ","}\n${JSON.stringify(store.name)}:[`);
       let separator = "\n";
       for await (const batch of rows ? batches(store) : []) {
-        const text = JSON.stringify(batch.map(({ key, value }) => {
+        /** @type {DumpRow[]} */
+        let piece = [], size = 0;
+        for (const row of batch) {
+          const { key, value } = row;
           if (value instanceof Uint8Array && value.buffer.byteLength > value.length) {
             views.push({ store: store.name, key: encodeKey(key), buffer_bytes: value.buffer.byteLength });
           }
-          return { key: encodeKey(key), value: encodeValue(value) };
-        }));
-        if (batch.length) emit(separator + text.slice(1, -1));
-        separator = ",\n";
+          piece.push({ key: encodeKey(key), value: encodeValue(value) });
+          if ((size += sizeOf(value)) < 4e6 && row !== batch[batch.length - 1]) continue; // a string has a limit
+          emit(separator + JSON.stringify(piece).slice(1, -1));
+          [piece, size, separator] = [[], 0, ",\n"];
+        }
       }
       emit("]");
     }
@@ -359,7 +366,9 @@ async function pageState() {
 
 // Runs one job at a time for the Go side, which feeds it text and polls for text.
 function remote() {
-  let input = "", output = "", ticks = 0, cancelled = false, wake = () => {};
+  /** @type {string[]} */
+  const output = [];
+  let input = "", ticks = 0, cancelled = false, wake = () => {};
   /** @type {ReturnType<typeof pageState> | undefined} */
   let state;
   /** @type {{kind: string, message: string} | null} */
@@ -368,7 +377,8 @@ function remote() {
   const emit = (text) => {
     if (cancelled) throw new Error("cancelled");
     ticks++;
-    if ((output += text).length > 1 << 16) wake();
+    if (text) output.push(text);
+    if (text.length > 1 << 16) wake();
   };
   /** @type {Record<string, (text: string) => Promise<unknown>>} */
   const jobs = {
@@ -399,11 +409,12 @@ function remote() {
       input = "";
     },
     async next() {
-      if (!output && !end) await new Promise((resolve) => setTimeout((wake = () => resolve(null)), 1000));
-      const cut = (1 << 22) + Number((output.codePointAt((1 << 22) - 1) ?? 0) > 0xffff); // never inside a character
-      const text = output.slice(0, cut);
-      output = output.slice(cut);
-      return { text, ticks, end: output ? null : end };
+      if (!output.length && !end) await new Promise((resolve) => setTimeout((wake = () => resolve(null)), 1000));
+      let text = "";
+      while (output.length && text.length < 1 << 22) text += output.shift();
+      const cut = (1 << 23) + Number((text.codePointAt((1 << 23) - 1) ?? 0) > 0xffff); // never inside a character
+      if (text.length > cut) output.unshift(text.slice(cut));
+      return { text: text.slice(0, cut), ticks, end: output.length ? null : end };
     },
   };
 }

@@ -99,6 +99,11 @@ func (d database) convert(path, origin string, kept *arena.Arena) *idbdump.Datab
 		}
 		seen := map[idbdump.Key]bool{}
 		for i, record := range saved.Records {
+			if record.Key == nil && record.KeyEncoded == nil { // some releases leave out a key that JavaScript takes for false
+				if record.Key = jsontext.Value("0"); len(converted.Rows) > 0 && converted.Rows[len(converted.Rows)-1].Key >= idbdump.NumberKey(0) {
+					record.Key = jsontext.Value(`""`)
+				}
+			}
 			if row := record.row(converted.KeyPath, kept); row.Key != "" && !seen[row.Key] {
 				converted.Rows, seen[row.Key] = append(converted.Rows, row), true
 			} else {

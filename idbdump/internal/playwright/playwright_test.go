@@ -12,7 +12,8 @@ const encodedState = `{"origins":[{"origin":"https://a.test","indexedDB":[{"name
 	{"name":"keyed","keyPath":"a.id","records":[{"value":{"a":{"id":7}}},{"valueEncoded":["o","a",["o","id","x"],"u",{"v":"undefined"}]}]},
 	{"name":"plain","records":[
 		{"keyEncoded":{"d":"1970-01-01T00:00:00.005Z"},"valueEncoded":{"o":[{"k":"n","v":{"a":[{"v":"NaN"},{"v":"null"}],"id":2}}],"id":1}},
-		{"key":0,"value":""},{"key":"","valueEncoded":{"ta":{"b":"","k":"ui8"}}},{"key":1,"valueEncoded":["m"]},{"key":true,"value":1}]}]}]}]}`
+		{"key":0,"value":""},{"key":"","valueEncoded":{"ta":{"b":"","k":"ui8"}}},{"key":1,"valueEncoded":["m"]},{"key":true,"value":1}]},
+	{"name":"falsy","records":[{"value":"zero"},{"key":1},{"value":"empty"}]}]}]}]}`
 
 func dumpOf(t *testing.T, state string) (string, error) {
 	places, err := Read("state.json", strings.NewReader(state))
@@ -33,6 +34,7 @@ func TestBothEncodings(t *testing.T) {
 		`{"key": 7, "value": {"json": {"a":{"id":7}}}}`, `{"key": "x", "value": {"tagged": {"a":{"id":"x"},"u":{"$undefined":""}}}}`,
 		`{"key": {"date":5}, "value": {"tagged": {"n":[{"$number":"NaN"},null]}}}`, `{"key": 0, "value": {"text": ""}}`, `{"key": "", "value": {"base64": ""}}`,
 		`{"key": 1, "value": {"unreadable": "it holds a Map`, "record 4 of plain has no valid key",
+		`{"key": 0, "value": {"text": "zero"}}`, `{"key": 1, "value": {"unreadable": "it was not saved`, `{"key": "", "value": {"text": "empty"}}`,
 	} {
 		if !strings.Contains(dump, want) {
 			t.Errorf("%v: the dump lacks %s:\n%s", err, want, dump)

@@ -3,6 +3,7 @@ package playwright
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"strconv"
 	"time"
 
@@ -19,7 +20,7 @@ func decode(plain, encoded jsontext.Value) (*clone.Node, error) {
 		text = encoded
 	}
 	if text == nil {
-		return &clone.Node{Type: clone.Undefined}, nil
+		return nil, errors.New(`it was not saved, as some releases of Playwright do with "", 0, false and null`)
 	}
 	node, err := parse(jsontext.NewDecoder(bytes.NewReader(text), loneSurrogates))
 	if err != nil || encoded == nil {

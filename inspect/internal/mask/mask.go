@@ -51,8 +51,8 @@ func (m Mask) Number(secret string) string {
 }
 
 // JSON replaces the names, strings, numbers and booleans of a document, and keeps its shape and its nulls.
-// What is not JSON becomes text that is not JSON either.
-func (m Mask) JSON(secret string) string {
+// What is not JSON becomes text that is not JSON either. A boolean that is known gives away only those of its owner.
+func (m Mask) JSON(owner, secret string) string {
 	var masked bytes.Buffer
 	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 	in, out := jsontext.NewDecoder(strings.NewReader(secret), lenient...), jsontext.NewEncoder(&masked, lenient...)
@@ -68,7 +68,7 @@ func (m Mask) JSON(secret string) string {
 			n, _ := strconv.ParseInt(m.Number(token.String()), 10, 64) // twelve digits always parse
 			token = jsontext.Int(n)
 		case 't', 'f':
-			token = jsontext.Bool(token.Bool() == (m.sum("")[0] < 128))
+			token = jsontext.Bool(token.Bool() == (m.sum("booleans of " + owner)[0] < 128))
 		}
 		if err != nil || out.WriteToken(token) != nil {
 			return m.Text(secret)
@@ -82,7 +82,7 @@ func (m Mask) Value(v idbdump.Value) idbdump.Value {
 	case idbdump.Unreadable:
 		v.Data = "it was unreadable before the redaction"
 	case idbdump.JSON, idbdump.Tagged:
-		v.Kind, v.Data = idbdump.JSON, m.JSON(v.Data)
+		v.Kind, v.Data = idbdump.JSON, m.JSON(v.Data, v.Data)
 	default:
 		v.Data = strings.ToValidUTF8(m.Text(v.Data), "")
 	}

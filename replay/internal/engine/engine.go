@@ -31,10 +31,10 @@ var (
 	// ErrUnmodelled means that the real engine may do something else.
 	ErrUnmodelled = errors.New("is not modelled")
 	// ErrAlways means that the command is refused whatever the store holds.
-	ErrAlways = errors.New("no store accepts it")
+	ErrAlways   = errors.New("no store accepts it")
+	ErrOverflow = errors.New("the sum does not fit 64 bits")
 
 	errNotInteger = errors.New("the key's value is not an integer")
-	errOverflow   = errors.New("the sum does not fit 64 bits")
 )
 
 type always struct{ error }
@@ -166,7 +166,7 @@ func (e *Engine) increment(s *Slot, by int64) (err error) {
 		return errNotInteger
 	}
 	if (n+by > n) != (by > 0) {
-		return errOverflow
+		return ErrOverflow
 	}
 	s.text = strconv.FormatInt(n+by, 10)
 	return nil
