@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"recached/idbdump"
@@ -77,6 +78,9 @@ func (w *writer) write(n Node, depth int) error {
 }
 
 func (w *writer) writeItems(n Node, opening, closing byte, depth int) error {
+	if len(slices.Compact(slices.Sorted(slices.Values(n.Names)))) < len(n.Names) { // no object has one name twice
+		return ErrMalformed
+	}
 	w.text = append(w.text, opening)
 	for i, item := range n.Items {
 		if i > 0 {
