@@ -173,6 +173,7 @@ func TestPlansSayWhatToDoFirst(t *testing.T) {
 	u := newUser(t)
 	u.run(0, "compact", "-n", recorded+"findings/outbox-tab-order.json").says("Run `recached repair` first", "order across 2 tabs")
 	u.run(0, "compact", "-n", recorded+"profiles/sdk-0.2.1").says("relative expiry time of 1 key")
+	u.run(3, "check", recorded+"profiles/sdk-0.2.1-after-reload").says("Run recover first")
 	for _, command := range []string{"compact", "migrate", "repair", "clear"} {
 		u.run(0, command, "-n", recorded+"profiles/sdk-0.2.1-after-reload").says("Run `recached recover` first")
 		u.run(0, command, "-n", recorded+"profiles/sdk-0.2.1-before-reload").omits("recached recover")

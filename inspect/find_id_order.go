@@ -20,16 +20,20 @@ func idOrder(k *checker) {
 		marks[w.Client] = max(mark, w.WireID)
 		return marked && w.WireID < mark
 	})
+	first := ""
+	if LooksLost(k.Cache) {
+		first = ". Run recover first: the reload that scrambled the queue may also have dropped writes"
+	}
 	k.report(Finding{
 		ID: idOrderID, Severity: Error, Certain: true, Rows: skipped, Remedy: Automatic, Order: order,
 		Symptom: "edits vanish with no error: the server answers +DUP, and the SDK deletes them",
-		Advice:  "puts each client's writes in wire-id order; do it before the app reconnects",
+		Advice:  "puts each client's writes in wire-id order; do it before the app reconnects" + first,
 	}, "the server would skip %s, queued behind a later write of the same client", words.Count(len(skipped), "pending write"))
 
 	misplaced := k.writes(func(i int, w *replay.Write) bool { return w.Client == "" && order[i] != i })
 	k.report(Finding{
 		ID: idOrderID, Severity: Error, Certain: true, Rows: misplaced, Remedy: Automatic, Order: order,
-		Symptom: "an older edit can win on the server", Advice: "puts them in the order of their log rows",
+		Symptom: "an older edit can win on the server", Advice: "puts them in the order of their log rows" + first,
 	}, "%s queued in another order than they were made", words.Counted(len(misplaced), "pending write", "is", "are"))
 }
 

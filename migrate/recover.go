@@ -38,7 +38,11 @@ func (r *Recovery) Found(remnant idbdump.Remnant, content string, putBack bool) 
 }
 
 func (r *Recovery) foundFrame(remnant idbdump.Remnant, putBack bool) {
-	r.Found(remnant, words.Command(replay.Decode(remnant.Value)), putBack)
+	command := replay.Decode(remnant.Value)
+	if len(command) > 3 && command[0] == "DEDUP" {
+		command = append([]string{words.Clip(command[1], 8), command[2]}, command[3:]...)
+	}
+	r.Found(remnant, words.Command(command), putBack)
 }
 
 // Logged returns a test for the rows that db's log still has. They are most of what the files
