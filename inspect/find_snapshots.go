@@ -86,21 +86,41 @@ func (k *checker) firstSnapshot() (start, end int, proven bool) {
 		}
 	}
 	for ; start < min(len(k.Log), mostStragglers) && k.Log[start].Time > 0; start = end {
-		first, shaped, onlySnapshots := &k.Log[start], true, false
-		keys := map[string]bool{}
-		for end = start; end < len(k.Log) && k.Log[end].Time == first.Time && k.Log[end].Session == first.Session; end++ {
-			r := &k.Log[end]
-			collects := slices.Contains([]string{"HSET", "RPUSH", "SADD", "ZADD"}, r.Name) || r.Name == "PEXPIREAT" && keys[r.Subject]
-			shaped = shaped && !queued[end] && !r.Rebuild && (collects || r.Name == "SET" || r.Name == "JSET") && (!keys[r.Subject] || r.Name == "PEXPIREAT")
-			onlySnapshots, keys[r.Subject] = onlySnapshots || collects, true
+		first := &k.Log[start]
+		for end < len(k.Log) && k.Log[end].Time == first.Time && k.Log[end].Session == first.Session {
+			end++
+		}
+		shaped, onlySnapshots := snapshotShape(k.Log[start:end])
+		if !shaped || slices.Contains(queued[start:end], true) {
+			continue
 		}
 		age := first.Time - k.Log[0].Time
-		if seq, _ := first.Seq(); shaped && (onlySnapshots || seq == 0 && end-start > 1 && age <= longestRace) {
+		if seq, _ := first.Seq(); onlySnapshots || seq == 0 && end-start > 1 && age <= longestRace {
 			oldest, _ := k.Log[0].Seq()
 			return start, end, onlySnapshots || oldest > 0 && age <= closeRace // a tab's earlier rows are gone
 		}
 	}
 	return 0, 0, false
+}
+
+// snapshotShape reports whether a run builds each key once, and whether it uses a command that only a snapshot would.
+func snapshotShape(run []replay.Record) (shaped, onlySnapshots bool) {
+	built := map[string]bool{}
+	for i := range run {
+		r := &run[i]
+		if r.Rebuild || built[r.Subject] != (r.Name == "PEXPIREAT") {
+			return false, false
+		}
+		switch r.Name {
+		case "SET", "JSET":
+		case "HSET", "RPUSH", "SADD", "ZADD", "PEXPIREAT":
+			onlySnapshots = true
+		default:
+			return false, false
+		}
+		built[r.Subject] = true
+	}
+	return true, onlySnapshots
 }
 
 func logSize(k *checker) {

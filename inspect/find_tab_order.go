@@ -45,8 +45,8 @@ func (k *checker) contests() (contests []*contest) {
 				byKey[key] = &contest{key: key}
 				contests = append(contests, byKey[key])
 			}
-			if sent := byKey[key].sent; len(sent) == 0 || sent[len(sent)-1] != i {
-				byKey[key].sent = append(sent, i)
+			if c := byKey[key]; len(c.sent) == 0 || c.sent[len(c.sent)-1] != i {
+				c.sent = append(c.sent, i)
 			}
 		}
 	}

@@ -21,7 +21,8 @@ type Reconnect struct {
 
 // Forecast words what a reconnect does. outboxCap is 0 for the default.
 func Forecast(c *replay.Cache, forecast replay.Forecast, sdk replay.SDK, outboxCap int) Reconnect {
-	r := Reconnect{Writes: PendingWrites(c, forecast, Every), Counts: map[replay.Fate]int{}, Cap: cmp.Or(outboxCap, replay.OutboxCap)}
+	every := func(*replay.Write) bool { return true }
+	r := Reconnect{Writes: PendingWrites(c, forecast, every), Counts: map[replay.Fate]int{}, Cap: cmp.Or(outboxCap, replay.OutboxCap)}
 	r.Room = max(r.Cap-len(c.Pending), 0)
 	for _, fate := range forecast.Fates {
 		r.Counts[fate]++
@@ -37,6 +38,3 @@ func Forecast(c *replay.Cache, forecast replay.Forecast, sdk replay.SDK, outboxC
 	}
 	return r
 }
-
-// Every accepts every write.
-func Every(*replay.Write) bool { return true }

@@ -81,7 +81,7 @@ func (c *Cache) LogOrder() []int {
 	for _, i := range order {
 		w := &c.Pending[i]
 		queue, rank := "client "+w.Client, w.Twin+1
-		if w.PubSub() {
+		if w.pubSub() {
 			queue, rank = "messages", previous
 		}
 		reached[queue] = max(reached[queue], rank)

@@ -39,8 +39,8 @@ type Write struct {
 	parsed engine.Command
 }
 
-// PubSub reports whether the write is a message or a subscription, which changes no key.
-func (w *Write) PubSub() bool {
+// pubSub reports whether the write is a message or a subscription, which changes no key.
+func (w *Write) pubSub() bool {
 	return w.Name == "PUBLISH" || w.Name == "SUBSCRIBE" || w.Name == "UNSUBSCRIBE"
 }
 
@@ -97,7 +97,7 @@ func (w *Write) parse(trial *engine.Engine) error {
 		args = args[3:]
 	}
 	w.parsed, err = engine.Parse(args)
-	if w.Command, w.Name = raw(args), w.parsed.Name; err != nil || w.PubSub() {
+	if w.Command, w.Name = raw(args), w.parsed.Name; err != nil || w.pubSub() {
 		return err
 	}
 	w.Keys = w.Command[1 : 1+len(w.parsed.Keys())]

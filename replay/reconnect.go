@@ -108,7 +108,7 @@ func (w *Write) send(store *engine.Engine, known bool) (Fate, string) {
 	switch {
 	case w.Value.Kind == idbdump.Unreadable || w.Problem != nil:
 		return Unknown, w.Problem.Error()
-	case w.PubSub():
+	case w.pubSub():
 		return Runs, "it arrives late"
 	}
 	if known {

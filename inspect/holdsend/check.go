@@ -25,14 +25,14 @@ var rules = []rule{
 		inspect.Finding{ID: "item-stuck", Severity: inspect.Error, Remedy: inspect.Automatic, Symptom: neverSent, Advice: retries + "; one that was refused will likely be refused again"},
 		"is stuck", "are stuck",
 		func(_ *Outbox, item *Item) bool {
-			return item.Status == Stuck && item.State == "stuck" && !item.Conflicts()
+			return item.Status == Stuck && item.State == "stuck" && !item.conflicts()
 		},
 	},
 	{
 		inspect.Finding{ID: "item-key-conflict", Severity: inspect.Error, Remedy: inspect.ByName, Symptom: neverSent, Advice: "retries under a new key, which may publish a second copy"},
 		"is stuck, because the server has another request under its key", "are stuck, because the server has other requests under their keys",
 		func(_ *Outbox, item *Item) bool {
-			return item.Conflicts()
+			return item.conflicts()
 		},
 	},
 	{
@@ -43,7 +43,7 @@ var rules = []rule{
 	{
 		inspect.Finding{ID: "item-needs-confirmation", Severity: inspect.Warning, Remedy: inspect.ByName, Symptom: "the request waits until its author approves it", Advice: "approves it in the author's place; --item chooses which"},
 		"waits for a person", "wait for a person",
-		func(_ *Outbox, item *Item) bool { return item.Status == NeedsConfirmation && !item.Conflicts() },
+		func(_ *Outbox, item *Item) bool { return item.Status == NeedsConfirmation && !item.conflicts() },
 	},
 	{
 		inspect.Finding{ID: "item-other-owner", Severity: inspect.Warning, Symptom: "a flush for this owner never sends it", Advice: "let its owner sign in; never reassign it"},

@@ -73,8 +73,8 @@ func (o *Outbox) status(item *Item) Status {
 	return Waiting
 }
 
-// Conflicts reports whether only a new key can deliver the item.
-func (item *Item) Conflicts() bool {
+// conflicts reports whether only a new key can deliver the item.
+func (item *Item) conflicts() bool {
 	return item.State == "stuck" && orZero(item.StuckReason) == "key_conflict"
 }
 
