@@ -82,6 +82,7 @@ const oddRows = `(async () => {
 	const opening = indexedDB.open("odd", 7);
 	opening.onupgradeneeded = () => {
 		opening.result.createObjectStore("rows");
+		opening.result.createObjectStore("bytes");
 		opening.result.createObjectStore("keyed", { keyPath: ["a.b", "c"] }).createIndex("byC", "c", { unique: true });
 	};
 	(await answer(opening)).close();
@@ -94,6 +95,9 @@ const oddRows = `(async () => {
 		store("rows").put(JSON.parse('{"__proto__":1}'), "\udfff");
 		store("rows").put(new Map(), 1);
 		store("rows").put([1, , 3], 2);
+		store("bytes").put(new Uint8Array(), []);
+		store("bytes").put(new Uint8Array([7, 8, 9]).subarray(1), [0.5, "\ud800", Infinity, new Date(3), ["0", 0], "0", "\ud800"]);
+		store("bytes").put(new Uint8Array([1]), ["0", new Uint8Array([2])]);
 	});
 })()`
 
@@ -101,6 +105,8 @@ var oddDump = []string{
 	`{"key": {"date":9}, "value": {"tagged": {"u":{"$undefined":""},"n":[{"$number":"NaN"},{"$number":"-0"},{"$number":"Infinity"}],"d":{"$date":"5"},"b":{"$bytes":"AQ=="},"$$x":{"$buffer":"AAA="},"t":[{"s":1},{"s":1}]}}}`,
 	`{"key": {"base64":"AAHIAA=="}, "value": {"text": "lone \ud800 surrogate"}}`, `{"key": {"infinity":-1}, "value": {"base64": "AgM="}}`,
 	`{"key": "\udfff", "value": {"json": {"__proto__":1}}}`, `{"key": 1, "value": {"unreadable"`, `{"key": 2, "value": {"unreadable"`,
+	`{"key": [], "value": {"base64": ""}}`, `{"key": ["0",{"base64":"Ag=="}], "value": {"base64": "AQ=="}}`,
+	`{"key": [0.5,"\ud800",{"infinity":1},{"date":3},["0",0],"0","\ud800"], "value": {"base64": "CAk="}}`,
 	`"keyed":{"key_path":["a.b","c"],"indexes":[{"name":"byC","key_path":"c","unique":true}]}`, `{"key": [1,"x"]`, `"version": 7`,
 }
 

@@ -124,7 +124,12 @@ func (d *dumpReader) readScalar(field, wanted string, take func(raw string) bool
 func (d *dumpReader) readStores() (stores []Store, err error) {
 	err = eachField(d.in, func(name []byte) error {
 		store := Store{Name: string(name)}
-		err := eachElement(d.in, func() error { return d.readRow(&store) })
+		err := eachElement(d.in, func() error {
+			if d.in.PeekKind() == '[' {
+				return d.readPack(&store)
+			}
+			return d.readRow(&store)
+		})
 		stores = append(stores, store)
 		return err
 	})

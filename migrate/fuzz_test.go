@@ -53,6 +53,7 @@ func FuzzDump(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Add(outbox.Bytes())
+	f.Add([]byte(`{"format":"idbdump/1","version":3,"stores":{"wal":[[["s"],[[1,[0],0],[2,[0],1]],[1,2],"YWJj"]]}}`))
 	f.Fuzz(func(t *testing.T, dump []byte) {
 		db, err := idbdump.Read(bytes.NewReader(dump))
 		if err != nil {

@@ -126,9 +126,12 @@ const schemaOf = (store) => ({
     .map((index) => ({ name: index.name, key_path: index.keyPath, unique: index.unique, multi_entry: index.multiEntry })),
 });
 
+/** @type {(rows: Row[]) => string} */
+const listRows = (rows) => JSON.stringify(rows.map(({ key, value }) => ({ key: encodeKey(key), value: encodeValue(value) }))).slice(1, -1);
+
 // Emits a dump file in pieces, from one read-only transaction. With rows false, the stores are left empty.
-/** @type {(name: string, emit: Emit, rows?: boolean) => Promise<void>} */
-async function readDump(name, emit, rows = true) {
+/** @type {(name: string, emit: Emit, rows?: boolean, list?: typeof listRows) => Promise<void>} */
+async function readDump(name, emit, rows = true, list = listRows) {
   const db = await openExisting(name);
   try {
     const names = Array.from(db.objectStoreNames);
@@ -142,16 +145,16 @@ async function readDump(name, emit, rows = true) {
       emit(`${store === stores[0] ? "" : ","}\n${JSON.stringify(store.name)}:[`);
       let separator = "\n";
       for await (const batch of rows ? batches(store) : []) {
-        /** @type {DumpRow[]} */
+        /** @type {Row[]} */
         let piece = [], size = 0;
         for (const row of batch) {
           const { key, value } = row;
           if (value instanceof Uint8Array && value.buffer.byteLength > value.length) {
             views.push({ store: store.name, key: encodeKey(key), buffer_bytes: value.buffer.byteLength });
           }
-          piece.push({ key: encodeKey(key), value: encodeValue(value) });
+          piece.push({ key, value });
           if ((size += sizeOf(value)) < 4e6 && row !== batch[batch.length - 1]) continue; // a string has a limit
-          emit(separator + JSON.stringify(piece).slice(1, -1));
+          emit(separator + list(piece));
           [piece, size, separator] = [[], 0, ",\n"];
         }
       }
@@ -364,6 +367,22 @@ async function pageState() {
   return { persistent, usage_bytes: estimate?.usage, quota_bytes: estimate?.quota, locks, leases, sync_tags: tags };
 }
 
+// The protocol is slow for each character that it carries, so bytes under array keys travel as one
+// [words, keys, sizes, base64]. A part of a key is a number, or [n] for the nth word.
+/** @type {typeof listRows} */
+function packRows(rows) {
+  const keys = rows.map((row) => row.key), values = rows.map((row) => row.value);
+  if (!keys.every(Array.isArray) || !values.every((value) => value instanceof Uint8Array)) return listRows(rows);
+  /** @type {Map<IDBValidKey, number[]>} */
+  const words = new Map();
+  /** @param {IDBValidKey} part */
+  const shorten = (part) => (Number.isFinite(part) ? part : words.get(part) ?? words.set(part, [words.size]).get(part));
+  const shortKeys = JSON.stringify(keys.map((key) => key.map(shorten)));
+  const sizes = values.map((value) => value.length), joined = new Uint8Array(sizes.reduce((sum, size) => sum + size));
+  values.reduce((offset, value) => (joined.set(value, offset), offset + value.length), 0);
+  return `[${JSON.stringify(Array.from(words.keys(), encodeKey))},${shortKeys},[${sizes}],"${base64(joined)}"]`;
+}
+
 // Runs one job at a time for the Go side, which feeds it text and polls for text.
 function remote() {
   /** @type {string[]} */
@@ -384,7 +403,7 @@ function remote() {
   const jobs = {
     names: async () => emit(JSON.stringify((await unlessStuck(indexedDB.databases())).map((db) => db.name))),
     describe: (name) => readDump(JSON.parse(name), emit, false),
-    read: (name) => ((state = pageState()), readDump(JSON.parse(name), emit)),
+    read: (name) => ((state = pageState()), readDump(JSON.parse(name), emit, true, packRows)),
     state: async () => emit(JSON.stringify(await state)),
     apply: (edit) => applyEdit(JSON.parse(edit), () => emit("")),
     erase: (name) => result(indexedDB.deleteDatabase(JSON.parse(name))),
