@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -119,9 +120,10 @@ func (b *bench) reading(format rig.Format) error {
 
 // live takes turns, so that a busy spell of the machine slows both sides.
 func (b *bench) live(browser *rig.Chromium, page *rig.Page) error {
-	const turns = 5
+	const turns = 11
 	var own, exports []time.Duration
 	for range turns {
+		runtime.GC() // or the last check's garbage is collected on the clock
 		start := time.Now()
 		_, err := page.Eval(b.ctx, getAll)
 		own = append(own, time.Since(start).Round(time.Millisecond))

@@ -112,7 +112,7 @@ async function* batches(store) {
     if (rows.length < count) return yield rows;
     // A batch must fit in memory, and under a numeric key a few bytes can be a view on megabytes.
     const { key, value } = last;
-    count = Math.min(count * 8, Math.ceil(2e7 / sizeOf(value)), typeof key === "number" && value instanceof Uint8Array ? 100 : 4000);
+    count = Math.min(count * 8, Math.ceil(2e7 / sizeOf(value)), typeof key === "number" && value instanceof Uint8Array ? 100 : 2000);
     next = readBatch(store, IDBKeyRange.lowerBound(key, true), count);
     yield rows;
   }
