@@ -2,6 +2,7 @@ package cmd_test
 
 import (
 	"bytes"
+	"database/sql"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,6 +87,19 @@ func TestLostMetadataIsNeverAnEmptyCache(t *testing.T) {
 }
 
 // Tables that the manifest does not list hold rows that were deleted long ago, or are half written.
+func TestTwoStoresOfOneNameHideNoRow(t *testing.T) {
+	u := newUser(t)
+	profile, origin := u.copyOf(recorded+"profiles/firefox-mixed"), "--origin=http://localhost:45173"
+	want, _ := u.export(profile, origin).Size()
+	db := must(sql.Open("sqlite", filepath.Join(profile, "storage/default/http+++localhost+45173/idb/3901962132rdeechac.sqlite")))
+	must(db.ExecContext(t.Context(), "UPDATE object_store SET name = 'wal' WHERE name = 'outbox'"))
+	u.ok(db.Close())
+	u.run(0, "inspect", profile, origin).says("incomplete", `two stores are named "wal"`)
+	if got, _ := u.export(profile, origin).Size(); got != want {
+		t.Errorf("the export has %d rows of %d", got, want)
+	}
+}
+
 func TestStrayTablesAreIgnored(t *testing.T) {
 	u := newUser(t)
 	profile := u.copyOf(recorded + "profiles/leveldb-uncommitted")

@@ -40,7 +40,7 @@ func (levelFormat) catalog(s *Store) ([]*idbdump.Database, error) {
 	defer view.Close()
 	var databases []*idbdump.Database
 	for _, db := range view.databases() {
-		databases = append(databases, db.export())
+		databases = append(databases, db.export(s.paths()[0]))
 	}
 	if len(view.Damage) > 0 {
 		return databases, unattributed(view.Damage[0])
@@ -63,8 +63,8 @@ func (levelFormat) read(s *Store, database string) (*idbdump.Database, error) {
 			if err := view.loadRows(db, paths[1]); err != nil {
 				return nil, err
 			}
-			result := db.export()
-			result.Damage = view.Damage
+			result := db.export(paths[0])
+			result.Damage = append(result.Damage, view.Damage...)
 			return result, nil
 		}
 	}
@@ -119,7 +119,7 @@ func (v *levelView) digest(db *levelDatabase, blobDir string) string {
 		return slices.Contains(prefixes, p)
 	})
 	hash := sha256.New()
-	fmt.Fprintln(hash, db.version, db.export().Stores)
+	fmt.Fprintln(hash, db.version, db.export("").Stores)
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		fmt.Fprintf(hash, "%d %d %s%s", len(key), len(entries[key]), key, entries[key])
 		if p, _ := splitKey([]byte(key)); p.index == blobsIndex {

@@ -8,6 +8,7 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/cursor"
+	"recached/idbdump/internal/place"
 )
 
 // A levelDatabase is a database's metadata, with the numbers that its keys use.
@@ -97,10 +98,11 @@ func (db *levelDatabase) store(id uint64) *levelStore {
 	return db.stores[id]
 }
 
-// export returns the database with whatever rows its stores have been given.
-func (db *levelDatabase) export() *idbdump.Database {
+// export returns the database in dir, with whatever rows its stores have been given.
+func (db *levelDatabase) export(dir string) *idbdump.Database {
 	result := &idbdump.Database{Origin: db.origin, Name: db.name, Version: db.version}
-	for _, store := range db.stores {
+	for _, id := range slices.Sorted(maps.Keys(db.stores)) {
+		store := db.stores[id]
 		if !store.named {
 			continue
 		}
@@ -108,7 +110,7 @@ func (db *levelDatabase) export() *idbdump.Database {
 		for _, index := range store.indexes {
 			exported.Indexes = append(exported.Indexes, *index)
 		}
-		result.Stores = append(result.Stores, exported)
+		place.AddStore(result, exported, dir)
 	}
 	result.Sort()
 	return result

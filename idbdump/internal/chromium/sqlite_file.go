@@ -12,6 +12,7 @@ import (
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
 	"recached/idbdump/internal/inflate"
+	"recached/idbdump/internal/place"
 )
 
 const (
@@ -56,7 +57,8 @@ func openSQLite(path string) (*sqliteFile, error) {
 
 func (f *sqliteFile) scan(table string, visit func(*btree.Record)) {
 	if root, ok := f.tables[table]; ok {
-		f.db.Damage = append(f.db.Damage, f.Scan(root, visit)...)
+		damage := f.Scan(root, visit) // visit can add damage too
+		f.db.Damage = append(f.db.Damage, damage...)
 	}
 }
 
@@ -78,8 +80,7 @@ func (f *sqliteFile) loadSchema() (err error) {
 	})
 	f.scan("object_stores", func(r *btree.Record) {
 		schema := idbdump.Schema{KeyPath: sqliteKeyPath(r.Blob(2)), AutoIncrement: r.Int(3) != 0}
-		f.storeNames[r.RowID] = sqliteText(r.Blob(1))
-		f.db.Stores = append(f.db.Stores, idbdump.Store{Name: f.storeNames[r.RowID], Schema: schema})
+		f.storeNames[r.RowID] = place.AddStore(f.db, idbdump.Store{Name: sqliteText(r.Blob(1)), Schema: schema}, f.path)
 	})
 	f.scan("indexes", func(r *btree.Record) {
 		if store := f.db.Store(f.storeNames[r.Int(0)]); store != nil {

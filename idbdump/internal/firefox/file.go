@@ -56,7 +56,8 @@ func openFile(path string) (*file, error) {
 
 func (f *file) scan(table string, visit func(*btree.Record)) {
 	if root, ok := f.tables[table]; ok {
-		f.db.Damage = append(f.db.Damage, f.Scan(root, visit)...)
+		damage := f.Scan(root, visit) // visit can add damage too
+		f.db.Damage = append(f.db.Damage, damage...)
 	}
 }
 
@@ -66,9 +67,8 @@ func (f *file) loadSchema() error {
 		f.db.Origin, f.partition = place.SplitStorageKey(string(r.Blob(1)))
 	})
 	f.scan("object_store", func(r *btree.Record) {
-		f.storeNames[r.RowID] = string(r.Blob(2))
 		schema := idbdump.Schema{KeyPath: keyPath(r.Blob(3)), AutoIncrement: r.Int(1) != 0}
-		f.db.Stores = append(f.db.Stores, idbdump.Store{Name: string(r.Blob(2)), Schema: schema})
+		f.storeNames[r.RowID] = place.AddStore(f.db, idbdump.Store{Name: string(r.Blob(2)), Schema: schema}, f.path)
 	})
 	f.scan("object_store_index", func(r *btree.Record) {
 		if store := f.db.Store(f.storeNames[r.Int(1)]); store != nil {

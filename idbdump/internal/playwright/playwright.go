@@ -77,7 +77,12 @@ func Read(path string, r io.Reader) ([]place.Place, error) {
 	kept := arena.New(new(arena.Budget))
 	for _, origin := range saved.Origins {
 		held := &place.Held{Where: place.Site{Origin: origin.Origin, Format: "Playwright storage state", Path: path}}
+		seen := map[string]bool{}
 		for _, db := range origin.Databases {
+			if seen[db.Name] {
+				return nil, fmt.Errorf("%s lists the database %q twice for %s, which no browser can hold; remove or rename one", path, db.Name, origin.Origin)
+			}
+			seen[db.Name] = true
 			held.Databases = append(held.Databases, db.convert(path, origin.Origin, kept))
 		}
 		if len(held.Databases) > 0 {
@@ -110,7 +115,7 @@ func (d database) convert(path, origin string, kept *arena.Arena) *idbdump.Datab
 				db.Damage = append(db.Damage, idbdump.Damage{File: path, Problem: fmt.Sprintf("record %d of %s has no valid key of its own", i, saved.Name)})
 			}
 		}
-		db.Stores = append(db.Stores, converted)
+		place.AddStore(db, converted, path)
 	}
 	db.Sort()
 	return db

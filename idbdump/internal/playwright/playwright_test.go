@@ -42,6 +42,16 @@ func TestBothEncodings(t *testing.T) {
 	}
 }
 
+func TestARepeatedNameHidesNothing(t *testing.T) {
+	if _, err := dumpOf(t, `{"origins":[{"indexedDB":[{"name":"x"},{"name":"x"}]}]}`); err == nil || !strings.Contains(err.Error(), `"x" twice`) {
+		t.Errorf("two databases: got %v", err)
+	}
+	dump, err := dumpOf(t, `{"origins":[{"indexedDB":[{"stores":[{"name":"x"},{"name":"x"}]}]}]}`)
+	if !strings.Contains(dump, `"x (1)": []`) || !strings.Contains(dump, "two stores are named") {
+		t.Errorf("two stores: got %v, %s", err, dump)
+	}
+}
+
 func FuzzState(f *testing.F) {
 	f.Add(encodedState)
 	f.Fuzz(func(t *testing.T, state string) {
