@@ -59,10 +59,10 @@ func (d *dumpReader) readPack(store *Store) error {
 }
 
 func (d *dumpReader) readShortKey(p *pack) error {
-	code := append(d.scratch[:0], keycode.Array)
+	d.scratch = append(d.scratch[:0], keycode.Array)
 	err := eachElement(d.in, func() (err error) {
 		if d.in.PeekKind() != '[' {
-			code, err = readKey(code, d.in)
+			d.scratch, err = readKey(d.scratch, d.in)
 			return err
 		}
 		return eachElement(d.in, func() error {
@@ -70,17 +70,17 @@ func (d *dumpReader) readShortKey(p *pack) error {
 			if err != nil {
 				return err
 			}
-			if token.Kind() != '0' || token.Uint() >= uint64(len(p.words)) || len(code) > arena.MaxValue {
+			if token.Kind() != '0' || token.Uint() >= uint64(len(p.words)) || len(d.scratch) > arena.MaxValue {
 				return errPack
 			}
-			code = append(code, p.words[token.Uint()]...)
+			d.scratch = append(d.scratch, p.words[token.Uint()]...)
 			return nil
 		})
 	})
 	if err != nil {
 		return err
 	}
-	d.scratch = append(code, keycode.End)
+	d.scratch = append(d.scratch, keycode.End)
 	p.keys = append(p.keys, Key(d.kept.Keep(d.scratch)))
 	return d.kept.Err()
 }
