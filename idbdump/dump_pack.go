@@ -25,7 +25,7 @@ type pack struct {
 func (d *dumpReader) readPack(store *Store) error {
 	var p pack
 	parts := []func() error{
-		func() error { return json.UnmarshalDecode(d.in, &p.words, loneSurrogates) },
+		func() error { return json.UnmarshalDecode(d.in, &p.words) },
 		func() error { return eachElement(d.in, func() error { return d.readShortKey(&p) }) },
 		func() error { return json.UnmarshalDecode(d.in, &p.sizes) },
 		func() error { return json.UnmarshalDecode(d.in, &p.joined) },
@@ -49,7 +49,13 @@ func (d *dumpReader) readPack(store *Store) error {
 		if int(size) > len(p.joined) {
 			return errPack
 		}
-		store.Rows = append(store.Rows, Row{Key: p.keys[i], Value: Value{Kind: Bytes, Data: d.kept.Keep(p.joined[:size])}})
+		row := Row{Key: p.keys[i]}
+		if size > arena.MaxValue {
+			row.Value = UnreadableValue(arena.ErrValueTooLarge)
+		} else {
+			row.Value = Value{Kind: Bytes, Data: d.kept.Keep(p.joined[:size])}
+		}
+		store.Rows = append(store.Rows, row)
 		p.joined = p.joined[size:]
 	}
 	if len(p.joined) > 0 {

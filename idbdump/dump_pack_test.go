@@ -1,6 +1,7 @@
 package idbdump_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -19,6 +20,17 @@ func TestAPackHoldsTheSameRowsAsAList(t *testing.T) {
 	packed, err := readRows(`[["a", {"date": 2}], [[1, [0]], [[1], [0]]], [0, 3], "YWJj"]]}}`)
 	if err != nil || packed.Digest() != listed.Digest() {
 		t.Errorf("got %v, %v", packed, err)
+	}
+}
+
+func TestAPackKeepsTheLimitForOneValue(t *testing.T) {
+	const groups = 256<<20/3 + 1
+	db, err := readRows(fmt.Sprintf(`[[], [[1], [2]], [%d, 3], "%sYWJj"]]}}`, 3*groups, strings.Repeat("AAAA", groups)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if problems := db.Problems(); len(problems) != 1 || !strings.Contains(problems[0], "limit of 256 MiB") || db.Rows("s")[1].Value.Data != "abc" {
+		t.Errorf("got the problems %q", problems)
 	}
 }
 
