@@ -86,7 +86,6 @@ func TestLostMetadataIsNeverAnEmptyCache(t *testing.T) {
 	u.run(1, "inspect", sqlite).says("-wal")
 }
 
-// Tables that the manifest does not list hold rows that were deleted long ago, or are half written.
 func TestTwoStoresOfOneNameHideNoRow(t *testing.T) {
 	u := newUser(t)
 	profile, origin := u.copyOf(recorded+"profiles/firefox-mixed"), "--origin=http://localhost:45173"
@@ -100,6 +99,7 @@ func TestTwoStoresOfOneNameHideNoRow(t *testing.T) {
 	}
 }
 
+// Tables that the manifest does not list hold rows that were deleted long ago, or are half written.
 func TestStrayTablesAreIgnored(t *testing.T) {
 	u := newUser(t)
 	profile := u.copyOf(recorded + "profiles/leveldb-uncommitted")
