@@ -106,10 +106,10 @@ func (s spot) read(page []byte) error {
 	return nil
 }
 
-// Tables maps the name of each table to its root page.
-func (f *File) Tables() (map[string]uint32, error) {
+// tables maps the name of each table to its root page.
+func (f *File) tables() (map[string]uint32, error) {
 	roots := map[string]uint32{}
-	damage := f.Scan(1, func(r *Record) {
+	damage := f.scan(1, func(r *Record) {
 		if string(r.Blob(0)) == "table" {
 			roots[string(r.Blob(1))] = uint32(r.Int(3))
 		}
@@ -127,6 +127,6 @@ func HasTable(path, table string) bool {
 		return false
 	}
 	defer f.Close()
-	tables, _ := f.Tables() // none on failure
+	tables, _ := f.tables() // none on failure
 	return tables[table] != 0
 }

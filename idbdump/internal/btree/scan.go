@@ -22,8 +22,8 @@ const (
 
 var errMalformedPage = errors.New("a page is malformed")
 
-// Scan visits the rows of the table at root, in rowid order if it has rowids.
-func (f *File) Scan(root uint32, visit func(*Record)) []idbdump.Damage {
+// scan visits the rows of the table at root, in rowid order if it has rowids.
+func (f *File) scan(root uint32, visit func(*Record)) []idbdump.Damage {
 	w := f.newWalker(f.newSeen())
 	w.walk(root, 0, visit)
 	return w.damage

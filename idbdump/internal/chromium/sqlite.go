@@ -80,8 +80,8 @@ func (sqliteFormat) catalog(s *Store) (databases []*idbdump.Database, failure er
 			failure = err
 			continue
 		}
-		if file.Close(); file.db.Version > 0 {
-			databases = append(databases, file.db)
+		if file.Close(); file.DB.Version > 0 {
+			databases = append(databases, file.DB)
 		}
 	}
 	return databases, failure
@@ -97,14 +97,14 @@ func (sqliteFormat) read(s *Store, database string) (*idbdump.Database, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if file.db.Name != database || file.db.Version == 0 {
+	if file.DB.Name != database || file.DB.Version == 0 {
 		return nil, s.missing(database)
 	}
 	err = file.loadRows()
 	if file.Superseded() {
 		return nil, place.ErrRaced
 	}
-	return file.db, err
+	return file.DB, err
 }
 
 func (sqliteFormat) apart(s *Store, database string) (names []string) {

@@ -33,21 +33,17 @@ const (
 
 // A sqliteFile is one database in the SQLite format.
 type sqliteFile struct {
-	*btree.File
-	path        string
-	tables      map[string]uint32
-	db          *idbdump.Database
-	storeNames  map[int64]string
+	*btree.Database
 	dataVersion uint64
 }
 
 // openSQLite reads everything but the rows.
 func openSQLite(path string) (*sqliteFile, error) {
-	pages, err := btree.Open(path)
+	opened, err := btree.OpenDatabase(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &sqliteFile{File: pages, path: path, db: &idbdump.Database{Damage: pages.Damage}, storeNames: map[int64]string{}}
+	f := &sqliteFile{Database: opened}
 	if err := f.loadSchema(); err != nil {
 		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -55,44 +51,34 @@ func openSQLite(path string) (*sqliteFile, error) {
 	return f, nil
 }
 
-func (f *sqliteFile) scan(table string, visit func(*btree.Record)) {
-	if root, ok := f.tables[table]; ok {
-		damage := f.Scan(root, visit) // visit can add damage too
-		f.db.Damage = append(f.db.Damage, damage...)
-	}
-}
-
-func (f *sqliteFile) loadSchema() (err error) {
-	if f.tables, err = f.Tables(); err != nil {
-		return err
-	}
-	if f.tables["records"] == 0 {
-		return fmt.Errorf("it has no tables; they may be in %s-wal, which must be copied along with it, whole", filepath.Base(f.path))
+func (f *sqliteFile) loadSchema() error {
+	if f.Roots["records"] == 0 {
+		return fmt.Errorf("it has no tables; they may be in %s-wal, which must be copied along with it, whole", filepath.Base(f.Path))
 	}
 	meta := map[string]uint64{}
-	f.scan("meta", func(r *btree.Record) { meta[string(r.Blob(0))], _ = strconv.ParseUint(string(r.Blob(1)), 10, 64) })
+	f.ScanTable("meta", func(r *btree.Record) { meta[string(r.Blob(0))], _ = strconv.ParseUint(string(r.Blob(1)), 10, 64) })
 	if needed := meta["last_compatible_version"]; needed > sqliteSchema {
 		return fmt.Errorf("its tables have version %d, and this build reads %d; read it through the browser with --cdp", needed, sqliteSchema)
 	}
 	f.dataVersion = meta["v8_data_version"]
-	f.scan("indexed_db_metadata", func(r *btree.Record) {
-		f.db.Name, f.db.Version = sqliteText(r.Blob(0)), uint64(max(r.Int(1), 0))
+	f.ScanTable("indexed_db_metadata", func(r *btree.Record) {
+		f.DB.Name, f.DB.Version = sqliteText(r.Blob(0)), uint64(max(r.Int(1), 0))
 	})
-	f.scan("object_stores", func(r *btree.Record) {
+	f.ScanTable("object_stores", func(r *btree.Record) {
 		schema := idbdump.Schema{KeyPath: sqliteKeyPath(r.Blob(2)), AutoIncrement: r.Int(3) != 0}
-		f.storeNames[r.RowID] = place.AddStore(f.db, idbdump.Store{Name: sqliteText(r.Blob(1)), Schema: schema}, f.path)
+		f.StoreNames[r.RowID] = place.AddStore(f.DB, idbdump.Store{Name: sqliteText(r.Blob(1)), Schema: schema}, f.Path)
 	})
-	f.scan("indexes", func(r *btree.Record) {
-		if store := f.db.Store(f.storeNames[r.Int(0)]); store != nil {
+	f.ScanTable("indexes", func(r *btree.Record) {
+		if store := f.DB.Store(f.StoreNames[r.Int(0)]); store != nil {
 			store.Indexes = append(store.Indexes, idbdump.Index{
 				Name: sqliteText(r.Blob(2)), KeyPath: sqliteKeyPath(r.Blob(3)), Unique: r.Int(4) != 0, MultiEntry: r.Int(5) != 0,
 			})
 		}
 	})
-	if f.db.Version == 0 && len(f.db.Damage) > 0 {
-		return unattributed(f.db.Damage[0])
+	if f.DB.Version == 0 && len(f.DB.Damage) > 0 {
+		return unattributed(f.DB.Damage[0])
 	}
-	f.db.Sort()
+	f.DB.Sort()
 	return nil
 }
 
@@ -129,7 +115,7 @@ type storedKey struct {
 
 func (f *sqliteFile) loadRows() error {
 	budget, runs := new(arena.Budget), make([]recordRun, recordRuns)
-	damage := f.ScanParallel(f.tables["records"], recordRuns, func() func(int, func(func(*btree.Record))) {
+	damage := f.ScanParallel(f.Roots["records"], recordRuns, func() func(int, func(func(*btree.Record))) {
 		decoder := newRowDecoder(budget)
 		last := 0
 		return func(i int, each func(func(*btree.Record))) {
@@ -140,26 +126,26 @@ func (f *sqliteFile) loadRows() error {
 			}
 		}
 	})
-	f.db.Damage = append(f.db.Damage, damage...)
+	f.DB.Damage = append(f.DB.Damage, damage...)
 	wrapped := map[storedKey]int64{}
 	for _, run := range runs {
 		maps.Copy(wrapped, run.wrapped)
-		f.db.Damage = append(f.db.Damage, run.damage...)
+		f.DB.Damage = append(f.DB.Damage, run.damage...)
 	}
 	var blobs map[int64][]blob
 	if len(wrapped) > 0 {
 		blobs = f.blobsByRecord()
 	}
-	for id, name := range f.storeNames {
+	for id, name := range f.StoreNames {
 		pieces := make([][]idbdump.Row, len(runs))
 		for i, run := range runs {
 			pieces[i] = run.rows[id]
 		}
 		rows := slices.Concat(pieces...)
 		loadBlobs(rows, budget, func(key idbdump.Key) []blob { return blobs[wrapped[storedKey{id, key}]] })
-		f.db.Store(name).Rows = rows
+		f.DB.Store(name).Rows = rows
 	}
-	f.db.Sort()
+	f.DB.Sort()
 	return budget.Err()
 }
 
@@ -189,20 +175,20 @@ func (d *rowDecoder) readRun(each func(func(*btree.Record)), room int) recordRun
 // blobsByRecord lists each row's blobs. Only a store that was converted from LevelDB wraps values in them.
 func (f *sqliteFile) blobsByRecord() map[int64][]blob {
 	blobs := map[int64]blob{}
-	f.scan("blobs", func(r *btree.Record) {
+	f.ScanTable("blobs", func(r *btree.Record) {
 		found := blob{size: uint64(r.Int(3)), data: slices.Clone(r.Blob(6))}
 		if r.Null(6) {
-			found.path = filepath.Join(f.path+"_", strconv.FormatInt(r.RowID, 16))
+			found.path = filepath.Join(f.Path+"_", strconv.FormatInt(r.RowID, 16))
 		}
 		blobs[r.RowID] = found
 	})
-	f.scan("overflow_blob_chunks", func(r *btree.Record) { // chunks are written in order
+	f.ScanTable("overflow_blob_chunks", func(r *btree.Record) { // chunks are written in order
 		whole := blobs[r.Int(1)]
 		whole.data = append(whole.data, r.Blob(3)...)
 		blobs[r.Int(1)] = whole
 	})
 	var references [][2]int64
-	f.scan("blob_references", func(r *btree.Record) { references = append(references, [2]int64{r.Int(1), r.Int(2)}) })
+	f.ScanTable("blob_references", func(r *btree.Record) { references = append(references, [2]int64{r.Int(1), r.Int(2)}) })
 	slices.SortFunc(references, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
 	byRecord := map[int64][]blob{}
 	for _, reference := range references {

@@ -25,7 +25,7 @@ func (sqliteFormat) remnants(s *Store, database string, skip place.Skip) ([]idbd
 	decoder, blobs := newRowDecoder(new(arena.Budget)), file.blobsByRecord()
 	var remnants []idbdump.Remnant
 	file.ScanHistory(func(r *btree.Record) {
-		store, known := file.storeNames[r.Int(recordStore)]
+		store, known := file.StoreNames[r.Int(recordStore)]
 		if r.Len() != recordColumns || !known || r.Blob(recordKey) == nil || r.Blob(recordValue) == nil {
 			return // a row of another table
 		}

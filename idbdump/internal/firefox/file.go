@@ -26,57 +26,44 @@ const (
 
 // A file is one database.
 type file struct {
-	*btree.File
-	path, partition string
-	tables          map[string]uint32
-	db              *idbdump.Database
-	storeNames      map[int64]string
-	buffer          []byte
+	*btree.Database
+	partition string
+	buffer    []byte
 }
 
 // openFile reads everything but the rows.
 func openFile(path string) (*file, error) {
-	pages, err := btree.Open(path)
+	opened, err := btree.OpenDatabase(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &file{File: pages, path: path, db: &idbdump.Database{Damage: pages.Damage}, storeNames: map[int64]string{}}
-	if f.tables, err = f.Tables(); err == nil && f.tables[Table] == 0 {
-		err = fmt.Errorf("it has no tables; they may be in %s-wal, which must be copied along with it", filepath.Base(path))
-	}
-	if err == nil {
-		err = f.loadSchema()
-	}
-	if err != nil {
+	f := &file{Database: opened}
+	if err := f.loadSchema(); err != nil {
 		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
 }
 
-func (f *file) scan(table string, visit func(*btree.Record)) {
-	if root, ok := f.tables[table]; ok {
-		damage := f.Scan(root, visit) // visit can add damage too
-		f.db.Damage = append(f.db.Damage, damage...)
-	}
-}
-
 func (f *file) loadSchema() error {
-	f.scan("database", func(r *btree.Record) {
-		f.db.Name, f.db.Version = string(r.Blob(0)), uint64(max(r.Int(2), 0))
-		f.db.Origin, f.partition = place.SplitStorageKey(string(r.Blob(1)))
+	if f.Roots[Table] == 0 {
+		return fmt.Errorf("it has no tables; they may be in %s-wal, which must be copied along with it", filepath.Base(f.Path))
+	}
+	f.ScanTable("database", func(r *btree.Record) {
+		f.DB.Name, f.DB.Version = string(r.Blob(0)), uint64(max(r.Int(2), 0))
+		f.DB.Origin, f.partition = place.SplitStorageKey(string(r.Blob(1)))
 	})
-	f.scan("object_store", func(r *btree.Record) {
+	f.ScanTable("object_store", func(r *btree.Record) {
 		schema := idbdump.Schema{KeyPath: keyPath(r.Blob(3)), AutoIncrement: r.Int(1) != 0}
-		f.storeNames[r.RowID] = place.AddStore(f.db, idbdump.Store{Name: string(r.Blob(2)), Schema: schema}, f.path)
+		f.StoreNames[r.RowID] = place.AddStore(f.DB, idbdump.Store{Name: string(r.Blob(2)), Schema: schema}, f.Path)
 	})
-	f.scan("object_store_index", func(r *btree.Record) {
-		if store := f.db.Store(f.storeNames[r.Int(1)]); store != nil {
+	f.ScanTable("object_store_index", func(r *btree.Record) {
+		if store := f.DB.Store(f.StoreNames[r.Int(1)]); store != nil {
 			store.Indexes = append(store.Indexes, idbdump.Index{Name: string(r.Blob(2)), KeyPath: keyPath(r.Blob(3)), Unique: r.Int(4) != 0, MultiEntry: r.Int(5) != 0})
 		}
 	})
-	if f.db.Sort(); f.db.Version == 0 && len(f.db.Damage) > 0 {
-		return fmt.Errorf("its name is unreadable: %s", f.db.Damage[0])
+	if f.DB.Sort(); f.DB.Version == 0 && len(f.DB.Damage) > 0 {
+		return fmt.Errorf("its name is unreadable: %s", f.DB.Damage[0])
 	}
 	return nil
 }
@@ -110,7 +97,7 @@ func (f *file) serialized(r *btree.Record) ([]byte, error) {
 	if uint64(index) >= uint64(len(ids)) {
 		return nil, clone.ErrMalformed
 	}
-	path := filepath.Join(valuesFolder(f.path), filepath.Base(strings.TrimPrefix(ids[index], ".")))
+	path := filepath.Join(valuesFolder(f.Path), filepath.Base(strings.TrimPrefix(ids[index], ".")))
 	data, err := files.ReadLimited(path, arena.MaxValue, nil)
 	if err == nil {
 		data, err = unframe(data)

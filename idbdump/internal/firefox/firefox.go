@@ -53,7 +53,7 @@ func Open(path string, paths ...string) *Store {
 		}
 		if f, err := openFile(path); err == nil { // Catalog reports a failure
 			f.Close()
-			s.site.Origin, s.site.Partition = f.db.Origin, f.partition
+			s.site.Origin, s.site.Partition = f.DB.Origin, f.partition
 		}
 	}
 	return s
@@ -70,8 +70,8 @@ func (s *Store) Catalog(ctx context.Context) ([]*idbdump.Database, error) {
 		for _, path := range s.paths {
 			if f, err := openFile(path); err != nil {
 				failure = err
-			} else if f.Close(); f.db.Version > 0 {
-				databases = append(databases, f.db)
+			} else if f.Close(); f.DB.Version > 0 {
+				databases = append(databases, f.DB)
 			}
 		}
 		return databases, false, failure
@@ -86,7 +86,7 @@ func (s *Store) open(database string) (*file, error) {
 			failure = err
 			continue
 		}
-		if f.db.Name == database {
+		if f.DB.Name == database {
 			return f, nil
 		}
 		f.Close()
@@ -103,22 +103,22 @@ func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, e
 		}
 		defer f.Close()
 		kept := arena.New(new(arena.Budget))
-		f.scan(Table, func(r *btree.Record) {
-			name, known := f.storeNames[r.Int(rowStore)]
+		f.ScanTable(Table, func(r *btree.Record) {
+			name, known := f.StoreNames[r.Int(rowStore)]
 			if !known || kept.Err() != nil {
 				return
 			}
 			if row := f.row(r, kept); row.Key != "" {
-				f.db.Store(name).Rows = append(f.db.Store(name).Rows, row)
+				f.DB.Store(name).Rows = append(f.DB.Store(name).Rows, row)
 			} else {
 				path, offset := r.Where()
-				f.db.Damage = append(f.db.Damage, idbdump.Damage{File: path, Offset: offset, Problem: "a row's key is malformed"})
+				f.DB.Damage = append(f.DB.Damage, idbdump.Damage{File: path, Offset: offset, Problem: "a row's key is malformed"})
 			}
 		})
-		if f.db.Sort(); f.Superseded() {
+		if f.DB.Sort(); f.Superseded() {
 			return nil, false, place.ErrRaced
 		}
-		return f.db, len(f.db.Problems()) > 0, kept.Err()
+		return f.DB, len(f.DB.Problems()) > 0, kept.Err()
 	})
 }
 
@@ -133,7 +133,7 @@ func (s *Store) Remnants(database string, skip place.Skip) (remnants []idbdump.R
 	defer f.Close()
 	kept := arena.New(new(arena.Budget))
 	f.ScanHistory(func(r *btree.Record) {
-		if name, known := f.storeNames[r.Int(rowStore)]; known && r.Len() == rowColumns && r.Blob(rowKey) != nil && kept.Err() == nil {
+		if name, known := f.StoreNames[r.Int(rowStore)]; known && r.Len() == rowColumns && r.Blob(rowKey) != nil && kept.Err() == nil {
 			found := idbdump.Remnant{Store: name, Row: f.row(r, kept)}
 			if found.File, found.Offset = r.Where(); found.Key != "" && !skip(name, found.Row) {
 				remnants = append(remnants, found)
