@@ -36,6 +36,9 @@ type Store struct {
 	Schema
 	// Rows are in key order.
 	Rows []Row
+	// NextKey is the key that an autoIncrement store generates next, or 0 if that is not known.
+	// It can lie above every key in Rows, since a deleted key is never generated again.
+	NextKey uint64
 }
 
 // A Row is one record of a store.

@@ -96,6 +96,8 @@ func (d *dumpReader) readField(name []byte) (err error) {
 		return json.UnmarshalDecode(d.in, &d.db.Undoes)
 	case "schemas":
 		return json.UnmarshalDecode(d.in, &d.extras.Schemas)
+	case "next_keys":
+		return json.UnmarshalDecode(d.in, &d.extras.NextKeys)
 	case "damage":
 		return json.UnmarshalDecode(d.in, &d.extras.Damage)
 	case "caveats":
@@ -147,6 +149,7 @@ func (d *dumpReader) finish() (*Database, error) {
 	db.Damage = append(d.extras.Damage, db.Damage...)
 	for i := range db.Stores {
 		db.Stores[i].Schema = d.extras.Schemas[db.Stores[i].Name]
+		db.Stores[i].NextKey = d.extras.NextKeys[db.Stores[i].Name]
 	}
 	db.Sort()
 	for _, store := range db.Stores {

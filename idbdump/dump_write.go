@@ -21,11 +21,12 @@ var valueFields = [...]string{Bytes: "base64", Text: "text", JSON: "json", Tagge
 
 // dumpExtras are the optional fields of a dump that hold no rows.
 type dumpExtras struct {
-	Undoes  string            `json:"undoes,omitempty"`
-	Schemas map[string]Schema `json:"schemas,omitempty"`
-	Damage  []Damage          `json:"damage,omitempty"`
-	Caveats []string          `json:"caveats,omitempty"`
-	Views   []view            `json:"views,omitempty"`
+	Undoes   string            `json:"undoes,omitempty"`
+	Schemas  map[string]Schema `json:"schemas,omitempty"`
+	NextKeys map[string]uint64 `json:"next_keys,omitempty"`
+	Damage   []Damage          `json:"damage,omitempty"`
+	Caveats  []string          `json:"caveats,omitempty"`
+	Views    []view            `json:"views,omitempty"`
 }
 
 // A view records that a row shows only part of its buffer.
@@ -60,10 +61,13 @@ func Write(w io.Writer, db *Database) error {
 }
 
 func extrasOf(db *Database) dumpExtras {
-	extras := dumpExtras{Undoes: db.Undoes, Damage: db.Damage, Caveats: db.Caveats, Schemas: map[string]Schema{}}
+	extras := dumpExtras{Undoes: db.Undoes, Damage: db.Damage, Caveats: db.Caveats, Schemas: map[string]Schema{}, NextKeys: map[string]uint64{}}
 	for _, store := range db.Stores {
 		if !store.equal(Schema{}) {
 			extras.Schemas[store.Name] = store.Schema
+		}
+		if store.NextKey > 0 {
+			extras.NextKeys[store.Name] = store.NextKey
 		}
 		for _, row := range store.Rows {
 			if row.Value.Buffer > 0 {
