@@ -8,13 +8,13 @@ import (
 
 	"recached/cmd/internal/view"
 	"recached/idbdump"
+	"recached/internal/fault"
 	"recached/internal/files"
 )
 
 func isStdout(path string) bool { return path == "" || path == "-" }
 
 // write sends content to a file, whole or not at all, or else to standard output.
-// A file that it replaces may be the only copy of something, and is kept under a numbered name.
 func (a *app) write(path string, content func(io.Writer) error) error {
 	if isStdout(path) {
 		a.progress.Stop()
@@ -28,21 +28,36 @@ func (a *app) write(path string, content func(io.Writer) error) error {
 		}
 		return view.UnlessClosed(errors.Join(content(stream), stream.Close()))
 	}
-	kept := ""
-	for n := 1; err == nil && info.Size() > 0 && (kept == "" || files.Exists(kept)); n++ {
-		kept = fmt.Sprintf("%s.~%d~", path, n)
-	}
-	err = files.Replace(path, content, func(string) error {
-		if kept == "" {
-			return nil
-		}
-		defer a.warn("%s existed, and is kept as %s", path, kept)
-		return files.Copy(path, kept)
-	})
-	if err != nil {
+	if err := a.replaceFile(path, content); err != nil {
 		return fmt.Errorf("write %s: %w", path, files.Cause(err))
 	}
 	return nil
+}
+
+// replaceFile keeps a file that it replaces under a numbered name, since that may be the only copy of something.
+func (a *app) replaceFile(path string, content func(io.Writer) error) error {
+	lock, err := files.Acquire(path)
+	if errors.Is(err, files.ErrHeld) {
+		return fault.Errorf(idbdump.ErrBusy, "%w; wait until that has ended", err)
+	}
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return files.Replace(path, content, func(string) error {
+		if files.StampOf(path).Bytes == 0 {
+			return nil
+		}
+		kept := path + ".~1~"
+		for n := 2; files.Exists(kept); n++ {
+			kept = fmt.Sprintf("%s.~%d~", path, n)
+		}
+		if err := files.Publish(kept, func(temp string) error { return files.Copy(path, temp) }); err != nil {
+			return err
+		}
+		a.warn("%s existed, and is kept as %s", path, kept)
+		return nil
+	})
 }
 
 func (a *app) writeDump(path string, db *idbdump.Database) error {

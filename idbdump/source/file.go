@@ -82,12 +82,12 @@ func (f *Found) openStream(ctx context.Context, r io.Reader, name string) error 
 }
 
 func (f *Found) scratch() (string, error) {
-	dir, err := os.MkdirTemp("", "recached-")
+	dir, remove, err := files.Scratch("")
 	if err != nil {
 		return "", err
 	}
-	f.cleanUp = append(f.cleanUp, func() { os.RemoveAll(dir) })
-	return files.Resolve(dir), nil
+	f.cleanUp = append(f.cleanUp, remove)
+	return dir, nil
 }
 
 // standIn records that a scratch path stands for what the user named.

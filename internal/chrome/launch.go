@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"recached/internal/files"
+
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 )
@@ -26,6 +28,8 @@ type Browser struct {
 	process *os.Process
 	exited  chan struct{}
 	temp    string
+	// removeTemp is nil once it has been called.
+	removeTemp func()
 }
 
 // quiet keeps a browser from contacting anything or touching the user's keyring.
@@ -52,7 +56,7 @@ func Launch(ctx context.Context, program, userData string, flags ...string) (_ *
 	}
 	b := &Browser{exited: make(chan struct{})}
 	// The browser gets a temporary folder of its own, since a killed one leaves files there.
-	if b.temp, err = os.MkdirTemp("", "recached-"); err != nil {
+	if b.temp, b.removeTemp, err = files.Scratch(""); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -149,5 +153,8 @@ func (b *Browser) Kill() {
 		<-b.exited
 		b.process = nil
 	}
-	os.RemoveAll(b.temp)
+	if b.removeTemp != nil {
+		b.removeTemp()
+		b.removeTemp = nil
+	}
 }

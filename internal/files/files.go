@@ -11,51 +11,63 @@ import (
 	"runtime"
 )
 
-// Create writes a new file, and fails if the path exists. A failure leaves no file.
+// Create writes a new file, and fails if the path exists. The file gets its name only once it is whole.
 func Create(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return Publish(path, func(temp string) error { return writeNew(temp, write) })
+}
+
+// Publish has build make a file or a folder under a temporary name, and then gives it a path that must not exist.
+func Publish(path string, build func(temp string) error) error {
+	lock, err := Acquire(path)
 	if err != nil {
 		return err
 	}
-	if err := fill(file, write); err != nil {
-		return errors.Join(err, os.Remove(path))
+	defer lock.Release()
+	if Exists(path) {
+		return &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
 	}
-	return SyncDir(filepath.Dir(path))
+	if err := build(lock.Temp()); err != nil {
+		return err
+	}
+	return Rename(lock.Temp(), path)
 }
 
 // Replace writes a file beside path, lets approve inspect it, and renames it into place.
-// It keeps the permissions of the file that it replaces.
+// It keeps the permissions of the file that it replaces. The caller holds a [Lock] that covers path.
 func Replace(path string, write func(io.Writer) error, approve func(written string) error) error {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
+	path = Resolve(path)
+	temp := path + tempSuffix
+	if err := writeNew(temp, write); err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	if err := fill(file, write); err != nil {
-		return err
-	}
+	defer os.Remove(temp)
 	if approve != nil {
-		if err := approve(file.Name()); err != nil {
+		if err := approve(temp); err != nil {
 			return err
 		}
 	}
 	if old, err := os.Stat(path); err == nil {
-		if err := errors.Join(os.Chmod(file.Name(), old.Mode().Perm()), OwnLike(file.Name(), old)); err != nil {
+		if err := errors.Join(os.Chmod(temp, old.Mode().Perm()), OwnLike(temp, old)); err != nil {
 			return err
 		}
 	}
-	return Rename(file.Name(), path)
+	return Rename(temp, path)
 }
 
-func fill(file *os.File, write func(io.Writer) error) error {
-	err := write(file)
+// writeNew writes a file that does not exist yet. A failure leaves no file.
+func writeNew(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	err = write(file)
 	if err == nil {
 		err = file.Sync()
 	}
-	return errors.Join(err, file.Close())
+	if err = errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return SyncDir(filepath.Dir(path))
 }
 
 // Rename is [os.Rename] that outlasts a power cut.
@@ -88,7 +100,7 @@ func Copy(from, to string) error {
 		return err
 	}
 	if !info.IsDir() {
-		return Create(to, func(w io.Writer) error { return copyContent(w, from) })
+		return writeNew(to, func(w io.Writer) error { return copyContent(w, from) })
 	}
 	entries, err := os.ReadDir(from)
 	if err != nil {

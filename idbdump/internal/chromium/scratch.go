@@ -27,6 +27,7 @@ type scratch struct {
 	original, store       *Store
 	root, origin, program string
 	options               place.Options
+	remove                func()
 }
 
 func newScratch(original *Store, origin string, options place.Options) (*scratch, error) {
@@ -42,15 +43,13 @@ func newScratch(original *Store, origin string, options place.Options) (*scratch
 			return nil, errors.New("changing a closed profile needs Chromium, Chrome, Edge or Brave, and none was found; install one, or name it with --browser")
 		}
 	}
-	root, err := os.MkdirTemp(install.Scratch, "recached-")
+	root, remove, err := files.Scratch(install.Scratch)
 	if err != nil {
 		return nil, err
 	}
 	store := &Store{format: original.format, dir: filepath.Join(root, "Default", storesFolder), parts: original.format.layout(identifier(origin))}
-	return &scratch{original, store, root, origin, program, options}, nil
+	return &scratch{original, store, root, origin, program, options, remove}, nil
 }
-
-func (w *scratch) remove() { os.RemoveAll(w.root) }
 
 // change leaves the scratch store holding after, beside the origin's other databases.
 func (w *scratch) change(ctx context.Context, before, after *idbdump.Database, edit idbdump.Edit, around surroundings) error {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -36,11 +35,11 @@ func Open(path, options string) (*sql.DB, error) {
 
 // With calls use on a copy of the file and its journals, and removes the copy.
 func With(path string, use func(Querier) error) error {
-	scratch, err := os.MkdirTemp("", "recached-")
+	scratch, remove, err := files.Scratch("")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer remove()
 	copied, err := copySettled(path, scratch)
 	if err != nil {
 		return err
