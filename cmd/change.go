@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,8 @@ It prints its plan, and asks on a terminal; otherwise it needs --yes and a named
 TARGET. The plan is verified by replay, a backup is saved, and the command that
 undoes the change is printed. A running browser is changed in one transaction,
 a closed profile in a scratch copy that is then swapped in, and a dump file by
-rename. Whatever fails, the cache stays as it was.`
+rename. One process at a time changes a cache, and "Done" follows a read of the
+result. A failure leaves the cache as it was, unless the exit code is 6.`
 
 // A change is the one path of every command that writes: plan, consent, backup, apply, report.
 type change struct {
@@ -79,7 +81,7 @@ func (a *app) runChange(ctx context.Context, c *change, args []string) error {
 	if err != nil {
 		return err
 	}
-	a.advise(found, target.cache)
+	a.advise(&c.sources, found, target.cache)
 	begun, r, err := a.draft(ctx, c, target)
 	if err != nil {
 		return err
@@ -99,7 +101,7 @@ func (a *app) draft(ctx context.Context, c *change, target *subject) (_ *source.
 		}
 	}
 	if c.output != "" || c.script {
-		options.Redirect = func(db *idbdump.Database) error { return a.writeDump(c.output, target.cache.Captured(db)) }
+		options.Redirect = func(db *idbdump.Database) error { return a.writeResult(c.output, target.cache.Captured(db)) }
 	}
 	a.progress.Step("Reading the cache")
 	begun, err := target.cache.Begin(ctx, options)
@@ -127,6 +129,7 @@ func (a *app) draft(ctx context.Context, c *change, target *subject) (_ *source.
 	if target.place == (place{}) {
 		r.Target += " in " + target.cache.Profile
 	}
+	r.Interrupted = begun.Interrupted
 	if r.Needed && !c.script {
 		r.Backup, r.Kept = options.Backup, begun.KeptIn
 	}
@@ -151,16 +154,15 @@ func (a *app) finishChange(ctx context.Context, c *change, target *subject, begu
 		}
 		r.Output = c.output
 	case r.Needed:
+		if err := a.apply(ctx, c, target, begun, r); err != nil {
+			return err
+		}
+	case r.Interrupted || c.hasConsent(target):
 		if err := a.consent(ctx, c, target, r); err != nil {
 			return err
 		}
-		a.progress.Step("Applying the change")
-		if err := begun.Apply(ctx, r.Edit); err != nil {
+		if err := begun.CleanUp(ctx); err != nil {
 			return err
-		}
-		r.Changed, r.Output, r.Undo = true, c.output, undoCommand(c, target, r)
-		if c.output == "" {
-			r.To.DiskBytes = target.cache.CurrentSize()
 		}
 	}
 	if err := a.show(out, r); err != nil && !r.Changed {
@@ -171,25 +173,23 @@ func (a *app) finishChange(ctx context.Context, c *change, target *subject, begu
 	return nil
 }
 
-func undoCommand(c *change, target *subject, r *report.Change) string {
-	if r.Backup == "" || c.output == "-" {
-		return ""
+func (a *app) apply(ctx context.Context, c *change, target *subject, begun *source.Change, r *report.Change) error {
+	if err := a.consent(ctx, c, target, r); err != nil {
+		return err
 	}
-	// The store's own path still means the same cache from another folder, and beside new profiles.
-	exact := &subject{sources: &sources{}, place: place{cdp: target.place.cdp}, cache: target.cache}
-	if c.output != "" {
-		exact.place = place{path: files.Resolve(c.output)}
-	} else if exact.place.cdp == "" {
-		exact.place.path = files.Resolve(target.cache.Path)
+	a.progress.Step("Applying the change")
+	err := begun.Apply(ctx, r.Edit)
+	if errors.Is(err, idbdump.ErrUnconfirmed) {
+		return explainUnconfirmed(err, c, target, r)
 	}
-	flags := []string{"--from", files.Resolve(r.Backup)}
-	if c.browser != "" {
-		flags = append(flags, "--browser", c.browser)
+	if err != nil {
+		return err
 	}
-	if len(r.Before.Problems()) > 0 {
-		flags = append(flags, "--drop-unreadable")
+	r.Changed, r.Output, r.Undo = true, c.output, undoCommand(c, target, r)
+	if c.output == "" {
+		r.To.DiskBytes = target.cache.CurrentSize()
 	}
-	return exact.command("restore", flags...)
+	return nil
 }
 
 // finishScript needs no consent, because nothing changes until someone pastes the script.

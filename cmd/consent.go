@@ -13,9 +13,11 @@ import (
 
 func (a *app) interactive() bool { return view.IsTerminal(a.in) && view.IsTerminal(a.err) }
 
-// consent takes --yes only for a target that the user named.
+// hasConsent takes --yes only for a target that the user named.
+func (c *change) hasConsent(target *subject) bool { return c.yes && target.place != (place{}) }
+
 func (a *app) consent(ctx context.Context, c *change, target *subject, r *report.Change) error {
-	if c.yes && target.place != (place{}) {
+	if c.hasConsent(target) {
 		return nil
 	}
 	if a.interactive() && (a.json || !view.IsTerminal(a.out)) { // the user has not seen it

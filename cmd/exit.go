@@ -19,6 +19,7 @@ const (
 	exitFlagged     = 3
 	exitMissing     = 4
 	exitBusy        = 5
+	exitUnconfirmed = 6
 	exitInterrupted = 130
 )
 
@@ -30,6 +31,7 @@ const exitHelp = `Exit codes:
     3    check found a warning or an error, or diff found a difference
     4    no cache there
     5    the target is in use, or changed meanwhile; nothing was changed
+    6    a change may have been applied; the message says how to find out
     130  interrupted; nothing was changed`
 
 func usage(format string, args ...any) error { return fault.Errorf(idbdump.ErrUsage, format, args...) }
@@ -37,7 +39,7 @@ func usage(format string, args ...any) error { return fault.Errorf(idbdump.ErrUs
 func exitCode(err error) int {
 	switch {
 	case errors.Is(err, idbdump.ErrUnconfirmed):
-		return exitFailed
+		return exitUnconfirmed
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
 	case errors.Is(err, idbdump.ErrUsage):
@@ -55,11 +57,14 @@ type failure struct {
 	Message string   `json:"error"`
 	Items   []string `json:"details,omitempty"`
 	Code    int      `json:"exit_code"`
+	// Next is a command to run, where the message names one.
+	Next string `json:"next,omitempty"`
 }
 
 func (f *failure) Print(p *view.Printer) {
 	p.Hanging(view.Bad, "recached: ", view.Plain, f.Message)
 	p.Items(f.Items)
+	p.Fields(0, view.Field{Label: "Run", Value: f.Next, Tone: view.Code})
 }
 
 // fail prints an error, and returns its exit code.
@@ -67,6 +72,10 @@ func (a *app) fail(err error, args []string) int {
 	f := &failure{Message: joined(err), Code: exitCode(err)}
 	if listed, ok := errors.AsType[*fault.Listed](err); ok {
 		f.Message, f.Items = listed.Head.Error(), listed.Items
+	}
+	if unknown, ok := errors.AsType[*unconfirmedError](err); ok {
+		f.Message = joined(unknown.error) + ". It is not known whether the change was applied. " + unknown.advice
+		f.Next = unknown.command
 	}
 	switch {
 	case !a.started:

@@ -84,8 +84,8 @@ func TestCtrlCLeavesNothingBehind(t *testing.T) {
 	}
 	time.Sleep(200 * time.Millisecond)
 	u.ok(command.Process.Signal(os.Interrupt))
-	if _ = command.Wait(); command.ProcessState.ExitCode() != 130 || pid == 0 || files.Running(pid) {
-		t.Errorf("exit code %d, and the browser %d runs: %v", command.ProcessState.ExitCode(), pid, files.Running(pid))
+	if _ = command.Wait(); command.ProcessState.ExitCode() != 130 || pid == 0 || syscall.Kill(pid, 0) == nil {
+		t.Errorf("exit code %d, or the browser %d still runs", command.ProcessState.ExitCode(), pid)
 	}
 	u.leftNoScratch()
 }

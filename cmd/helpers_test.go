@@ -47,6 +47,8 @@ type user struct {
 	home, temp string
 	env        []string
 	stdin      io.Reader
+	// afterKill allows scratch files, which only a change with consent removes.
+	afterKill bool
 }
 
 func newUser(t *testing.T) *user {
@@ -106,7 +108,7 @@ func (u *user) finish(command *exec.Cmd) result {
 
 func (u *user) leftNoScratch() {
 	u.Helper()
-	if left := must(os.ReadDir(u.temp)); len(left) > 0 {
+	if left := must(os.ReadDir(u.temp)); len(left) > 0 && !u.afterKill {
 		u.Fatalf("scratch files were left: %v", left)
 	}
 }

@@ -46,9 +46,7 @@ func (a *app) runList(ctx context.Context, s *sources, args []string) error {
 		r.Unknown = append(r.Unknown, problem.Error())
 	}
 	for _, cache := range found.Caches {
-		for _, warning := range cache.Warnings {
-			a.warn("%s", warning)
-		}
+		a.warnAbout(cache)
 		a.progress.Step("Reading " + cache.Label())
 		listed, unknown := measure(ctx, s, cache)
 		r.Caches, r.Unknown = append(r.Caches, listed), append(r.Unknown, unknown...)

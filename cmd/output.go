@@ -64,6 +64,29 @@ func (a *app) writeDump(path string, db *idbdump.Database) error {
 	return a.write(path, func(w io.Writer) error { return idbdump.Write(w, db) })
 }
 
+// writeResult is writeDump for the result of a change, which is read back from a file before it is called done.
+func (a *app) writeResult(path string, db *idbdump.Database) error {
+	if err := a.writeDump(path, db); err != nil || isStdout(path) {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil // a pipe cannot be read back
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("read the result back: %w", err)
+	}
+	defer file.Close()
+	got, err := idbdump.Read(file)
+	if err != nil {
+		return fmt.Errorf("read %s back: %w", path, err)
+	}
+	if !idbdump.Diff(got, db).Empty() {
+		return fmt.Errorf("%s does not hold the rows that were written to it", path)
+	}
+	return nil
+}
+
 // writeScript prints a script as it is, or with --json as the field "script".
 func (a *app) writeScript(path, script string) error {
 	if a.json && isStdout(path) {

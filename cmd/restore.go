@@ -45,7 +45,7 @@ func (a *app) runRestore(ctx context.Context, c *change, o *restoreOptions, args
 	if o.from == "" {
 		return usage("give --from the dump to restore")
 	}
-	dump, err := a.open(ctx, &sources{}, place{path: o.from}, nil)
+	dump, err := a.open(ctx, &sources{database: c.database, anyName: true}, place{path: o.from}, nil)
 	if err != nil {
 		return err
 	}

@@ -39,6 +39,8 @@ type app struct {
 	started bool
 	// flagged is set by a command whose answer is exit code 3.
 	flagged bool
+	// warned are the warnings about caches that have been printed.
+	warned []string
 }
 
 // Main runs the command in os.Args, and returns its exit code.

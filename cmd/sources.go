@@ -25,6 +25,8 @@ type place struct{ path, cdp string }
 type sources struct {
 	origin, database string
 	clock            clock
+	// anyName makes database only a preference, for the source of a restore that may load it under another name.
+	anyName bool
 	// flagged are the places that flags gave, each with the number of arguments before it.
 	flagged []flaggedPlace
 }
@@ -98,21 +100,36 @@ func (a *app) find(ctx context.Context, s *sources, p place) (*source.Found, err
 	query := source.Query{Path: p.path, CDP: p.cdp, Stdin: a.in, Origin: s.origin, Name: cmp.Or(s.database, replay.Name)}
 	if s.database == "" {
 		query.Shape = holdsend.Holds // apps rename its database
+	} else if s.anyName {
+		query.Shape = func(db *idbdump.Database) bool { return db.Name == replay.Name || holdsend.Holds(db) }
 	}
 	a.progress.Step("Looking for the cache")
-	return source.Find(ctx, query)
+	found, err := source.Find(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	a.warnOfInterruptions(found)
+	return found, nil
+}
+
+// warnAbout prints those of a cache's warnings that the user has not seen yet.
+func (a *app) warnAbout(cache *source.Cache) {
+	for _, warning := range cache.Warnings {
+		if !slices.Contains(a.warned, warning) {
+			a.warn("%s", warning)
+			a.warned = append(a.warned, warning)
+		}
+	}
 }
 
 // advise passes on what the user should know about the cache that was chosen.
-func (a *app) advise(found *source.Found, cache *source.Cache) {
-	for _, warning := range cache.Warnings {
-		a.warn("%s", warning)
-	}
+func (a *app) advise(s *sources, found *source.Found, cache *source.Cache) {
+	a.warnAbout(cache)
 	for _, problem := range found.Problems {
 		a.warn("%v", problem)
 	}
 	for _, other := range found.Caches {
-		if other.Name != cache.Name {
+		if other.Name != cache.Name && !s.anyName {
 			a.warn("%s also has a cache named %q; --database chooses it", other.Label(), other.Name)
 		}
 	}
@@ -137,7 +154,7 @@ func (a *app) open(ctx context.Context, s *sources, p place, more func(*subject)
 	if opened.cache, err = found.One(); err != nil {
 		return nil, err
 	}
-	a.advise(found, opened.cache)
+	a.advise(s, found, opened.cache)
 	a.progress.Step("Reading the cache")
 	if opened.db, err = opened.cache.Read(ctx); err == nil && more != nil {
 		err = more(opened)

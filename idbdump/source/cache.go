@@ -97,7 +97,7 @@ func (c *Cache) CurrentSize() int64 { return files.StampOf(c.place.Site().Files.
 // Captured returns a copy of db for a dump: dated now, unless it came from a dump.
 func (c *Cache) Captured(db *idbdump.Database) *idbdump.Database {
 	captured := *db
-	if _, isDump := c.place.(*dumpfile.File); !isDump {
+	if c.Format != dumpfile.Format {
 		captured.CapturedAt = time.Now()
 	}
 	return &captured

@@ -2,10 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/page"
@@ -38,6 +34,8 @@ type Change struct {
 	OpenTabs int
 	// KeptIn is where the store directories that the change replaces are kept, if there are any.
 	KeptIn string
+	// Interrupted means that a killed change has left something for [Change.Apply] or [Change.CleanUp] to clear up.
+	Interrupted bool
 
 	cache   *Cache
 	target  place.Target
@@ -45,7 +43,7 @@ type Change struct {
 	options Options
 }
 
-// Begin checks that the cache can be changed now, and reads it.
+// Begin checks that the cache can be changed now, and reads it. It writes nothing.
 func (c *Cache) Begin(ctx context.Context, options Options) (_ *Change, err error) {
 	change := &Change{cache: c, options: options}
 	if options.Backup != "" && !options.DryRun && (files.Exists(options.Backup) || files.Exists(options.Backup+keptSuffix)) {
@@ -56,7 +54,12 @@ func (c *Cache) Begin(ctx context.Context, options Options) (_ *Change, err erro
 			return nil, err
 		}
 	}
-	if change.Before, err = c.Read(ctx); err != nil {
+	change.Before, err = c.Read(ctx)
+	// This follows the read, which a swap that began meanwhile can spoil.
+	if lock := change.lockPath(); lock != "" && !options.DryRun && files.Held(lock) {
+		return nil, errBeingChanged(c.Path)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return change, nil
@@ -77,55 +80,23 @@ func (c *Change) prepare(ctx context.Context) (err error) {
 	}
 	c.target = target
 	c.traits, err = target.Prepare(ctx, c.placeOptions())
-	if c.Shared, c.OpenTabs = c.traits.Shared, c.traits.OpenTabs; !c.traits.Swaps {
+	c.Shared, c.OpenTabs, c.Interrupted = c.traits.Shared, c.traits.OpenTabs, c.traits.Interrupted
+	if !c.traits.Swaps {
 		c.KeptIn = ""
 	}
 	return err
 }
 
 func (c *Change) placeOptions() place.Options {
-	return place.Options{DryRun: c.options.DryRun, Browser: c.options.Browser, KeepIn: c.KeptIn, Progress: c.options.Progress}
+	options := place.Options{DryRun: c.options.DryRun, Browser: c.options.Browser, KeepIn: c.KeptIn, Progress: c.options.Progress}
+	if c.options.Backup != "" {
+		options.Backup = files.Resolve(c.options.Backup)
+	}
+	return options
 }
 
 // Allow fails with [idbdump.ErrBusy] if the edit must wait for open tabs to close.
 func (c *Change) Allow(edit idbdump.Edit) error { return c.traits.Allow(edit) }
-
-// Apply saves the backup and then makes the edit. Unless it fails with [idbdump.ErrUnconfirmed],
-// a failure leaves the cache as it was, and no backup.
-func (c *Change) Apply(ctx context.Context, edit idbdump.Edit) error {
-	after, err := edit.Apply(c.Before)
-	if err != nil || c.options.DryRun {
-		return err
-	}
-	if err := c.backUp(after); err != nil {
-		return fmt.Errorf("save the backup: %w; give --backup a path with room", err)
-	}
-	if c.options.Redirect != nil {
-		err = c.options.Redirect(after)
-	} else {
-		err = c.target.Apply(ctx, c.Before, edit, c.placeOptions())
-	}
-	switch {
-	case err == nil && c.KeptIn != "":
-		rememberKept(c.cache.place.Site().Path, c.KeptIn)
-	case err != nil && c.options.Backup != "" && !errors.Is(err, idbdump.ErrUnconfirmed):
-		return errors.Join(err, os.Remove(c.options.Backup), os.RemoveAll(c.KeptIn))
-	}
-	return err
-}
-
-func (c *Change) backUp(after *idbdump.Database) error {
-	if c.options.Backup == "" {
-		return nil
-	}
-	c.placeOptions().Report("Saving the backup")
-	if err := makeStateFolder(c.options.Backup); err != nil {
-		return err
-	}
-	backup := c.cache.Captured(c.Before)
-	backup.Undoes = after.Digest()
-	return files.Create(c.options.Backup, func(w io.Writer) error { return idbdump.Write(w, backup) })
-}
 
 // ExportScript returns a script for a browser's console that downloads a dump of a database.
 func ExportScript(database string) string { return page.ExportScript(database) }

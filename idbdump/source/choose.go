@@ -22,6 +22,8 @@ func (f *Found) One() (*Cache, error) {
 	switch {
 	case len(meant) == 1:
 		return meant[0], nil
+	case f.changing != "":
+		return nil, errBeingChanged(f.changing)
 	case len(meant) > 1:
 		return nil, ambiguous(meant)
 	case len(f.Problems) > 0:
@@ -33,7 +35,7 @@ func (f *Found) One() (*Cache, error) {
 // OneOrNew is [Found.One], except that where the origin has no such database, it returns one
 // that is empty and at version 0, for an edit to create.
 func (f *Found) OneOrNew(ctx context.Context, origin string) (*Cache, error) {
-	if len(f.Caches)+len(f.Problems) > 0 || f.create == nil {
+	if len(f.Caches)+len(f.Problems) > 0 || f.create == nil || f.changing != "" {
 		return f.One()
 	}
 	p, err := f.create(ctx, cmp.Or(f.query.Origin, origin))

@@ -17,6 +17,7 @@ import (
 	"recached/idbdump/internal/dumpfile"
 	"recached/idbdump/internal/firefox"
 	"recached/idbdump/internal/mobile"
+	"recached/idbdump/internal/place"
 	"recached/idbdump/internal/playwright"
 	"recached/internal/fault"
 	"recached/internal/files"
@@ -30,8 +31,8 @@ var errUnknownFile = errors.New("it is no dump, zip, Playwright storage state or
 func (f *Found) openPath(ctx context.Context, path string) error {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && files.Exists(chromium.SwapFolder(path)):
-		f.searchFolder(ctx, chromium.SwapFolder(path))
+	case errors.Is(err, fs.ErrNotExist) && chromium.StandIn(path) != "":
+		f.searchFolder(ctx, chromium.StandIn(path))
 	case err != nil:
 		return fmt.Errorf("%s: %w; check the path, or run `recached list` to see the caches in the installed browsers", path, files.Cause(err))
 	case info.IsDir():
@@ -115,9 +116,9 @@ func (f *Found) openFile(ctx context.Context, path string) error {
 	case size > maxFile:
 		return fmt.Errorf("%s is larger than the limit of %d GiB", path, maxFile>>30)
 	}
-	dump, err := dumpfile.Read(path, file)
+	dump, err := dumpfile.Open(ctx, path)
 	if err == nil {
-		f.places = append(f.places, dump)
+		f.addFile(dump, dump.File)
 		return nil
 	}
 	if !errors.Is(err, idbdump.ErrNotDump) {
@@ -137,7 +138,7 @@ func (f *Found) openSQLite(ctx context.Context, path string) error {
 		if err != nil {
 			return err
 		}
-		f.places = append(f.places, file)
+		f.addFile(file, file.File)
 	case btree.HasTable(resolved, firefox.Table):
 		f.places = append(f.places, firefox.Open(path, resolved))
 	case btree.HasTable(resolved, "indexed_db_metadata"):
@@ -146,4 +147,12 @@ func (f *Found) openSQLite(ctx context.Context, path string) error {
 		return fmt.Errorf("%s: %w: it is a SQLite file with no readable tables of one; if a -wal file belongs to it, copy that too", path, errUnknownFile)
 	}
 	return nil
+}
+
+// addFile adds a dump or a mobile file. A scratch copy of one keeps the rows that were read, since it goes when f is closed.
+func (f *Found) addFile(p place.Place, file *place.File) {
+	if f.readOnly != "" {
+		p = &file.Held
+	}
+	f.places = append(f.places, p)
 }

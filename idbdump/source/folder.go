@@ -37,6 +37,7 @@ func (f *Found) searchInstalled(ctx context.Context) {
 			s.walk(ctx, install.Data)
 		}
 	}
+	s.followLinks()
 }
 
 func (f *Found) searchFolder(ctx context.Context, root string) {
@@ -45,7 +46,22 @@ func (f *Found) searchFolder(ctx context.Context, root string) {
 	}
 	s := search{Found: f, visited: map[string]bool{}}
 	s.walk(ctx, root)
+	s.followLinks()
 	f.create = func(ctx context.Context, origin string) (place.Place, error) { return s.newStore(ctx, root, origin) }
+}
+
+// followLinks tells each store of the profiles that link to it, since the walk may have reached it by another way first.
+func (s *search) followLinks() {
+	for _, profile := range s.profiles {
+		if _, err := os.Readlink(filepath.Join(profile, "IndexedDB")); err != nil {
+			continue
+		}
+		for _, p := range s.places {
+			if store, ok := p.(*chromium.Store); ok {
+				store.NoteProfile(profile)
+			}
+		}
+	}
 }
 
 func (s *search) walk(ctx context.Context, dir string) {
@@ -82,12 +98,15 @@ func (s *search) descend(ctx context.Context, dir string, entries []fs.DirEntry)
 	}
 	for _, entry := range entries {
 		path, isDir := filepath.Join(dir, entry.Name()), entry.IsDir()
+		if store, isLock := files.Guarded(path); isLock && has(filepath.Base(chromium.SwapFolder(store))) && files.Held(store) {
+			s.changing = store
+		}
 		if entry.Type() == fs.ModeSymlink {
 			info, err := os.Stat(path)
 			isDir = err == nil && info.IsDir()
 		}
 		switch {
-		case (isProfile || has("prefs.js")) && slices.Contains(barren, entry.Name()), strings.HasSuffix(path, keptSuffix):
+		case (isProfile || has("prefs.js")) && slices.Contains(barren, entry.Name()), strings.HasSuffix(path, keptSuffix), files.IsUnfinished(path):
 		case isDir:
 			s.walk(ctx, path)
 		case filepath.Ext(path) == ".db" && !isProfile && mobile.Is(path):
@@ -100,16 +119,21 @@ func (s *search) descend(ctx context.Context, dir string, entries []fs.DirEntry)
 
 // newStore finds the one profile under root, and returns its store for an origin.
 func (s *search) newStore(ctx context.Context, root, origin string) (place.Place, error) {
-	if !devtools.BlankWorks(origin) || strings.Contains(origin, "^") {
-		return nil, fault.Errorf(idbdump.ErrUsage, "a new store needs a whole http or https origin, not %q; give one with --origin", origin)
-	}
 	var existing []*chromium.Store
 	for _, p := range s.places {
-		if store, ok := p.(*chromium.Store); ok {
-			if existing = append(existing, store); len(s.profiles) == 0 && store.Site().Origin == origin {
-				return store, nil
-			}
+		store, isStore := p.(*chromium.Store)
+		if !isStore {
+			continue
 		}
+		existing = append(existing, store)
+		site := store.Site()
+		isNamedItself := len(s.profiles) == 0 && site.Origin == origin
+		if isNamedItself || len(s.profiles) <= 1 && site.Origin+site.Partition == origin {
+			return store, nil
+		}
+	}
+	if !devtools.BlankWorks(origin) || strings.Contains(origin, "^") {
+		return nil, fault.Errorf(idbdump.ErrUsage, "a new store needs a whole http or https origin, not %q; give one with --origin", origin)
 	}
 	if entries, err := os.ReadDir(root); err == nil && len(entries) == 0 {
 		s.profiles = []string{filepath.Join(root, "Default")} // an empty folder becomes a user-data directory

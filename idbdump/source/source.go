@@ -39,6 +39,8 @@ type Found struct {
 	Caches []*Cache
 	// Problems are the places that could not be searched. A cache may lie in one of them.
 	Problems []error
+	// Interruptions are the killed changes of the stores that were searched. Such a store may show no cache.
+	Interruptions []Interruption
 
 	query   Query
 	places  []place.Place
@@ -48,6 +50,8 @@ type Found struct {
 	shown    func(string) string
 	readOnly string
 	unzipped bool
+	// changing is a store that another process was changing during the search, which may have missed it.
+	changing string
 	// create makes the place for an origin that has none yet.
 	create func(ctx context.Context, origin string) (place.Place, error)
 }
@@ -90,9 +94,21 @@ func (f *Found) Close() {
 
 func (f *Found) catalog(ctx context.Context) {
 	caches, problems := make([][]*Cache, len(f.places)), make([]error, len(f.places))
+	interruptions := make([][]Interruption, len(f.places))
 	parallel.Each(len(f.places), func() func(int) {
-		return func(i int) { caches[i], problems[i] = f.cachesIn(ctx, f.places[i]) }
+		return func(i int) {
+			site := f.places[i].Site()
+			if site.Origin != "" && !originMatches(f.query.Origin, site.Origin, site.Partition) || ctx.Err() != nil {
+				return
+			}
+			interruptions[i] = f.interruptionsIn(ctx, f.places[i])
+			for _, interruption := range interruptions[i] {
+				site.Warnings = append(slices.Clip(site.Warnings), interruption.Warning)
+			}
+			caches[i], problems[i] = f.cachesIn(ctx, f.places[i], site)
+		}
 	})
+	f.Interruptions = slices.Concat(interruptions...)
 	f.Caches = slices.Concat(caches...)
 	slices.SortStableFunc(f.Caches, func(a, b *Cache) int {
 		return cmp.Or(cmp.Compare(a.Profile, b.Profile), cmp.Compare(a.Label(), b.Label()))
@@ -104,11 +120,7 @@ func (f *Found) catalog(ctx context.Context) {
 	}
 }
 
-func (f *Found) cachesIn(ctx context.Context, p place.Place) (caches []*Cache, _ error) {
-	site := p.Site()
-	if site.Origin != "" && !originMatches(f.query.Origin, site.Origin, site.Partition) || ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
+func (f *Found) cachesIn(ctx context.Context, p place.Place, site place.Site) (caches []*Cache, _ error) {
 	databases, failure := p.Catalog(ctx)
 	for _, db := range databases {
 		cache := f.newCache(p, site, db)

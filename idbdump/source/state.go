@@ -27,6 +27,11 @@ func stateFolder() (string, error) {
 	return filepath.Join(home, cmp.Or(within, ".local/state"), "recached"), err
 }
 
+func backupsFolder() (string, error) {
+	state, err := stateFolder()
+	return filepath.Join(state, "backups"), err
+}
+
 // makeStateFolder creates the folder for path, if path lies in the user's state folder.
 func makeStateFolder(path string) error {
 	if state, err := stateFolder(); err == nil && files.Inside(path, state) {
@@ -37,14 +42,14 @@ func makeStateFolder(path string) error {
 
 // DefaultBackup returns a new path in the user's state folder for a backup of c before an action.
 func DefaultBackup(c *Cache, action string) (string, error) {
-	state, err := stateFolder()
+	backups, err := backupsFolder()
 	if err != nil {
 		return "", fmt.Errorf("find a folder for the backup: %w; give --backup FILE", err)
 	}
 	_, host, _ := strings.Cut(c.Origin, "://")
 	about := regexp.MustCompile(`[^\w.]+`).ReplaceAllString(cmp.Or(host, c.Name), "-")
 	name := fmt.Sprintf("%s-%.60s-%s-%.4s.json", time.Now().UTC().Format("20060102T150405Z"), about, action, strings.ToLower(rand.Text()))
-	return filepath.Join(state, "backups", name), nil
+	return filepath.Join(backups, name), nil
 }
 
 // keptIndex is the file that lists, one a line, the directories that changes kept for a store.

@@ -105,6 +105,16 @@ func onWindows(env func(string) string) (installs []Install) {
 		Install{Name: "Firefox", Data: filepath.Join(env("APPDATA"), "Mozilla/Firefox/Profiles")})
 }
 
+// ScratchFolders returns where confined browsers keep scratch profiles, present or not.
+func ScratchFolders() (folders []string) {
+	for _, install := range Known() {
+		if install.Scratch != "" {
+			folders = append(folders, install.Scratch)
+		}
+	}
+	return folders
+}
+
 // Owner returns the install that a path lies in, or the zero Install.
 func Owner(path string) Install {
 	for _, install := range Known() {

@@ -1,7 +1,6 @@
 package chrome
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +44,8 @@ func Launch(ctx context.Context, program, userData string, flags ...string) (_ *
 	if program, err = exec.LookPath(program); err != nil {
 		return nil, err
 	}
-	program, userData = absolute(program), absolute(userData)
+	// Links are kept, since a Snap's program knows itself by the link's name.
+	program, userData = files.Absolute(program), files.Absolute(userData)
 	portFile := filepath.Join(userData, "DevToolsActivePort")
 	if err := errors.Join(os.MkdirAll(userData, 0o700), os.RemoveAll(portFile)); err != nil {
 		return nil, err
@@ -75,12 +75,6 @@ func Launch(ctx context.Context, program, userData string, flags ...string) (_ *
 		return nil, fmt.Errorf("start %s: %w", program, err)
 	}
 	return b, nil
-}
-
-// absolute keeps links, since a Snap's program knows itself by the link's name.
-func absolute(path string) string {
-	whole, _ := filepath.Abs(path) // it fails only without a working directory
-	return cmp.Or(whole, path)
 }
 
 func (b *Browser) start(program string, args []string) error {

@@ -2,7 +2,21 @@
 
 package chrome
 
-import "syscall"
+import (
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+)
 
 // ownGroup keeps Ctrl-C from the browser.
 func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+// programOf returns the name of the program that a process runs, or "" if it has ended.
+func programOf(pid int) string {
+	program, err := exec.Command("/bin/ps", "-o", "comm=", "-p", strconv.Itoa(pid)).Output()
+	if err != nil {
+		return ""
+	}
+	return filepath.Base(string(program))
+}

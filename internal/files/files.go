@@ -3,6 +3,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -67,7 +68,7 @@ func writeNew(path string, write func(io.Writer) error) error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	return SyncDir(filepath.Dir(path))
+	return nil
 }
 
 // Rename is [os.Rename] that outlasts a power cut.
@@ -100,7 +101,10 @@ func Copy(from, to string) error {
 		return err
 	}
 	if !info.IsDir() {
-		return writeNew(to, func(w io.Writer) error { return copyContent(w, from) })
+		if err := writeNew(to, func(w io.Writer) error { return copyContent(w, from) }); err != nil {
+			return err
+		}
+		return SyncDir(filepath.Dir(to))
 	}
 	entries, err := os.ReadDir(from)
 	if err != nil {
@@ -133,11 +137,15 @@ func Exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+// Absolute returns the absolute path, with its links.
+func Absolute(path string) string {
+	absolute, _ := filepath.Abs(path) // it fails only without a working directory
+	return cmp.Or(absolute, path)
+}
+
 // Resolve returns the absolute path without links, as far as the path exists.
 func Resolve(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
+	path = Absolute(path)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}

@@ -3,7 +3,6 @@
 package files
 
 import (
-	"errors"
 	"syscall"
 )
 
@@ -18,6 +17,3 @@ func Locked(path string) bool {
 	lock := syscall.Flock_t{Type: syscall.F_WRLCK}
 	return syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, &lock) == nil && lock.Type != syscall.F_UNLCK
 }
-
-// Running reports whether the process that a lock file names is alive.
-func Running(pid int) bool { return pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }

@@ -19,6 +19,3 @@ func Locked(path string) bool {
 	}
 	return windows.CloseHandle(handle) != nil
 }
-
-// Running is false on Windows, where no browser names its process in a lock file.
-func Running(int) bool { return false }

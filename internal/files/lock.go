@@ -91,6 +91,9 @@ func Held(path string) bool {
 // Guarded returns the path that a lock file guards, if name is one.
 func Guarded(name string) (path string, isLock bool) { return strings.CutSuffix(name, lockSuffix) }
 
+// IsUnfinished reports whether a path is some process's unfinished work.
+func IsUnfinished(path string) bool { return strings.HasSuffix(path, tempSuffix) }
+
 // RemoveAbandoned removes from a folder the locks and the unfinished work of processes that were killed.
 func RemoveAbandoned(dir string) {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be listed holds nothing of ours

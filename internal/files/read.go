@@ -1,10 +1,13 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -44,6 +47,17 @@ func StampOf(paths ...string) Stamp {
 	}
 	stamp.listing = listing.String()
 	return stamp
+}
+
+// SameContent reports whether two folders have the same files, byte for byte. It does not descend.
+func SameContent(a, b string) bool {
+	left, errLeft := os.ReadDir(a)
+	right, errRight := os.ReadDir(b)
+	return errLeft == nil && errRight == nil && slices.EqualFunc(left, right, func(x, y fs.DirEntry) bool {
+		first, errFirst := os.ReadFile(filepath.Join(a, x.Name()))
+		second, errSecond := os.ReadFile(filepath.Join(b, x.Name()))
+		return x.Name() == y.Name() && errFirst == nil && errSecond == nil && bytes.Equal(first, second)
+	})
 }
 
 // ReadLimited is [os.ReadFile] into buffer, for a regular file of at most limit bytes.

@@ -17,8 +17,10 @@ type Change struct {
 	Target   string `json:"target"`
 	DryRun   bool   `json:"dry_run"`
 	// Needed is false if there is nothing to change, and Changed true once it is done.
-	Needed        bool `json:"needed"`
-	Changed       bool `json:"changed"`
+	Needed  bool `json:"needed"`
+	Changed bool `json:"changed"`
+	// Interrupted is set if the store must first be cleared up after a change that was killed.
+	Interrupted   bool `json:"interrupted,omitzero"`
 	*migrate.Plan `json:",inline"`
 	From          Size `json:"before"`
 	To            Size `json:"after"`
@@ -54,12 +56,20 @@ func (s Size) String() string {
 
 // PrintPlan prints what is to be done.
 func (r *Change) PrintPlan(p *view.Printer) {
-	if !r.Needed {
+	if !r.Needed && !r.Interrupted {
 		p.Text(view.Good, "Nothing to change.")
 		p.List(view.Caution, "Take care:", r.Cautions)
 		return
 	}
 	p.Heading("Plan: %s %s", r.Action, r.Target)
+	if r.Interrupted {
+		p.Items([]string{"Clear up after the interrupted change, and put the store back if that moved it."})
+	}
+	if !r.Needed {
+		p.Items([]string{"Nothing to change in the rows."})
+		p.List(view.Caution, "Take care:", r.Cautions)
+		return
+	}
 	p.Items(r.Steps)
 	p.List(view.Caution, "This erases:", r.Losses)
 	p.List(view.Caution, "Take care:", r.Cautions)
@@ -74,7 +84,7 @@ func (r *Change) PrintPlan(p *view.Printer) {
 
 // Print prints what was done, after the plan.
 func (r *Change) Print(p *view.Printer) {
-	if r.Needed {
+	if r.Needed || r.Interrupted {
 		p.Text(view.Plain, "")
 	}
 	switch {
@@ -85,5 +95,9 @@ func (r *Change) Print(p *view.Printer) {
 	case r.Needed && r.DryRun:
 		p.Fields(0, field("Before", r.From.String()), field("After", r.To.String()))
 		p.Text(view.Strong, "Dry run: nothing was changed.")
+	case r.Interrupted && r.DryRun:
+		p.Text(view.Strong, "Dry run: nothing was changed.")
+	case r.Interrupted:
+		p.Text(view.Good, "Done.")
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 
 	"recached/idbdump"
@@ -14,21 +13,24 @@ import (
 	"recached/internal/files"
 )
 
-// Prepare fails if the profile is in use, and puts back a store that an interrupted swap moved away.
+// Prepare fails if the profile is in use.
 func (s *Store) Prepare(_ context.Context, options place.Options) (place.Traits, error) {
 	if profile := s.Profile(); options.KeepIn != "" && profile != "" && files.Inside(options.KeepIn, profile) {
 		return place.Traits{}, fault.Errorf(idbdump.ErrUsage, "the backup would lie inside the profile %s; give --backup a path outside it", profile)
 	}
+	traits := place.Traits{Swaps: true, Interrupted: s.swap().begun()}
 	if options.DryRun {
-		return place.Traits{Swaps: true}, nil
+		return traits, nil
 	}
-	if err := s.checkClosed(); err != nil {
-		return place.Traits{}, err
+	// This comes before the lock, which lies beside the file's folder, whatever folder that is.
+	if s.only != "" && s.site.Origin == "" {
+		return traits, errNoOrigin(s)
 	}
-	return place.Traits{Swaps: true}, s.swap().settle()
+	return traits, s.checkClosed()
 }
 
 // Apply makes the edit in a scratch profile, verifies the files that result, and swaps them in.
+// The old store stays in the swap folder until [Store.CleanUp].
 func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options place.Options) error {
 	after, err := edit.Apply(before)
 	if err != nil {
@@ -56,9 +58,9 @@ func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdum
 	options.Report("Swapping it in")
 	swap := s.swap()
 	if err := s.stage(ctx, work.store, options.KeepIn); err != nil {
-		return errors.Join(err, os.RemoveAll(swap.folder()))
+		return errors.Join(err, swap.remove())
 	}
-	return swap.run(swap.steps())
+	return swap.run(swap.steps(journal{Backup: options.Backup, Database: before.Name}))
 }
 
 func (w *scratch) verify(ctx context.Context, after *idbdump.Database, before surroundings) error {
@@ -83,28 +85,42 @@ func (w *scratch) verify(ctx context.Context, after *idbdump.Database, before su
 
 // stage copies the new parts beside the store and the old ones to keepIn, and checks that nothing has changed.
 func (s *Store) stage(ctx context.Context, fresh *Store, keepIn string) error {
-	swap := s.swap()
+	if err := s.keep(keepIn); err != nil {
+		return fmt.Errorf("keep the old store in %s: %w", keepIn, files.Cause(err))
+	}
+	if err := s.markOvertaken(); err != nil {
+		return err
+	}
 	for i, part := range s.parts {
 		if path := fresh.paths()[i]; files.Exists(path) {
-			if err := files.Copy(path, swap.staged(part)); err != nil {
+			if err := files.Copy(path, s.swap().staged(part)); err != nil {
 				return fmt.Errorf("copy the new store into the profile: %w", err)
 			}
 		}
-		if keepIn != "" && files.Exists(swap.live(part)) {
-			if err := files.Copy(swap.live(part), filepath.Join(keepIn, part)); err != nil {
-				return fmt.Errorf("keep the old store: %w", err)
-			}
-		}
 	}
-	owner, err := os.Stat(s.dir)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(files.OwnLike(swap.folder(), owner), ctx.Err(), s.checkClosed()); err != nil {
+	if err := errors.Join(ctx.Err(), s.checkClosed()); err != nil {
 		return err
 	}
 	if files.StampOf(s.paths()...) != s.asRead {
 		return fault.Errorf(idbdump.ErrBusy, "the store's files changed after they were read; run the command again")
 	}
 	return nil
+}
+
+// keep copies the store's parts into a new folder.
+func (s *Store) keep(folder string) error {
+	if folder == "" || !files.Exists(s.live(s.parts[0])) {
+		return nil
+	}
+	return files.Publish(folder, func(temp string) error {
+		for _, part := range s.parts {
+			if !files.Exists(s.live(part)) {
+				continue
+			}
+			if err := files.Copy(s.live(part), filepath.Join(temp, part)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -28,13 +28,14 @@ func Recognise(ctx context.Context, dir string, entries []fs.DirEntry) *Store {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return match(e.Name()) })
 	}
 	if original, isSwap := strings.CutSuffix(dir, swapSuffix); isSwap {
-		if files.Exists(original) || !files.Exists(filepath.Join(dir, journalName)) {
+		l := layoutAt(original, formatAt(original))
+		if l.holdsStore() || l.otherFormat().holdsStore() || !files.Exists(filepath.Join(dir, journalName)) {
 			return nil
 		}
-		if strings.HasSuffix(original, levelSuffix) {
-			return newStore(ctx, original, levelFormat{})
-		}
-		return newStore(ctx, original, sqliteFormat{})
+		return newStore(ctx, original, l.format)
+	}
+	if l := layoutAt(dir, formatAt(dir)); l.format == (levelFormat{}) && l.swap().halfDone() {
+		return nil // a browser left the folder without a store, and the swap's folder stands for it
 	}
 	switch {
 	case strings.HasSuffix(dir, "indexeddb"+levelSuffix),
@@ -46,8 +47,21 @@ func Recognise(ctx context.Context, dir string, entries []fs.DirEntry) *Store {
 	return nil
 }
 
-// SwapFolder returns the folder that an unfinished swap of the store at path would have left.
-func SwapFolder(path string) string { return filepath.Clean(path) + swapSuffix }
+// SwapFolder returns the folder through which the store at path is swapped.
+func SwapFolder(path string) string { return path + swapSuffix }
+
+// StandIn returns the folder to search for a store that is not at path because a swap was killed, or "".
+// That is the swap's own, unless a browser has since made a store in the other format.
+func StandIn(path string) string {
+	path = filepath.Clean(path)
+	if !files.Exists(path + swapSuffix) {
+		return ""
+	}
+	if other := layoutAt(path, formatAt(path)).otherFormat(); other.holdsStore() {
+		return other.live(other.parts[0])
+	}
+	return path + swapSuffix
+}
 
 // IsWorkFolder reports whether a directory holds a store's blobs or a swap's copies, and no store of its own.
 func IsWorkFolder(dir string) bool {
@@ -58,6 +72,7 @@ func IsWorkFolder(dir string) bool {
 func OpenFile(ctx context.Context, path string) *Store {
 	s := newStore(ctx, filepath.Dir(files.Resolve(path)), sqliteFormat{})
 	s.only, s.site.Path = filepath.Base(files.Resolve(path)), path
+	s.addPath(filepath.Dir(path))
 	return s
 }
 
@@ -81,12 +96,13 @@ func NewStore(ctx context.Context, profile, origin string, existing []*Store) *S
 func newStore(ctx context.Context, path string, f format) *Store {
 	resolved := files.Resolve(path)
 	name := filepath.Base(resolved)
-	s := &Store{format: f, dir: filepath.Dir(resolved), parts: []string{name}}
+	s := &Store{layout: layoutAt(resolved, f)}
 	s.site.Path = path
+	s.addPath(path)
+	s.addPath(resolved)
 	id, bucket := name, filepath.Dir(s.dir)
 	if f == (levelFormat{}) {
-		stem := strings.TrimSuffix(name, levelSuffix)
-		s.parts, id = append(s.parts, stem+blobSuffix), strings.TrimSuffix(stem, ".indexeddb")
+		id = strings.TrimSuffix(strings.TrimSuffix(name, levelSuffix), ".indexeddb")
 	} else if name == storesFolder {
 		bucket = s.dir
 	}
@@ -99,20 +115,6 @@ func newStore(ctx context.Context, path string, f format) *Store {
 		s.site.Warnings = []string{"this origin also has a LevelDB store; the browser uses that one and deletes this SQLite store"}
 	}
 	return s
-}
-
-// Profile returns the profile directory that the store lies in, or "" if it lies in none.
-func (s *Store) Profile() string {
-	for dir, level := filepath.Join(s.dir, s.parts[0]), 0; level < 2; dir, level = filepath.Dir(dir), level+1 {
-		if filepath.Base(dir) != storesFolder {
-			continue
-		}
-		if buckets := filepath.Dir(filepath.Dir(dir)); filepath.Base(buckets) == bucketsFolder {
-			return filepath.Dir(buckets)
-		}
-		return filepath.Dir(dir)
-	}
-	return ""
 }
 
 // bucketOwner looks up whose storage a numbered bucket is. Without the profile's list, only its number is known.

@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,16 +31,20 @@ type scratch struct {
 	remove                func()
 }
 
+func errNoOrigin(s *Store) error {
+	return fault.Errorf(idbdump.ErrUsage, "the origin of %s is not known from its path; name the whole profile instead", s.site.Path)
+}
+
 func newScratch(original *Store, origin string, options place.Options) (*scratch, error) {
 	if origin == "" {
-		return nil, fault.Errorf(idbdump.ErrUsage, "the origin of %s is not known from its path; name the whole profile instead", original.site.Path)
+		return nil, errNoOrigin(original)
 	}
 	if !devtools.BlankWorks(origin) {
 		return nil, fault.Errorf(idbdump.ErrUsage, "a scratch browser cannot open %s; start its own browser and change it with --cdp", origin)
 	}
 	program, install := options.Browser, browsers.Install{}
 	if program == "" {
-		if program, install = browsers.For(original.dir); program == "" {
+		if program, install = browsers.For(cmp.Or(original.Profile(), original.dir)); program == "" {
 			return nil, errors.New("changing a closed profile needs Chromium, Chrome, Edge or Brave, and none was found; install one, or name it with --browser")
 		}
 	}
@@ -47,7 +52,7 @@ func newScratch(original *Store, origin string, options place.Options) (*scratch
 	if err != nil {
 		return nil, err
 	}
-	store := &Store{format: original.format, dir: filepath.Join(root, "Default", storesFolder), parts: original.format.layout(identifier(origin))}
+	store := &Store{layout: layout{original.format, filepath.Join(root, "Default", storesFolder), original.format.layout(identifier(origin))}}
 	return &scratch{original, store, root, origin, program, options, remove}, nil
 }
 

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
-	"slices"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/place"
@@ -16,12 +14,10 @@ import (
 
 // A Store is the IndexedDB storage of one origin in one profile.
 type Store struct {
-	site   place.Site
-	format format
-	// dir is the folder that holds parts.
-	dir string
-	// parts name the store's directories. The first is the one that a browser looks for.
-	parts []string
+	site place.Site
+	layout
+	// profiles are the profiles that use the store, each as its path was given and without links.
+	profiles []string
 	// only, if set, is the one SQLite file that the user named.
 	only string
 	// asRead is how the files were when they were last read.
@@ -57,12 +53,11 @@ type surroundings struct {
 // Site describes the store.
 func (s *Store) Site() place.Site {
 	site := s.site
-	site.Format, site.Files = s.format.name(), s.paths()
-	if warning := s.swap().warning(); warning != "" {
-		site.Warnings = append(slices.Clip(site.Warnings), warning)
-	}
+	site.Format, site.Files, site.Lock = s.format.name(), s.paths(), s.lockPath()
 	return site
 }
+
+func (s *Store) lockPath() string { return s.live(s.parts[0]) }
 
 // paths returns where each part is, which an unfinished swap may have moved.
 func (s *Store) paths() []string {
@@ -76,6 +71,9 @@ func (s *Store) paths() []string {
 
 // Catalog lists the store's databases.
 func (s *Store) Catalog(ctx context.Context) ([]*idbdump.Database, error) {
+	if !files.Exists(s.paths()[0]) {
+		return nil, nil
+	}
 	return place.Settled(ctx, s.paths(), func() ([]*idbdump.Database, bool, error) {
 		databases, err := s.format.catalog(s)
 		return databases, false, err
@@ -105,7 +103,7 @@ func (s *Store) Remnants(database string, skip place.Skip) ([]idbdump.Remnant, e
 }
 
 func (s *Store) missing(database string) error {
-	return fault.Errorf(idbdump.ErrMissing, "%s holds no database named %q", filepath.Join(s.dir, s.parts[0]), database)
+	return fault.Errorf(idbdump.ErrMissing, "%s holds no database named %q", s.live(s.parts[0]), database)
 }
 
 func unattributed(damage idbdump.Damage) error {

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 
-	"recached/idbdump/internal/place"
 	"recached/internal/files"
 )
 
@@ -70,15 +69,14 @@ func (c swapCase) survives(t *testing.T, userData, want string) {
 	if got := digest(t, s); got != digest(t, c.in(t, profiles+want)) {
 		t.Fatalf("the cache is not that of %s", want)
 	}
-	if warned := len(s.Site().Warnings) > 0; warned != files.Exists(s.swap().journal()) {
-		t.Errorf("warnings: %v", s.Site().Warnings)
+	if warned := len(s.Interruptions(t.Context())) > 0; warned != files.Exists(s.swap().journal()) {
+		t.Errorf("warnings: %v", s.Interruptions(t.Context()))
 	}
-	if entries, _ := os.ReadDir(s.swap().folder()); (Recognise(t.Context(), s.swap().folder(), entries) != nil) != s.swap().halfDone() {
+	if entries, _ := os.ReadDir(s.swap().folder); (Recognise(t.Context(), s.swap().folder, entries) != nil) != s.swap().halfDone() {
 		t.Error("a search would miss the store, or find it twice")
 	}
-	_, err := s.Prepare(t.Context(), place.Options{})
-	ok(t, err)
-	if digest(t, s) != digest(t, c.in(t, profiles+want)) || files.Exists(s.swap().folder()) ||
+	ok(t, s.CleanUp(t.Context()))
+	if digest(t, s) != digest(t, c.in(t, profiles+want)) || files.Exists(s.swap().folder) ||
 		files.StampOf(s.paths()...).Bytes != files.StampOf(c.in(t, profiles+want).paths()...).Bytes {
 		t.Fatalf("after clearing up, the store is not that of %s", want)
 	}
@@ -87,7 +85,7 @@ func (c swapCase) survives(t *testing.T, userData, want string) {
 func TestASwapKilledOrFailedAtAnyStep(t *testing.T) {
 	for _, c := range swapCases {
 		_, w := c.staged(t)
-		count := len(w.steps())
+		count := len(w.steps(journal{}))
 		for done := range count + 1 {
 			t.Run(fmt.Sprintf("%s to %s after %d", c.old, c.new, done), func(t *testing.T) {
 				want := c.old
@@ -95,14 +93,17 @@ func TestASwapKilledOrFailedAtAnyStep(t *testing.T) {
 					want = c.new
 				}
 				killed, w := c.staged(t)
-				take(t, w.steps()[:done])
+				take(t, w.steps(journal{})[:done])
+				if w.halfDone() {
+					c.outlastsABrowser(t, killed)
+				}
 				c.survives(t, killed, want)
 
 				failed, w := c.staged(t)
-				if err := w.run(append(w.steps()[:done], func() error { return errors.New("no space left") })); (err == nil) != (want == c.new) {
+				if err := w.run(append(w.steps(journal{})[:done], func() error { return errors.New("no space left") })); (err == nil) != (want == c.new) {
 					t.Errorf("the swap returned %v", err)
 				}
-				if files.Exists(w.folder()) {
+				if want == c.old && files.Exists(w.folder) {
 					t.Error("the swap did not clear up")
 				}
 				c.survives(t, failed, want)
@@ -115,37 +116,59 @@ func TestARollBackKilledAtAnyStep(t *testing.T) {
 	for _, c := range swapCases {
 		for done, last := 0, false; !last; done++ {
 			userData, w := c.staged(t)
-			steps := w.steps()
+			steps := w.steps(journal{})
 			take(t, steps[:len(steps)-1])
-			j, err := w.readJournal()
-			ok(t, err)
-			back := w.rollBackSteps(j)
+			back := w.rollBackSteps()
 			take(t, back[:done])
+			if w.halfDone() {
+				c.outlastsABrowser(t, userData)
+			}
 			c.survives(t, userData, c.old)
 			last = done == len(back)
 		}
 	}
 }
 
-func TestABrowsersNewStoreIsNeverReplaced(t *testing.T) {
-	c := swapCases[0]
-	userData, w := c.staged(t)
-	take(t, w.steps()[:4])
-	ok(t, files.Copy(c.in(t, profiles+"leveldb-uncommitted").paths()[0], w.live(w.parts[0])))
-	s := c.in(t, userData)
-	if _, err := s.Prepare(t.Context(), place.Options{}); err == nil || !strings.Contains(err.Error(), w.old(w.parts[0])) {
-		t.Fatalf("got %v", err)
-	}
-	if digest(t, s) != digest(t, c.in(t, profiles+"leveldb-uncommitted")) || digest(t, newStore(t.Context(), w.old(w.parts[0]), c.format)) != digest(t, c.in(t, profiles+c.old)) {
-		t.Error("one of the two caches is lost")
+// outlastsABrowser does to a copy of a profile what a browser does in a swap's gap, in either format:
+// it deletes the blobs, and makes a store of its own. Both stores must then stay whole, through a further swap too.
+func (c swapCase) outlastsABrowser(t *testing.T, original string) {
+	t.Helper()
+	for _, made := range []swapCase{{levelFormat{}, "leveldb-committed-scope", "wide-rows"}, {sqliteFormat{}, "sqlite-livewal", "two-tabs"}} {
+		userData := filepath.Join(t.TempDir(), "profile")
+		ok(t, files.Copy(original, userData))
+		s := made.in(t, userData)
+		ok(t, os.RemoveAll(filepath.Join(s.dir, "https_app.example.test_0.indexeddb.blob")))
+		ok(t, files.Copy(made.in(t, profiles+made.old).paths()[0], s.live(s.parts[0])))
+		holdsBoth := func(live string) {
+			t.Helper()
+			ok(t, s.CleanUp(t.Context()))
+			left := s.Interruptions(t.Context())
+			if len(left) != 1 || left[0].LacksBlobs || !slices.Contains(left[0].Databases, "recached") {
+				t.Fatalf("got the interruptions %+v", left)
+			}
+			if digest(t, s) != digest(t, made.in(t, profiles+live)) || digest(t, newStore(t.Context(), left[0].OldStore, c.format)) != digest(t, c.in(t, profiles+c.old)) {
+				t.Fatal("one of the two caches is lost")
+			}
+		}
+		holdsBoth(made.old)
+		ok(t, s.stage(t.Context(), made.in(t, profiles+made.new), ""))
+		steps := s.swap().steps(journal{})
+		take(t, steps[:len(steps)-1])
+		holdsBoth(made.old)
 	}
 }
 
-// Users' profiles may hold this journal, so every later release must read it.
+// Users' profiles may hold what the first release left, so every later one must read it.
 func TestTheReleasedJournalFormat(t *testing.T) {
 	c := swapCases[0]
-	userData, w := c.staged(t)
-	take(t, w.steps()[:5])
-	ok(t, os.WriteFile(w.journal(), []byte(`{"format":"recached-swap/1","had":["https_app.example.test_0.indexeddb.leveldb","https_app.example.test_0.indexeddb.blob"]}`), 0o600))
-	c.survives(t, userData, c.old)
+	for moved := range 4 {
+		userData, w := c.staged(t)
+		ok(t, os.Mkdir(w.old(""), 0o700))
+		ok(t, os.WriteFile(w.journal(), []byte(`{"format":"recached-swap/1","had":["https_app.example.test_0.indexeddb.leveldb","https_app.example.test_0.indexeddb.blob"]}`), 0o600))
+		level, blobs := w.parts[0], w.parts[1]
+		for _, move := range [][2]string{{w.live(level), w.old(level)}, {w.live(blobs), w.old(blobs)}, {w.staged(blobs), w.live(blobs)}}[:moved] {
+			ok(t, os.Rename(move[0], move[1]))
+		}
+		c.survives(t, userData, c.old)
+	}
 }

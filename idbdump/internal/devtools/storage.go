@@ -147,7 +147,7 @@ func (s *Storage) Apply(ctx context.Context, _ *idbdump.Database, edit idbdump.E
 		return err
 	}
 	if err = s.run(ctx, "apply", input, io.Discard); errors.Is(err, errLost) {
-		return fault.Errorf(idbdump.ErrUnconfirmed, "%w; the transaction is applied whole or not at all, and `recached diff` against the backup shows which", err)
+		return fault.Errorf(idbdump.ErrUnconfirmed, "%w; a transaction is applied whole or not at all", err)
 	}
 	return err
 }

@@ -12,24 +12,21 @@ import (
 	"recached/internal/files"
 )
 
-// A File is a dump that has been read.
-type File struct {
-	place.Held
-	asRead files.Stamp
+// Format is the name of the format, as users see it.
+const Format = "dump file"
+
+// A File is a dump.
+type File struct{ *place.File }
+
+// Open reads the dump at path.
+func Open(ctx context.Context, path string) (*File, error) {
+	resolved := files.Resolve(path)
+	file, err := place.OpenFile(ctx, place.Site{Format: Format, Path: path}, []string{resolved},
+		func(context.Context) (*idbdump.Database, error) { return read(path) })
+	return &File{file}, err
 }
 
-// Read reads the dump at path from r.
-func Read(path string, r io.Reader) (*File, error) {
-	stamp := files.StampOf(path)
-	db, err := idbdump.Read(r)
-	if err != nil {
-		return nil, err
-	}
-	site := place.Site{Origin: db.Origin, Format: "dump file", Path: path, Single: true}
-	return &File{place.Held{Where: site, Databases: []*idbdump.Database{db}}, stamp}, nil
-}
-
-// Prepare has nothing to check: a dump is never in use.
+// Prepare has nothing to check: no program keeps a dump open.
 func (*File) Prepare(context.Context, place.Options) (place.Traits, error) {
 	return place.Traits{}, nil
 }
@@ -40,23 +37,23 @@ func (f *File) Apply(ctx context.Context, before *idbdump.Database, edit idbdump
 	if err != nil {
 		return err
 	}
+	defer f.Forget()
 	return files.Replace(f.Where.Path, func(w io.Writer) error { return idbdump.Write(w, after) }, func(written string) error {
-		got, err := ReadPath(written)
-		if err == nil {
-			err = place.Confirm(got, after)
-		}
-		if err == nil && files.StampOf(f.Where.Path) != f.asRead {
-			err = fault.Errorf(idbdump.ErrBusy, "%s changed after it was read; run the command again", f.Where.Path)
-		}
+		got, err := read(written)
 		if err != nil {
 			return err
+		}
+		if err := place.Confirm(got, after); err != nil {
+			return err
+		}
+		if f.Changed() {
+			return fault.Errorf(idbdump.ErrBusy, "%s changed after it was read; run the command again", f.Where.Path)
 		}
 		return ctx.Err()
 	})
 }
 
-// ReadPath reads a dump file.
-func ReadPath(path string) (*idbdump.Database, error) {
+func read(path string) (*idbdump.Database, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -27,25 +27,35 @@ var tables = []table{{"kv", "key", "entry", idbdump.Bytes}, {"meta", "key", "val
 func Is(path string) bool { return btree.HasTable(path, "kv") && btree.HasTable(path, "outbox") }
 
 // A File is the SQLite file and its journals.
-type File struct{ place.Held }
+type File struct{ *place.File }
 
 // Open reads a copy of the file.
 func Open(ctx context.Context, path string) (*File, error) {
 	resolved := files.Resolve(path)
-	f := &File{place.Held{Where: place.Site{Format: "mobile SQLite", Path: path, Files: []string{resolved, resolved + "-wal"}, Single: true}}}
+	site := place.Site{Format: "mobile SQLite", Path: path, Files: []string{resolved, resolved + "-wal"}}
+	file, err := place.OpenFile(ctx, site, site.Files, func(ctx context.Context) (*idbdump.Database, error) { return readCopy(ctx, path) })
+	return &File{file}, err
+}
+
+func readCopy(ctx context.Context, path string) (db *idbdump.Database, _ error) {
+	resolved := files.Resolve(path)
 	pages, err := btree.Open(resolved) // SQLite itself drops a damaged -wal file without a word
 	if err != nil {
 		return nil, err
 	}
 	pages.Close()
-	return f, sqlitecopy.With(resolved, func(from sqlitecopy.Querier) error {
-		db, err := read(ctx, path, from)
-		if db.Damage = append(db.Damage, pages.Damage...); !files.Exists(resolved + "-wal") {
-			db.Caveats = []string{"no -wal file lies beside the database; if it was copied from a running app without one, the newest writes are missing"}
-		}
-		f.Databases = []*idbdump.Database{db}
+	err = sqlitecopy.With(resolved, func(from sqlitecopy.Querier) (err error) {
+		db, err = read(ctx, path, from)
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	db.Damage = append(db.Damage, pages.Damage...)
+	if !files.Exists(resolved + "-wal") {
+		db.Caveats = []string{"no -wal file lies beside the database; if it was copied from a running app without one, the newest writes are missing"}
+	}
+	return db, nil
 }
 
 func read(ctx context.Context, path string, from sqlitecopy.Querier) (*idbdump.Database, error) {

@@ -34,14 +34,29 @@ func (f *File) Apply(ctx context.Context, before *idbdump.Database, edit idbdump
 	if edit.From != edit.To || slices.ContainsFunc(edit.Stores, func(s idbdump.StoreEdit) bool { return s.Create != nil || s.Drop }) {
 		return fault.Errorf(idbdump.ErrUsage, "the version and the tables of a mobile file are never changed")
 	}
-	if file, err := os.OpenFile(f.Where.Path, os.O_WRONLY, 0); err != nil || file.Close() != nil {
-		return err // SQLite would fall back to reading, and leave files behind
+	if err := checkWritable(f.Where.Path); err != nil {
+		return err
 	}
 	db, err := sqlitecopy.Open(f.Where.Path, "_txlock=immediate&_pragma=synchronous(FULL)")
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer f.Forget()
+	err = f.transact(ctx, db, edit)
+	// Closing moves the rows from the -wal file into the file itself.
+	return errors.Join(err, db.Close())
+}
+
+// checkWritable comes first, because SQLite would fall back to reading, and leave files behind.
+func checkWritable(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func (f *File) transact(ctx context.Context, db *sql.DB, edit idbdump.Edit) error {
 	tx, err := db.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
 		return err

@@ -29,6 +29,8 @@ type Site struct {
 	Path string
 	// Files are the paths whose sizes add up to the size on disk.
 	Files []string
+	// Lock is the path whose lock a process holds while it changes the place. It is empty in a running browser.
+	Lock string
 	// Single is set for a file that is one database, which then needs no name to be chosen.
 	Single bool
 	// Warnings are what a reader must know, beyond the rows.
@@ -38,11 +40,30 @@ type Site struct {
 // A Target is a place that can be changed.
 type Target interface {
 	Place
-	// Prepare reports what an edit may assume, or why none can be applied now.
-	// Except in a dry run, it also clears up after a change that was cut off.
+	// Prepare reports what an edit may assume, or why none can be applied now. It writes nothing.
 	Prepare(ctx context.Context, options Options) (Traits, error)
 	// Apply makes the edit to the database that was read as before, or changes nothing.
+	// The caller holds the lock on [Site.Lock].
 	Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options Options) error
+}
+
+// A Swapper is a target that is changed by swapping directories, which a kill can leave half done.
+type Swapper interface {
+	// CleanUp puts back what a killed change moved away, and removes what is no longer needed.
+	// The caller holds the lock on [Site.Lock].
+	CleanUp(ctx context.Context) error
+}
+
+// An Interruption is what a killed swap has left.
+type Interruption struct {
+	Warning string
+	// Backup is the dump of the database named Changed. It is empty if the journal names none.
+	Backup, Changed string
+	// OldStore, if set, is the store from before the change, which the browser cannot see. It holds Databases.
+	OldStore  string
+	Databases []string
+	// LacksBlobs means that the blobs of OldStore were left where a browser deletes them.
+	LacksBlobs bool
 }
 
 // Traits are what a plan must know about a target.
@@ -53,6 +74,8 @@ type Traits struct {
 	Shared bool
 	// Swaps means that whole directories are replaced, so that the old ones can be kept.
 	Swaps bool
+	// Interrupted means that a killed change has left something to clear up.
+	Interrupted bool
 }
 
 // Allow fails with [idbdump.ErrBusy] if the edit must be alone and a tab is open.
@@ -69,6 +92,8 @@ type Options struct {
 	DryRun bool
 	// Browser is the program that changes a closed profile, if not the profile's own.
 	Browser string
+	// Backup is the absolute path of the dump of the old rows, if there is one.
+	Backup string
 	// KeepIn is a new directory for the files that a swap replaces. Empty discards them.
 	KeepIn string
 	// Progress, if set, hears of each long step.
