@@ -235,3 +235,23 @@ func TestDiff(t *testing.T) {
 	u.change("migrate", rekeyed)
 	u.run(0, "diff", a, rekeyed, "--json").says(`"same":true`)
 }
+
+func TestBooleanFlagsAreReadByTheirValue(t *testing.T) {
+	u, db := newUser(t), sim.Large(20, 5)
+	noLog, noOutbox := db.With(replay.WAL, nil), db.With(replay.Outbox, nil)
+	for flags, want := range map[string]*idbdump.Database{
+		"": noLog.With(replay.Outbox, nil), "--wal --outbox": noLog.With(replay.Outbox, nil),
+		"--outbox=false": noLog, "--wal": noLog, "--wal=true --outbox=0": noLog,
+		"--wal=false": noOutbox, "--outbox": noOutbox, "--wal=false --outbox": noOutbox,
+	} {
+		dump := u.dump(db)
+		u.change(append([]string{"clear", dump}, strings.Fields(flags)...)...)
+		u.sameRows(readDump(dump), want)
+	}
+	dump := u.dump(db)
+	defer u.frozen(dump)()
+	u.run(2, "clear", dump, "--yes", "--wal=false", "--outbox=false").says("nothing to clear")
+	u.run(2, "clear", dump, "--yes=false").says("give --yes")
+	u.run(2, "clear", "--nonsense", "--json=true").says(`"exit_code":2`)
+	u.run(2, "clear", "--nonsense", "--json", "--json=false").omits("exit_code")
+}

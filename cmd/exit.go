@@ -3,7 +3,7 @@ package cmd
 import (
 	"context"
 	"errors"
-	"slices"
+	"strconv"
 	"strings"
 
 	"recached/cmd/internal/view"
@@ -79,13 +79,28 @@ func (a *app) fail(err error, args []string) int {
 	}
 	switch {
 	case !a.started:
-		a.json = slices.Contains(args, "--json") // cobra may not have come to it
+		a.json = wantsJSON(args)
 		f.Message, f.Code = strings.Join(strings.Fields(f.Message), " ")+"; see `recached --help`", exitUsage
 	case f.Code == exitInterrupted:
 		f.Message = "interrupted; nothing was changed"
 	}
 	_ = a.show(a.err, f) // there is nowhere left to report a failure
 	return f.Code
+}
+
+// wantsJSON reads --json from a command line that cobra gave up on, perhaps before it came to that flag.
+func wantsJSON(args []string) (wanted bool) {
+	for _, arg := range args {
+		if arg == "--" {
+			break
+		}
+		if arg == "--json" {
+			wanted = true
+		} else if value, isJSON := strings.CutPrefix(arg, "--json="); isJSON {
+			wanted, _ = strconv.ParseBool(value) // false for a value that is neither
+		}
+	}
+	return wanted
 }
 
 // joined puts the errors of an errors.Join on one line.
