@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -111,7 +112,8 @@ func (a *app) draft(ctx context.Context, c *change, target *subject) (_ *source.
 	a.progress.Step("Planning")
 	target.db = begun.Before
 	plan, err := c.plan(target, migrate.Options{
-		At: c.clock.at(target.db), Shared: begun.Shared || c.script, TabsOpen: begun.OpenTabs > 0 || c.script, DropUnreadable: c.dropUnreadable,
+		At: c.clock.at(target.db), Now: time.Now(),
+		Shared: begun.Shared || c.script, TabsOpen: begun.OpenTabs > 0 || c.script, DropUnreadable: c.dropUnreadable,
 	})
 	if err != nil {
 		return nil, nil, err

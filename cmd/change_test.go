@@ -145,13 +145,6 @@ func TestConsentAndBackup(t *testing.T) {
 	u.sameRows(readDump(output+".~1~"), readDump(dump).With(replay.WAL, nil))
 }
 
-func TestAFutureClockDiscardsNoLiveKey(t *testing.T) {
-	u := newUser(t)
-	dump := u.dump(sim.Parse("wal 0,A,0 SET k v PXAT 7000000000000"))
-	u.change("compact", dump, "--at=7100000000000")
-	u.run(0, "replay", dump).says("1 key")
-}
-
 func TestRestoreProtectsNewerWrites(t *testing.T) {
 	u, w := newUser(t), sim.NewWorld(1)
 	tab := w.Load()

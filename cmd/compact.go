@@ -1,8 +1,6 @@
 package cmd
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"recached/migrate"
@@ -12,9 +10,6 @@ func (a *app) compact() *cobra.Command {
 	plan := func(target *subject, options migrate.Options) (*migrate.Plan, error) {
 		if err := target.mustReplay("compact"); err != nil {
 			return nil, err
-		}
-		if now := time.Now(); options.At.After(now) { // a future clock would discard live keys
-			options.At = now
 		}
 		return migrate.Compact(target.db, options)
 	}

@@ -1,6 +1,8 @@
 package migrate
 
 import (
+	"maps"
+
 	"recached/idbdump"
 	"recached/internal/fault"
 	"recached/internal/words"
@@ -23,9 +25,14 @@ func Clear(db *idbdump.Database, options Options, keys, outbox bool) (*Plan, err
 		for key := range d.old.State() {
 			d.mayChange[key] = true
 		}
+		for key := range d.present().State() {
+			d.mayDiscard[key] = true
+		}
 		d.replace(store, nil)
 		d.Step("Delete all %s of %s.", words.Count(rows, "row"), store)
-		d.Lose("%s, which an offline load no longer shows.", words.Count(len(d.mayChange), "key"))
+		erased := maps.Clone(d.mayChange)
+		maps.Copy(erased, d.mayDiscard)
+		d.Lose("%s, which an offline load no longer shows.", words.Count(len(erased), "key"))
 	}
 	if outbox && len(d.old.Pending) > 0 {
 		for _, w := range d.old.Pending {

@@ -49,19 +49,34 @@ func (m mender) repeatDeadlines(f inspect.Finding) {
 	var added []idbdump.Row
 	for _, rows := range m.byKey(f) {
 		added = append(added, m.expiryAfter(rows[len(rows)-1], rows[0].Deadline, added))
+		if m.present().Passed(rows[0].Deadline) { // the key has really expired, and only the fault brings it back
+			m.mayDiscard[rows[0].Subject] = true
+		}
 	}
 	m.replace(replay.WAL, slices.Concat(m.After.Rows(replay.WAL), added))
 	m.Step("Repeat the deadline of %s after the changes made before it.", words.Count(len(added), "key"))
 }
 
+// pinDeadlines counts from now where a deadline counted from the clock has passed, which would discard the key.
 func (m mender) pinDeadlines(f inspect.Finding) {
 	var added []idbdump.Row
+	fromNow := 0
 	for _, rows := range m.byKey(f) {
-		history := m.History(rows[0].Subject)
-		added = append(added, m.expiryAfter(&m.Log[history[len(history)-1]], m.Lookup(rows[0].Subject).Deadline, added))
+		key := rows[0].Subject
+		deadline, history := m.Lookup(key).Deadline, m.History(key)
+		if live := m.present().Lookup(key); live != nil && m.present().Passed(deadline) {
+			deadline = live.Deadline
+			fromNow++
+		}
+		added = append(added, m.expiryAfter(&m.Log[history[len(history)-1]], deadline, added))
 	}
 	m.replace(replay.WAL, slices.Concat(m.After.Rows(replay.WAL), added))
-	m.Step("Pin the deadline of %s, counted from %s.", words.Count(len(added), "key"), words.Moment(m.Options.At))
+	if fromNow < len(added) {
+		m.Step("Pin the deadline of %s, counted from %s.", words.Count(len(added)-fromNow, "key"), words.Moment(m.Options.At))
+	}
+	if fromNow > 0 {
+		m.Step("Pin the deadline of %s, counted from now; counted from the clock, it would have passed.", words.Count(fromNow, "key"))
+	}
 }
 
 // expiryAfter returns a PEXPIREAT that replays after r, and before any write that comes later.
@@ -110,18 +125,23 @@ func (m mender) moveAfterSnapshot(f inspect.Finding) {
 		seq, _ := over.Seq()
 		rows[m.position(f.Rows[i])].Key = walKey(over.Time, over.Session, seq+float64(i+1)/float64(len(f.Rows)+1))
 		m.mayChange[over.Subject] = true
+		m.mayDiscard[over.Subject] = true // the row that moves may be a DEL
 	}
 	m.replace(replay.WAL, rows)
 	m.Step("Replay %s after the snapshot.", words.Count(len(f.Rows)/2, "log row"))
 }
 
 // dropUnusable spares a refused JSET that leaves something behind, since removing it would change the key.
+// It also spares a row that is refused only at the clock, and applied now.
 func (m mender) dropUnusable(f inspect.Finding) {
-	before := m.After
+	before, now := m.After, replay.Load(m.After, m.Now)
 	m.remove(replay.WAL, f.Rows)
 	without := replay.Load(m.After, m.Options.At)
 	doomed := slices.DeleteFunc(slices.Clone(f.Rows), func(row inspect.Evidence) bool {
 		r := &m.Log[m.position(row)]
+		if now.Log[m.position(row)].Outcome == replay.Applied {
+			return true
+		}
 		return r.Name == "JSET" && r.Outcome == replay.Refused && !m.Lookup(r.Subject).Equal(without.Lookup(r.Subject))
 	})
 	if m.After = before; len(doomed) > 0 {

@@ -21,6 +21,9 @@ import (
 type Options struct {
 	// At is the clock.
 	At time.Time
+	// Now is the real time. No plan discards a key that is live then, whatever the clock.
+	// If it is zero, it is At or the system's time, whichever is earlier.
+	Now time.Time
 	// Shared means that the app may write at any moment, and that the version cannot be lowered.
 	Shared bool
 	// TabsOpen means that tabs of the app are open, or may be.
@@ -107,11 +110,14 @@ func (p *Plan) Seal() (err error) {
 type draft struct {
 	*Plan
 	Options
-	// old is the readable part of the cache, replayed.
-	old *replay.Cache
-	// mayChange holds the keys whose value the plan means to change, and dropped counts the frames that it means to remove.
+	// old is the readable part of the cache, replayed at the clock. oldNow is the same now: see present.
+	old, oldNow *replay.Cache
+	// mayChange holds the keys whose value the plan means to change.
 	mayChange map[string]bool
-	dropped   map[string]int
+	// mayDiscard holds the keys that it means to remove although they may be live now.
+	mayDiscard map[string]bool
+	// dropped counts the frames that it means to remove.
+	dropped map[string]int
 }
 
 func begin(db *idbdump.Database, options Options) (*draft, error) {
@@ -122,7 +128,11 @@ func begin(db *idbdump.Database, options Options) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{p, options, replay.Load(p.After, options.At), map[string]bool{}, map[string]int{}}
+	options.Now = options.now()
+	d := &draft{
+		Plan: p, Options: options, old: replay.Load(p.After, options.At),
+		mayChange: map[string]bool{}, mayDiscard: map[string]bool{}, dropped: map[string]int{},
+	}
 	if inspect.LooksLost(d.old) {
 		d.Caution("Writes look lost: an old SDK's reload has scrambled the outbox, which also drops up to half of it. Run `recached recover` first.")
 	}

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -120,6 +121,13 @@ func (m *mender) recheck() []inspect.Finding {
 		m.Cache = replay.Load(m.After, m.Options.At)
 	}
 	return inspect.Check(m.Cache, inspect.Options{})
+}
+
+// cautionOnce is for a repair that leaves part of its finding, and so runs in every round.
+func (m mender) cautionOnce(format string, args ...any) {
+	if !slices.Contains(m.Cautions, fmt.Sprintf(format, args...)) {
+		m.Caution(format, args...)
+	}
 }
 
 // remove deletes rows, and returns how many.

@@ -97,7 +97,7 @@ func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*P
 		current, _ := db.Get(replay.Meta, idbdump.StringKey("epoch"))
 		dump = withMeta(dump, "epoch", current)
 	}
-	p, err := Replace(db, dump, options, discardNewer, func() []string { return newerWrites(d.old, wanted) })
+	p, err := Replace(db, dump, options, discardNewer, func() []string { return d.newerWrites(wanted) })
 	if err != nil || p.Empty() {
 		return p, err
 	}
@@ -126,6 +126,20 @@ func withMeta(db *idbdump.Database, name string, value idbdump.Value) *idbdump.D
 	row := idbdump.Row{Key: idbdump.StringKey(name), Value: value}
 	others := slices.DeleteFunc(slices.Clone(db.Rows(replay.Meta)), func(r idbdump.Row) bool { return r.Key == row.Key })
 	return db.With(replay.Meta, append(others, row))
+}
+
+// newerWrites lists what a restore would lose, at the clock or now.
+func (d *draft) newerWrites(dump *replay.Cache) []string {
+	lost := newerWrites(d.old, dump)
+	if d.atPresent() {
+		return lost
+	}
+	listed := map[string]bool{}
+	for _, write := range lost {
+		listed[write] = true
+	}
+	lostNow := newerWrites(d.present(), replay.Load(dump.DB, d.Now))
+	return append(lost, slices.DeleteFunc(lostNow, func(write string) bool { return listed[write] })...)
 }
 
 // newerWrites goes by the values of keys, so that rows which were only re-keyed or compacted do not count.

@@ -17,6 +17,9 @@ func (d *draft) finish() (*Plan, error) {
 	if err := d.Seal(); err != nil {
 		return nil, err
 	}
+	if err := d.verifyPresent(); err != nil {
+		return nil, err
+	}
 	fresh := replay.Load(d.After, d.At)
 	before, after := d.old.Reconnect(nil), fresh.Reconnect(nil)
 	changed, err := d.verifyState(fresh)
