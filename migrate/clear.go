@@ -43,7 +43,7 @@ func Clear(db *idbdump.Database, options Options, keys, outbox bool) (*Plan, err
 		d.Lose("%s that will never be sent.", words.Count(len(d.old.Pending), "pending write"))
 	}
 	if options.TabsOpen && len(d.Steps) > 0 {
-		d.Caution("An open tab keeps its keys and its queue in memory, and may still send them, until it is reloaded.")
+		d.Caution("An open tab keeps its keys in memory until it is reloaded.")
 	}
 	return d.finish()
 }

@@ -87,7 +87,7 @@ func (m mender) orderTabs(f inspect.Finding) {
 }
 
 // reorder keeps numeric keys for an old SDK. Otherwise it takes a tag that sorts before any tab's,
-// so that an open tab's later writes are still sent after these.
+// so that a tab's later writes are still sent after these.
 func (m mender) reorder(order []int) {
 	rows := make([]idbdump.Row, len(order))
 	numbered := !isArray(m.Pending[len(order)-1].Key)
@@ -96,7 +96,8 @@ func (m mender) reorder(order []int) {
 			rows[i].Key = m.Pending[i].Key
 		}
 	}
-	if m.replace(replay.Outbox, rows); numbered && !m.Mobile {
-		m.Edit.Alone = "an old tab deletes an acknowledged write by its number, which would then hold another"
+	m.replace(replay.Outbox, rows)
+	if numbered && !m.Mobile {
+		m.Edit.Alone = "an old tab sends its pending writes from memory, and deletes an acknowledged one by its number, which would then hold another"
 	}
 }

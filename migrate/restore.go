@@ -44,7 +44,7 @@ func Replace(db, dump *idbdump.Database, options Options, discardNewer bool, new
 		p.Edit.Alone = "an open tab blocks the change of version"
 	}
 	if options.TabsOpen {
-		p.Caution("Reload the app's open tabs afterwards: they keep their own keys and queue in memory.")
+		p.Caution("Reload the app's open tabs afterwards: they keep their own data in memory.")
 	}
 	p.Verified = "the result holds every row of the dump"
 	return p, p.Seal()
@@ -101,6 +101,7 @@ func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*P
 	if err != nil || p.Empty() {
 		return p, err
 	}
+	p.requireClosedTabs(d.old)
 	difference := inspect.Diff(d.old, wanted)
 	if len(difference.Appeared) == 0 { // otherwise this may be the very dump that recover made
 		p.Cautions = append(d.Cautions, p.Cautions...)

@@ -17,6 +17,7 @@ func (d *draft) finish() (*Plan, error) {
 	if err := d.Seal(); err != nil {
 		return nil, err
 	}
+	d.requireClosedTabs(d.old)
 	if err := d.verifyPresent(); err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func PatchScript(edit idbdump.Edit) (string, error) {
 	inert := strings.NewReplacer("`", `\u0060`, "${", `\u0024{`).Replace(string(data))
 	heading := ""
 	if edit.Alone != "" {
-		heading = "// FIRST close every tab of the app, and open an address of its origin that does not run it,\n// such as /robots.txt. An open tab could lose writes, and a script cannot see other tabs.\n"
+		heading = "// FIRST close every tab of the app, and open an address of its origin that does not run it,\n// such as /robots.txt. An open tab could lose writes. The script stops if one has the database open.\n"
 	}
 	return consoleScript(heading+
 		"// Paste this into the console of a page of the app. It downloads a backup, and then changes one\n"+

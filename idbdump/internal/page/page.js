@@ -306,23 +306,41 @@ async function transact(transaction, edit, version, tick) {
   if ((await ended).type === "abort") throw transaction.error ?? new Error("the browser aborted the transaction");
 }
 
-/** @type {(edit: Edit, tick: () => void) => Promise<void>} */
-const upgrade = (edit, tick) => new Promise((resolve, reject) => {
-  const request = indexedDB.open(edit.database, edit.to);
+// Asks for a higher version, which the browser grants only once no other connection is open, and runs work in its transaction.
+/** @type {(name: string, version: number, blocked: string, work: (transaction: IDBTransaction, oldVersion: number) => Promise<void>) => Promise<void>} */
+const raiseVersion = (name, version, blocked, work) => new Promise((resolve, reject) => {
+  const request = indexedDB.open(name, version);
   const giveUp = () => {
     request.onupgradeneeded = () => request.transaction?.abort(); // the request cannot be withdrawn
-    reject(refusal("busy", "another tab or worker holds the database open, which blocks the upgrade; close it"));
+    reject(refusal("busy", blocked));
   };
   // A connection that is closing blocks for a moment, so only a longer wait counts.
   const timer = setTimeout(giveUp, 4000);
   /** @type {Promise<void> | undefined} */
-  let work;
+  let outcome;
   request.onupgradeneeded = (event) => {
     clearTimeout(timer);
-    work = transact(/** @type {IDBTransaction} */ (request.transaction), edit, event.oldVersion, tick);
+    outcome = work(/** @type {IDBTransaction} */ (request.transaction), event.oldVersion);
   };
-  result(request).then((db) => db.close(), () => {}).then(() => work ?? Promise.reject(stale("its version has changed"))).then(resolve, reject);
+  result(request).then((db) => db.close(), () => {}).then(() => outcome ?? Promise.reject(stale("its version has changed"))).then(resolve, reject);
 });
+
+/** @type {(edit: Edit, tick: () => void) => Promise<void>} */
+const upgrade = (edit, tick) => raiseVersion(edit.database, edit.to,
+  "another tab or worker holds the database open, which blocks the upgrade; close it",
+  (transaction, oldVersion) => transact(transaction, edit, oldVersion, tick));
+
+// A page can learn that the app is running only by starting an upgrade, which it aborts at once.
+/** @param {Edit} edit */
+async function requireNoOtherConnection(edit) {
+  const db = await openExisting(edit.database);
+  db.close();
+  if (db.version !== edit.from) throw stale(`its version is now ${db.version}, not ${edit.from}`);
+  await raiseVersion(edit.database, db.version + 1,
+    "a tab or worker of the app has the database open, and would go on sending from its memory; " +
+      "close every tab of the app, this one too if it runs the app, as no new one can load its cache until then",
+    async (transaction) => transaction.abort());
+}
 
 // Applies an edit in one transaction, or throws and changes nothing. So does a tick that throws.
 /** @type {(edit: Edit, tick?: () => void) => Promise<void>} */
@@ -330,6 +348,7 @@ async function applyEdit(edit, tick = () => {}) {
   if (edit.to !== edit.from) {
     await upgrade(edit, tick);
   } else if (edit.stores.length) {
+    if (edit.alone) await requireNoOtherConnection(edit);
     const db = await openExisting(edit.database);
     try {
       await transact(db.transaction(edit.stores.map((store) => store.name), "readwrite", { durability: "strict" }), edit, db.version, tick);
