@@ -36,10 +36,10 @@ func (s *subject) kindAt(at time.Time, policy *policyOptions) (kind, error) {
 	switch {
 	case holdsend.Holds(s.db):
 		return &holdsendKind{s, holdsend.Load(s.db, at, policy.get()), policy}, nil
-	case replay.Holds(s.db) || len(s.db.Stores) == 0:
+	case replay.Holds(s.db):
 		return &recachedKind{s, replay.Load(s.db, at)}, nil
 	}
-	return nil, fault.Errorf(idbdump.ErrMissing, "the database %q is no Recached cache and no HoldSend outbox; export can still save it", s.db.Name)
+	return nil, fault.Errorf(idbdump.ErrMissing, "the database %q is no Recached cache and no HoldSend outbox; export can still save it, and restore load it", s.db.Name)
 }
 
 func (s *subject) kind(policy *policyOptions) (kind, error) {

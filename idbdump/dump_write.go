@@ -63,7 +63,7 @@ func Write(w io.Writer, db *Database) error {
 func extrasOf(db *Database) dumpExtras {
 	extras := dumpExtras{Undoes: db.Undoes, Damage: db.Damage, Caveats: db.Caveats, Schemas: map[string]Schema{}, NextKeys: map[string]uint64{}}
 	for _, store := range db.Stores {
-		if !store.equal(Schema{}) {
+		if !store.Equal(Schema{}) {
 			extras.Schemas[store.Name] = store.Schema
 		}
 		if store.NextKey > 0 {

@@ -31,6 +31,8 @@ type StoreEdit struct {
 	Expect []Row
 	Delete []Key
 	Put    []Row
+	// NextKey, if set, raises [Store.NextKey]. Nothing lowers it.
+	NextKey uint64
 	// Fields, if set, narrows the replacement of an object to these top-level fields in a running
 	// browser: only they must be as expected, and only they are written.
 	Fields []string
@@ -47,8 +49,12 @@ func Diff(before, after *Database) Edit {
 	for _, store := range after.Stores {
 		change := StoreEdit{Name: store.Name, Expect: before.Rows(store.Name)}
 		kept := change.Expect
-		if old := before.Store(store.Name); old == nil || !old.equal(store.Schema) {
-			change.Create, change.Drop, kept = &store.Schema, old != nil, nil
+		was := before.Store(store.Name)
+		if was == nil || !was.Equal(store.Schema) {
+			change.Create, change.Drop, kept = &store.Schema, was != nil, nil
+		}
+		if change.Create != nil || store.NextKey > was.NextKey {
+			change.NextKey = store.NextKey
 		}
 		for old, fresh := range Pairs(kept, store.Rows) {
 			if old != nil && fresh != nil && old.Value.Equal(fresh.Value) && old.Value.Buffer <= fresh.Value.Buffer {
@@ -61,7 +67,7 @@ func Diff(before, after *Database) Edit {
 				change.Put = append(change.Put, *fresh)
 			}
 		}
-		if change.Create != nil || len(change.Delete)+len(change.Put) > 0 {
+		if change.Create != nil || change.NextKey > 0 || len(change.Delete)+len(change.Put) > 0 {
 			edit.Stores = append(edit.Stores, change)
 		}
 	}
@@ -112,6 +118,7 @@ func (e Edit) Apply(db *Database) (*Database, error) {
 		}
 		if store := result.Store(change.Name); store != nil {
 			store.Rows = rows
+			store.NextKey = max(store.NextKey, change.NextKey)
 		} else if !change.Drop {
 			return nil, changed("its store %s is gone", change.Name)
 		}

@@ -9,11 +9,12 @@ import (
 // MarshalJSON returns e as ASCII for the code that applies it in a page. The form is private to one build.
 func (e Edit) MarshalJSON() ([]byte, error) {
 	type storeHead struct {
-		Name   string   `json:"name"`
-		Create *Schema  `json:"create"`
-		Drop   bool     `json:"drop"`
-		Fields []string `json:"fields"`
-		Delete []Key    `json:"delete"`
+		Name    string   `json:"name"`
+		Create  *Schema  `json:"create"`
+		Drop    bool     `json:"drop"`
+		Fields  []string `json:"fields"`
+		Delete  []Key    `json:"delete"`
+		NextKey uint64   `json:"nextKey"`
 	}
 	type editHead struct {
 		Origin     string            `json:"origin"`
@@ -31,7 +32,7 @@ func (e Edit) MarshalJSON() ([]byte, error) {
 	out := bufio.NewWriter(&text)
 	fmt.Fprintf(out, `%s,"stores":[`, head[:len(head)-1])
 	for i, store := range e.Stores {
-		if head, err = marshalASCII(storeHead{store.Name, store.Create, store.Drop, store.Fields, store.Delete}); err != nil {
+		if head, err = marshalASCII(storeHead{store.Name, store.Create, store.Drop, store.Fields, store.Delete, store.NextKey}); err != nil {
 			return nil, err
 		}
 		if i > 0 {

@@ -52,7 +52,8 @@ func (p *KeyPath) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-func (s Schema) equal(other Schema) bool {
+// Equal reports whether two stores were created alike.
+func (s Schema) Equal(other Schema) bool {
 	if len(s.Indexes) == 0 && len(other.Indexes) == 0 {
 		s.Indexes, other.Indexes = nil, nil
 	}

@@ -120,7 +120,15 @@ type draft struct {
 	dropped map[string]int
 }
 
+// begin starts a plan that rests on what the rows mean, and so is only for a Recached cache.
 func begin(db *idbdump.Database, options Options) (*draft, error) {
+	if !replay.Holds(db) {
+		return nil, fault.Errorf(idbdump.ErrMissing, "the database %q is no Recached cache", db.Name)
+	}
+	return newDraft(db, options)
+}
+
+func newDraft(db *idbdump.Database, options Options) (*draft, error) {
 	if replay.Newer(db) {
 		return nil, errNewer("the cache", db)
 	}

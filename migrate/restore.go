@@ -3,7 +3,6 @@ package migrate
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"recached/idbdump"
@@ -13,73 +12,10 @@ import (
 	"recached/replay"
 )
 
-// Replace plans to give a database the version, stores and rows of a dump, whatever they mean.
-// newer lists the writes that this would lose; unless the dump undoes the last change, they need discardNewer.
-func Replace(db, dump *idbdump.Database, options Options, discardNewer bool, newer func() []string) (*Plan, error) {
-	p, err := Begin(db, options)
-	if err != nil {
-		return nil, err
-	}
-	if problems := dump.Problems(); len(problems) > 0 && !options.DropUnreadable {
-		return nil, unreadable("the dump", problems)
-	}
-	if dump.Undoes != db.Digest() {
-		lost := newer()
-		if len(lost) > 0 && !discardNewer {
-			return nil, fault.WithList(fault.Errorf(idbdump.ErrUsage, "restoring would lose %s that the dump lacks; give --discard-newer to go on:", words.Count(len(lost), "write")), lost)
-		}
-		for _, write := range lost {
-			p.Lose("The newer %s", write)
-		}
-	}
-	after := *db
-	after.Version, after.Stores = dump.Version, readable(dump).Stores
-	p.After = &after
-	if err := p.fitStores(options); err != nil {
-		return nil, err
-	}
-	rows, _ := p.After.Size()
-	p.Step("Replace the cache with the dump's %s, at version %d.", words.Count(rows, "row"), p.After.Version)
-	if p.After.Version > db.Version && db.Version > 0 {
-		p.Edit.Alone = "an open tab blocks the change of version"
-	}
-	if options.TabsOpen {
-		p.Caution("Reload the app's open tabs afterwards: they keep their own data in memory.")
-	}
-	p.Verified = "the result holds every row of the dump"
-	return p, p.Seal()
-}
-
-// fitStores keeps what the target cannot change, and the schemas that the dump does not give.
-func (p *Plan) fitStores(options Options) error {
-	after := p.After
-	if options.Shared && after.Version < p.Before.Version {
-		p.Caution("A running browser cannot lower the version, so it stays %d and not %d. Restore into the closed profile to lower it.", p.Before.Version, after.Version)
-		after.Version = p.Before.Version
-	}
-	for i, store := range after.Stores {
-		old := p.Before.Store(store.Name)
-		if old != nil && store.KeyPath.Paths == nil && !store.AutoIncrement && len(store.Indexes) == 0 {
-			after.Stores[i].Schema = old.Schema
-		} else if old == nil || !reflect.DeepEqual(old.Schema, store.Schema) {
-			if err := p.allowSchemaChange(options, after.Version); err != nil {
-				return err
-			}
-		}
-	}
-	for _, old := range p.Before.Stores {
-		if after.Store(old.Name) == nil && (options.Shared || after.Version >= p.Before.Version) {
-			after.Stores = append(after.Stores, idbdump.Store{Name: old.Name, Schema: old.Schema})
-		}
-	}
-	after.Sort()
-	return nil
-}
-
 // Restore plans to give a cache the rows of a dump. It never lowers the epoch of a client id,
 // since the server would then skip that client's new writes.
 func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*Plan, error) {
-	d, err := begin(db, options)
+	d, err := newDraft(db, options)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,9 @@ func Upgrade(db *idbdump.Database, options Options) (*Plan, error) {
 	if err := d.browserOnly("migrate"); err != nil {
 		return nil, err
 	}
+	if db.Version != replay.Schema && db.Name != replay.Name && len(d.old.Log)+len(d.old.Pending) == 0 {
+		return nil, fault.Errorf(idbdump.ErrUsage, "no row shows that the database %q is a Recached cache, so its version stays; the SDK upgrades an empty cache itself", db.Name)
+	}
 	if db.Version != replay.Schema {
 		d.Step("Raise the schema version from %d to %d.", db.Version, replay.Schema)
 	}

@@ -68,11 +68,6 @@ type Counts struct {
 	Skipped int `json:"skipped"`
 }
 
-// Holds reports whether a database has the name or the stores of a Recached cache.
-func Holds(db *idbdump.Database) bool {
-	return db.Name == Name || db.Store(WAL) != nil || db.Store(Outbox) != nil
-}
-
 // Load replays a database, as a load of the app at that time would.
 func Load(db *idbdump.Database, at time.Time) *Cache {
 	c := &Cache{DB: db, At: at, Unknown: db.Problems(), engine: engine.New(at.UnixMilli(), false)}

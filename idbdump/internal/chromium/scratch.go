@@ -108,9 +108,6 @@ func worthRebuilding(before, after *idbdump.Database, edit idbdump.Edit) bool {
 			return true
 		}
 	}
-	if slices.ContainsFunc(after.Stores, func(s idbdump.Store) bool { return s.AutoIncrement }) {
-		return false // a key generator's position cannot be rebuilt
-	}
 	rows, _ := after.Size()
 	return rows < fewRows || deleted > rows/10
 }

@@ -108,10 +108,13 @@ func (s *Storage) Catalog(ctx context.Context) (databases []*idbdump.Database, f
 // Read reads all stores of a database in one transaction.
 func (s *Storage) Read(ctx context.Context, database string) (*idbdump.Database, error) {
 	db, err := s.dump(ctx, "read", database)
-	if err == nil {
-		db.Page, err = ask[*idbdump.PageState](ctx, s, "state")
+	if err != nil {
+		return nil, err
 	}
-	return db, err
+	if db.Page, err = ask[*idbdump.PageState](ctx, s, "state"); err != nil {
+		return nil, err
+	}
+	return db, s.readNextKeys(ctx, db)
 }
 
 // Erase deletes a database. It is not atomic with what follows, so it is for scratch profiles only.

@@ -11,7 +11,7 @@
 /** @typedef {(text: string) => void} Emit */
 /** @typedef {{name: string, key_path: string | string[], unique?: boolean, multi_entry?: boolean}} Index */
 /** @typedef {{key_path?: string | string[] | null, auto_increment?: boolean, indexes?: Index[]}} Schema */
-/** @typedef {{name: string, create: Schema | null, drop: boolean, fields: string[], delete: Json[], expect: DumpRow[], put: DumpRow[]}} StoreEdit */
+/** @typedef {{name: string, create: Schema | null, drop: boolean, fields: string[], delete: Json[], nextKey: number, expect: DumpRow[], put: DumpRow[]}} StoreEdit */
 /** @typedef {{origin: string, database: string, from: number, to: number, alone: boolean, dropLeases: Record<string, string>, stores: StoreEdit[]}} Edit */
 
 // == reading ==
@@ -268,6 +268,18 @@ async function mergeFields(store, change) {
   }
 }
 
+// A key generator moves past any number that is used as a key, and stays there once that row is deleted.
+/** @type {(store: IDBObjectStore, last: number) => Promise<void>} */
+async function raiseGenerator(store, last) {
+  if (!store.autoIncrement || (await result(store.count(last))) > 0) return;
+  if (typeof store.keyPath === "string") {
+    await result(store.add(store.keyPath.split(".").reduceRight((inner, name) => ({ [name]: inner }), /** @type {Json} */ (last))));
+  } else {
+    await result(store.add(null, last));
+  }
+  await result(store.delete(last));
+}
+
 /** @type {(transaction: IDBTransaction, change: StoreEdit, alone: boolean, tick: () => void) => Promise<void>} */
 async function changeStore(transaction, change, alone, tick) {
   if (change.drop || !change.create) {
@@ -289,6 +301,7 @@ async function changeStore(transaction, change, alone, tick) {
       .map((row) => result(store.add(decodeValue(row.value), store.keyPath === null ? decodeKey(row.key) : undefined))))
       .catch((error) => Promise.reject(error.name === "ConstraintError" ? stale(`a row was added to ${store.name} under a key that the change needs`) : error));
   }
+  if (change.nextKey > 1) await raiseGenerator(transaction.objectStore(change.name), change.nextKey - 1);
 }
 
 /** @type {(transaction: IDBTransaction, edit: Edit, version: number, tick: () => void) => Promise<void>} */

@@ -1,0 +1,67 @@
+package replay
+
+import (
+	"slices"
+
+	"recached/idbdump"
+)
+
+// StoresOf returns the stores that the browser SDK creates for a schema version.
+func StoresOf(version uint64) []string { return []string{WAL, Outbox, Meta}[:min(version, Schema)] }
+
+// Holds reports whether a database is a Recached cache. Many apps have a store named wal or outbox,
+// so under any other name than the SDK's own it must have the SDK's rows, or else just its empty stores.
+func Holds(db *idbdump.Database) bool {
+	for _, name := range []string{WAL, Outbox} {
+		if store := db.Store(name); store != nil && (store.KeyPath.Paths != nil || store.AutoIncrement) {
+			return false
+		}
+	}
+	if db.Name == Name {
+		return len(db.Stores) == 0 || slices.ContainsFunc(db.Stores, func(s idbdump.Store) bool {
+			return slices.Contains([]string{WAL, Outbox, Meta, KV}, s.Name)
+		})
+	}
+	frames, others := countFrames(db)
+	if frames+others > 0 {
+		return frames >= others
+	}
+	return hasOnlyEmptyStores(db)
+}
+
+// countFrames counts the first readable rows of the log and the outbox that are commands, and those that are not.
+func countFrames(db *idbdump.Database) (frames, others int) {
+	const enough = 100
+	for _, store := range []string{WAL, Outbox} {
+		rows := db.Rows(store)
+		for _, row := range rows[:min(len(rows), enough)] {
+			switch {
+			case row.Value.Kind == idbdump.Unreadable:
+			case len(Decode(row.Value)) > 0:
+				frames++
+			default:
+				others++
+			}
+		}
+	}
+	return frames, others
+}
+
+// hasOnlyEmptyStores reports whether a database is what clearPersistence() leaves of a cache.
+func hasOnlyEmptyStores(db *idbdump.Database) bool {
+	expected := StoresOf(db.Version)
+	if len(expected) == 0 || len(db.Stores) != len(expected) {
+		return false
+	}
+	isOwn := func(store string, row idbdump.Row) bool {
+		name, _ := row.Key.Text()
+		return store == Meta && (name == "client_id" || name == "epoch")
+	}
+	for _, store := range db.Stores {
+		hasOtherRows := slices.ContainsFunc(store.Rows, func(row idbdump.Row) bool { return !isOwn(store.Name, row) })
+		if hasOtherRows || !slices.Contains(expected, store.Name) || !store.Equal(idbdump.Schema{}) {
+			return false
+		}
+	}
+	return true
+}
