@@ -38,7 +38,7 @@ also occur in a sound cache.`,
 			}
 			r := &report.Check{Head: k.head(), Describe: k.describe}
 			for _, f := range findings {
-				r.Findings = append(r.Findings, report.Finding{Finding: f, Fix: opened.fix(f.Run, &policy)})
+				r.Findings = append(r.Findings, opened.withFix(f, &policy))
 			}
 			a.flagged = inspect.Alarms(findings) > 0
 			return a.show(a.out, r)
@@ -48,6 +48,16 @@ also occur in a sound cache.`,
 	s.register(command)
 	policy.register(command)
 	return command
+}
+
+// withFix adds the command that mends a finding, or advice where no command works on this source.
+func (s *subject) withFix(f inspect.Finding, policy *policyOptions) report.Finding {
+	if f.AltersStores && (s.place.cdp != "" || !s.cache.Writable) {
+		f.Advice = "a page cannot add a store at this version, so close the browser and run repair on its Chromium profile. " +
+			"Elsewhere, export the cache, delete the database, let the app create it again, and restore the dump with --script"
+		return report.Finding{Finding: f}
+	}
+	return report.Finding{Finding: f, Fix: s.fix(f.Run, policy)}
 }
 
 // fix returns the command line for a finding's mend, in a form that works on this source.

@@ -53,6 +53,8 @@ type Finding struct {
 	Order []int `json:"-"`
 	// Run is the command and flags that mend it, without the source. It is nil if there are none.
 	Run []string `json:"-"`
+	// AltersStores is set if the repair adds a store, which neither a running browser nor a script can do.
+	AltersStores bool `json:"-"`
 }
 
 // Evidence names a row.
@@ -72,7 +74,7 @@ type Options struct {
 
 // checks are in the order in which findings of one severity are shown.
 var checks = []func(*checker){
-	unreadableRows, idOrder, idClash, tabOrder, duplicates, tooLarge, refusedFrames, mobileIdentity,
+	unreadableRows, missingStores, idOrder, idClash, tabOrder, duplicates, tooLarge, refusedFrames, mobileIdentity,
 	doubledLists, expiredBases, unusableRows, unusableEntries, snapshotOverWrite, clockAhead, hiddenWrites,
 	serverDiffers, outboxFull, wideRows, relativeTTLs, queuedMessages, mangledText, logSize,
 	unsafeReload, staleWrites, withoutTwins, legacyRows, olderEpochs,

@@ -173,7 +173,7 @@ func TestEveryRepairMendsItsFinding(t *testing.T) {
 			return slices.ContainsFunc(inspect.Check(replay.Load(db, sim.At), inspect.Options{}), func(f inspect.Finding) bool { return f.ID == id && f.Remedy != inspect.NoRemedy })
 		}
 		for _, options := range []migrate.Options{{At: sim.At}, {At: sim.At, Shared: true, TabsOpen: true}} {
-			if !mendable(c.Has) {
+			if !mendable(c.Has) || id == "store-missing" && options.Shared { // which no page can add
 				continue
 			}
 			after := must(t)(migrate.Repair(c.Has, options, migrate.Choice{Fix: []string{id}}))

@@ -61,6 +61,7 @@ var mends = []struct {
 	id   string
 	mend func(mender, inspect.Finding)
 }{
+	{"store-missing", mender.addStores},
 	{"outbox-duplicate", mender.dropCopies},
 	{"frame-too-large", mender.dropWrites},
 	{"frame-refused", mender.dropWrites},
@@ -96,6 +97,11 @@ func Repair(db *idbdump.Database, options Options, choice Choice) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
+	if slices.Contains(choice.Fix, "store-missing") && len(replay.MissingStores(db)) > 0 {
+		if err := d.allowSchemaChange(options, db.Version); err != nil {
+			return nil, err
+		}
+	}
 	m := mender{d, d.old}
 	if err := m.dropChosen(choice.Drop); err != nil {
 		return nil, err
@@ -112,7 +118,7 @@ func Repair(db *idbdump.Database, options Options, choice Choice) (*Plan, error)
 			}
 		}
 	}
-	d.Leaves(findings)
+	d.Leaves(slices.DeleteFunc(findings, func(f inspect.Finding) bool { return f.AltersStores && choice.Wants(f) }))
 	return d.finish()
 }
 
@@ -121,6 +127,17 @@ func (m *mender) recheck() []inspect.Finding {
 		m.Cache = replay.Load(m.After, m.Options.At)
 	}
 	return inspect.Check(m.Cache, inspect.Options{})
+}
+
+func (m mender) addStores(f inspect.Finding) {
+	if m.Shared {
+		m.cautionOnce("Not mended: %s (%s). A page cannot add a store at this version, so close the browser and repair its profile.", f.Message, f.ID)
+		return
+	}
+	for _, store := range replay.MissingStores(m.After) {
+		m.After = m.After.With(store, nil)
+		m.Step("Add the %s store, empty.", store)
+	}
 }
 
 // cautionOnce is for a repair that leaves part of its finding, and so runs in every round.

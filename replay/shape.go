@@ -6,8 +6,16 @@ import (
 	"recached/idbdump"
 )
 
-// StoresOf returns the stores that the browser SDK creates for a schema version.
-func StoresOf(version uint64) []string { return []string{WAL, Outbox, Meta}[:min(version, Schema)] }
+// storesOf returns the stores that the browser SDK creates for a schema version.
+func storesOf(version uint64) []string { return []string{WAL, Outbox, Meta}[:min(version, Schema)] }
+
+// MissingStores returns the stores that a browser's cache should have at its version, and lacks.
+func MissingStores(db *idbdump.Database) []string {
+	if isMobile(db) || Newer(db) {
+		return nil
+	}
+	return slices.DeleteFunc(storesOf(db.Version), func(name string) bool { return db.Store(name) != nil })
+}
 
 // Holds reports whether a database is a Recached cache. Many apps have a store named wal or outbox,
 // so under any other name than the SDK's own it must have the SDK's rows, or else just its empty stores.
@@ -49,7 +57,7 @@ func countFrames(db *idbdump.Database) (frames, others int) {
 
 // hasOnlyEmptyStores reports whether a database is what clearPersistence() leaves of a cache.
 func hasOnlyEmptyStores(db *idbdump.Database) bool {
-	expected := StoresOf(db.Version)
+	expected := storesOf(db.Version)
 	if len(expected) == 0 || len(db.Stores) != len(expected) {
 		return false
 	}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"recached/idbdump"
@@ -50,7 +51,16 @@ func Hazards() []Hazard {
 	}
 	newer := Empty()
 	newer.Version++
+	without := func(store string, version uint64) *idbdump.Database {
+		db := Parse("wal 0,A,0 SET k v")
+		db.Version = version
+		db.Stores = slices.DeleteFunc(db.Stores, func(s idbdump.Store) bool { return s.Name == store })
+		return db
+	}
 	return []Hazard{
+		{"no outbox", "store-missing error", without(replay.Outbox, 3), without(replay.Outbox, 1)},
+		{"no log", "store-missing warning", without(replay.WAL, 2), without(replay.Meta, 2)},
+		{"no meta", "store-missing info", without(replay.Meta, 3), Empty()},
 		edited("split over tags", "outbox-id-order error", "out A,2 A:2 SET a 1; out B,0 A:0 SET b 1; out B,1 C:9 SET c 1", "A,2", "C,2"),
 		edited("reversed by a reload", "outbox-id-order error", "out 0 A:1 SET a 1; out 1 A:0 SET b 1", "A:1", "B:1"),
 		edited("lower epoch last", "outbox-id-order error", "out 0 A:4294967296 SET a 1; out 1 A:7 SET b 1", "A:7", "A:4294967297"),
