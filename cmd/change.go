@@ -193,21 +193,3 @@ func (a *app) apply(ctx context.Context, c *change, target *subject, begun *sour
 	}
 	return nil
 }
-
-// finishScript needs no consent, because nothing changes until someone pastes the script.
-func (a *app) finishScript(c *change, r *report.Change) error {
-	if r.Edit.Origin == "" {
-		return usage("--script patches a browser's cache, and this source names no origin")
-	}
-	if r.Edit.Alone != "" {
-		r.Caution("Paste it into a page of the origin that does not run the app, with the app's tabs closed: %s.", r.Edit.Alone)
-	}
-	if err := a.print(a.err, r.PrintPlan); err != nil || !r.Needed || c.dryRun {
-		return err
-	}
-	script, err := source.PatchScript(r.Edit)
-	if err != nil {
-		return err
-	}
-	return a.writeScript(c.output, script)
-}

@@ -58,7 +58,11 @@ func (a *app) runExport(ctx context.Context, s *sources, o *exportOptions, args 
 	case o.script && (o.redact || len(args)+len(s.flagged) > 0):
 		return usage("--script reads the page that it is pasted into, so it takes no source; redact the dump that it downloads")
 	case o.script:
-		return a.writeScript(o.output, source.ExportScript(cmp.Or(s.database, replay.Name)))
+		script, err := a.writeScript(o.output, source.ExportScript(cmp.Or(s.database, replay.Name)))
+		if err != nil || !a.json {
+			return err
+		}
+		return a.show(a.out, script)
 	}
 	places, err := s.places(args, 1)
 	if err != nil {

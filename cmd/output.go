@@ -86,16 +86,3 @@ func (a *app) writeResult(path string, db *idbdump.Database) error {
 	}
 	return nil
 }
-
-// writeScript prints a script as it is, or with --json as the field "script".
-func (a *app) writeScript(path, script string) error {
-	if a.json && isStdout(path) {
-		var failure error
-		err := a.print(a.out, func(p *view.Printer) { failure = view.JSON(p, map[string]string{"script": script}) })
-		return errors.Join(failure, err)
-	}
-	return a.write(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, script)
-		return err
-	})
-}

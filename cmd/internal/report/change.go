@@ -29,6 +29,7 @@ type Change struct {
 	Kept   string `json:"kept,omitempty"`
 	Output string `json:"output,omitempty"`
 	Undo   string `json:"undo,omitempty"`
+	Script Script `json:",inline"`
 }
 
 // Size is a cache on one side of a change.

@@ -9,7 +9,7 @@ import (
 	"recached/migrate"
 )
 
-// Saved is a dump or a script that was written to a file.
+// Saved is a dump that was written to a file.
 type Saved struct {
 	Output   string   `json:"output"`
 	Rows     int      `json:"rows"`
@@ -62,3 +62,12 @@ func (r *Recover) Print(p *view.Printer) {
 		p.Hanging(view.Faint, "Load it: ", view.Code, r.Restore)
 	}
 }
+
+// Script is a script for a browser's console, or the file that it was written to.
+type Script struct {
+	Text string `json:"script,omitempty"`
+	File string `json:"script_file,omitempty"`
+}
+
+// Print implements [Report]. It prints nothing, since a script is written as it is.
+func (Script) Print(*view.Printer) {}
