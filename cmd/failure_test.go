@@ -159,3 +159,21 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 		u.shell(`prlimit --data=400000000 --cpu=5 "$PROGRAM" inspect ` + source).says(want)
 	}
 }
+
+// The tab holds a transaction open, so the change is waiting for its turn when the browser is killed.
+func TestALiveChangeWithAnUnknownOutcomeIsExit6(t *testing.T) {
+	u := newUser(t)
+	b, tab := u.browserWith(sim.Parse("wal 0,A,0 SET k 1\nwal 1,A,1 SET k 2"), rig.LevelDB)
+	backup := filepath.Join(u.TempDir(), "backup.json")
+	session := u.onTerminal(200, "compact", b.cdp(), "--backup", backup)
+	session.await("[y/N]")
+	tab.eval(`new Promise((holding) => within("recached", "readwrite", async (store) => { for (;;) holding(await answer(store("wal").count())); }))`)
+	session.send("y\n")
+	u.awaitFile(backup)
+	time.Sleep(2 * time.Second)
+	b.Kill()
+	if code, screen := session.end(); code != 6 || !strings.Contains(screen, "--from "+backup) || !files.Exists(backup) {
+		t.Errorf("exit code %d:\n%s", code, screen)
+	}
+	u.run(0, "--help").says("6    a change may have been applied")
+}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -345,4 +346,13 @@ type changeReport struct {
 func (u *user) change(args ...string) changeReport {
 	u.Helper()
 	return decode[changeReport](u.run(0, append(args, "--yes", "--json")...))
+}
+
+func (u *user) awaitFile(path string) {
+	u.Helper()
+	for deadline := time.Now().Add(time.Minute); !files.Exists(path); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			u.Fatalf("%s never appeared", path)
+		}
+	}
 }

@@ -31,15 +31,6 @@ func (u *user) inBackground(command *exec.Cmd) func() (int, string) {
 	}
 }
 
-func (u *user) awaitFile(path string) {
-	u.Helper()
-	for deadline := time.Now().Add(time.Minute); !files.Exists(path); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			u.Fatalf("%s never appeared", path)
-		}
-	}
-}
-
 const pause = "delay_enter=3s"
 
 func TestASecondChangeDuringASwapExits5(t *testing.T) {

@@ -68,8 +68,9 @@ func Main() int {
 	return (&app{in: os.Stdin, out: os.Stdout, err: os.Stderr, unguard: unguard}).run(ctx, os.Args[1:])
 }
 
-// Root returns the tree of commands, for generating their documentation.
-func Root() *cobra.Command { return new(app).root() }
+// Root returns the tree of commands, to document or to execute with cobra's own streams.
+// A command that would exit with code 3 prints its report and returns no error.
+func Root() *cobra.Command { return (&app{unguard: func() {}}).root() }
 
 func (a *app) run(ctx context.Context, args []string) (code int) {
 	a.progress = view.NewProgress(a.err)
@@ -80,6 +81,7 @@ func (a *app) run(ctx context.Context, args []string) (code int) {
 	}()
 	root := a.root()
 	root.SetArgs(args)
+	root.SetIn(a.in)
 	root.SetOut(a.out)
 	root.SetErr(a.err)
 	if err := root.ExecuteContext(ctx); err != nil {
@@ -119,12 +121,27 @@ are searched.
 		"change": {a.repair(), a.compact(), a.migrate(), a.clear(), a.restore()},
 	} {
 		for _, command := range commands {
-			command.GroupID, command.PreRun = group, func(*cobra.Command, []string) { a.started = true }
+			command.GroupID = group
+			command.RunE = a.withStreams(command.RunE)
 			command.Flags().SortFlags = false
 			root.AddCommand(command)
 		}
 	}
 	return root
+}
+
+// withStreams gives a command the streams of the tree that executes it.
+func (a *app) withStreams(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		a.started = true
+		a.in, a.out, a.err = command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()
+		a.progress = view.NewProgress(a.err)
+		defer a.progress.Stop()
+		if command.Context() == nil { // as when RunE is called directly
+			command.SetContext(context.Background())
+		}
+		return run(command, args)
+	}
 }
 
 func buildInfo() string {

@@ -30,6 +30,9 @@ func (c *Cache) Size() (live, expired, snapshot int) {
 // A key that no command can rebuild, such as JSON nested too deep to parse, keeps its own rows.
 func (c *Cache) Snapshot() []string {
 	live := slices.DeleteFunc(slices.Clone(c.engine.Slots), func(s *engine.Slot) bool { return !c.engine.Live(s) })
+	if c.Mobile { // it has no log, so its keys stay in the order of their rows
+		return rebuildAll(live)
+	}
 	lastRow := func(s *engine.Slot) int32 { return c.histories[s.Number][len(c.histories[s.Number])-1] }
 	slices.SortFunc(live, func(a, b *engine.Slot) int { return cmp.Compare(lastRow(a), lastRow(b)) })
 	trial, d := engine.New(c.At.UnixMilli(), false), decoder{}
@@ -54,4 +57,13 @@ func (c *Cache) Snapshot() []string {
 		frames = append(frames, frame)
 	}
 	return append(frames, rebuilt...)
+}
+
+func rebuildAll(slots []*engine.Slot) (frames []string) {
+	for _, slot := range slots {
+		for _, command := range slot.Rebuild() {
+			frames = append(frames, Encode(command...))
+		}
+	}
+	return frames
 }

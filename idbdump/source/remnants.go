@@ -11,8 +11,11 @@ import (
 )
 
 // Remnants returns every version of every row that lies in the cache's files, oldest first, except
-// those that skip accepts. It starts with the directories that earlier changes of this store kept, and those in kept.
+// those that skip accepts, if it is not nil. It starts with the directories that earlier changes of this store kept, and those in kept.
 func (c *Cache) Remnants(ctx context.Context, skip func(store string, row idbdump.Row) bool, kept ...string) ([]idbdump.Remnant, error) {
+	if skip == nil {
+		skip = func(string, idbdump.Row) bool { return false }
+	}
 	own, isQuarry := c.place.(place.Quarry)
 	if !isQuarry && len(kept) == 0 {
 		return nil, fault.Errorf(idbdump.ErrUsage, "deleted rows lie only in a browser's own files, and this source is a %s; "+

@@ -68,6 +68,8 @@ func Find(ctx context.Context, query Query) (*Found, error) {
 		err = f.connect(ctx)
 	case query.Path == "":
 		f.searchInstalled(ctx)
+	case query.Path == "-" && query.Stdin == nil:
+		err = fault.Errorf(idbdump.ErrUsage, `the path "-" means standard input, and the query has no Stdin`)
 	case query.Path == "-":
 		err = f.openStream(ctx, query.Stdin, "standard input")
 	default:

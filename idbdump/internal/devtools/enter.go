@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -25,23 +26,61 @@ func BlankWorks(origin string) bool {
 	return strings.HasPrefix(origin, "http://") || strings.HasPrefix(origin, "https://")
 }
 
-// enter loads page.js where it sees this storage: in the user's tab, unless that is frozen or has gone.
-func (s *Storage) enter(ctx context.Context) (_ *remote, err error) {
-	if s.host != nil {
+// ensureRemote loads page.js anew unless it still answers. A reload or a closed tab ends it.
+func (s *Storage) ensureRemote(ctx context.Context) (err error) {
+	if s.remote != nil {
 		brief, cancel := context.WithTimeout(ctx, tabTime)
 		defer cancel()
-		if r, err := s.load(brief); err == nil {
+		if _, err := call[string](brief, *s.remote, "origin", ""); err == nil {
+			return nil
+		}
+	}
+	s.remote, err = s.enter(ctx)
+	return err
+}
+
+// enter loads page.js where it sees this storage: in the user's tab, unless that is frozen or has gone.
+func (s *Storage) enter(ctx context.Context) (_ *remote, err error) {
+	if r := s.tryHost(ctx); r != nil {
+		return r, nil
+	}
+	if s.host != nil && !s.blankWorks() { // the page may have come back as another frame
+		frames, err := openFrames(ctx, s.conn)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(frames, func(f frame) bool { return f.id == s.id && f.session != nil }); i >= 0 {
+			s.host = &frames[i]
+		}
+		if r := s.tryHost(ctx); r != nil {
 			return r, nil
 		}
 	}
-	// A blank tab sees only first-party storage, in the default context or in a window's.
-	if partition, _, _ := strings.Cut(s.id.partition, windowMark); !BlankWorks(s.id.origin) || partition != "" {
+	if !s.blankWorks() {
 		return nil, fault.Errorf(idbdump.ErrBusy, "no page of %s answers, and this storage cannot be reached without one; bring its tab to the front", s.id.origin)
 	}
+	s.Close()
 	if s.host, err = s.openBlank(ctx); err != nil {
 		return nil, fmt.Errorf("open a blank page of %s: %w", s.id.origin, err)
 	}
 	return s.load(ctx)
+}
+
+// blankWorks reports whether a blank tab sees this storage. It sees only first-party storage.
+func (s *Storage) blankWorks() bool {
+	partition, _, _ := strings.Cut(s.id.partition, windowMark)
+	return BlankWorks(s.id.origin) && partition == ""
+}
+
+// tryHost returns nil unless the host answers in time.
+func (s *Storage) tryHost(ctx context.Context) *remote {
+	if s.host == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, tabTime)
+	defer cancel()
+	r, _ := s.load(ctx) // the caller tries another page
+	return r
 }
 
 func (s *Storage) load(ctx context.Context) (*remote, error) {

@@ -109,6 +109,8 @@ func outcome(ctx context.Context, kind, message string) error {
 	switch {
 	case kind == "done":
 		return nil
+	case kind == "partial":
+		return fault.Errorf(idbdump.ErrUnconfirmed, "%s", message)
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case kind == "missing":

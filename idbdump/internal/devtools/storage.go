@@ -46,6 +46,7 @@ func (s *Storage) Close() {
 		defer cancel()
 		// A hidden tab also ends with the connection.
 		_, _ = cdp.Call(ctx, s.conn, target.CloseTarget, target.CloseTargetParams{TargetID: s.ownTab})
+		s.ownTab = ""
 	}
 }
 
@@ -54,13 +55,15 @@ func (s *Storage) Site() place.Site {
 	return place.Site{Origin: s.id.origin, Partition: s.id.partition, Format: "running browser"}
 }
 
-func (s *Storage) run(ctx context.Context, job string, input []byte, w io.Writer) (err error) {
-	if s.remote == nil {
-		if s.remote, err = s.enter(ctx); err != nil {
-			return err
-		}
+func (s *Storage) run(ctx context.Context, job string, input []byte, w io.Writer) error {
+	if err := s.ensureRemote(ctx); err != nil {
+		return err
 	}
-	return s.remote.run(ctx, job, input, w)
+	err := s.remote.run(ctx, job, input, w)
+	if err != nil {
+		s.remote = nil // the job may still be running there
+	}
+	return err
 }
 
 func ask[T any](ctx context.Context, s *Storage, job string) (answer T, err error) {

@@ -16,7 +16,7 @@
 
 // == reading ==
 
-/** @type {(kind: "missing" | "busy", message: string) => Error} */
+/** @type {(kind: "missing" | "busy" | "partial", message: string) => Error} */
 const refusal = (kind, message) => Object.assign(new Error(message), { name: kind });
 
 /** @type {<T>(request: IDBRequest<T>) => Promise<T>} */
@@ -369,8 +369,12 @@ async function applyEdit(edit, tick = () => {}) {
       db.close();
     }
   }
-  for (const [name, value] of Object.entries(edit.dropLeases)) {
-    if (localStorage.getItem(name) === value) localStorage.removeItem(name);
+  try {
+    for (const [name, value] of Object.entries(edit.dropLeases)) {
+      if (localStorage.getItem(name) === value) localStorage.removeItem(name);
+    }
+  } catch (error) {
+    throw refusal("partial", `the rows were written, but a lease could not be removed: ${error}`);
   }
 }
 
