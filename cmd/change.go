@@ -124,11 +124,12 @@ func (a *app) draft(ctx context.Context, c *change, target *subject) (_ *source.
 		plan.Caution("It cannot run yet: %v.", err)
 	}
 	r := &report.Change{
-		Action: c.action, Origin: target.cache.Label(), Database: target.cache.Name, DryRun: c.dryRun, Needed: !plan.Empty(), Plan: plan,
+		Action: c.action, Origin: target.cache.Label(), Profile: target.cache.Profile, Database: target.cache.Name,
+		DryRun: c.dryRun, Needed: !plan.Empty(), Plan: plan,
 		Target: fmt.Sprintf("%s (%s)", cmp.Or(target.cache.Label(), target.cache.Path), target.cache.Format),
 		From:   report.NewSize(plan.Before, target.cache.DiskBytes), To: report.NewSize(plan.After, 0),
 	}
-	if target.place == (place{}) {
+	if target.place.path == "" && target.cache.Profile != "" {
 		r.Target += " in " + target.cache.Profile
 	}
 	r.Interrupted = begun.Interrupted

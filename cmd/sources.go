@@ -24,6 +24,7 @@ type place struct{ path, cdp string }
 // sources are the flags and arguments that choose a cache, and the clock.
 type sources struct {
 	origin, database string
+	cdpProfile       string
 	clock            clock
 	// anyName makes database only a preference, for the source of a restore that may load it under another name.
 	anyName bool
@@ -62,6 +63,7 @@ func (s *sources) register(command *cobra.Command) {
 	}
 	flags.VarPF(placeFlag(profile), "profile", "", "the browser profile in the folder that follows; alone, search the installed browsers").NoOptDefVal = noValue
 	flags.Var(placeFlag(func(address string) { add(place{cdp: address}) }), "cdp", "a running browser's debugging `URL` or port")
+	flags.StringVar(&s.cdpProfile, "cdp-profile", "", "with --cdp, the `folder` of the profile that is meant, such as Default")
 	flags.StringVar(&s.origin, "origin", "", "the `origin` whose cache is meant")
 	flags.StringVar(&s.database, "database", "", "the database's `name`, if not recached")
 	flags.Var(&s.clock, "at", "the clock: RFC 3339, Unix ms, or an offset such as +1h")
@@ -93,11 +95,14 @@ func (s *sources) places(args []string, want int) ([]place, error) {
 	if len(places) != want {
 		return nil, usage("this command takes %s, not %d; quote a path that has spaces", [...]string{1: "one source", 2: "two sources"}[want], len(places))
 	}
+	if s.cdpProfile != "" && !slices.ContainsFunc(places, func(p place) bool { return p.cdp != "" }) {
+		return nil, usage("--cdp-profile goes with --cdp; for a profile's files, give its folder as the source")
+	}
 	return places, nil
 }
 
 func (a *app) find(ctx context.Context, s *sources, p place) (*source.Found, error) {
-	query := source.Query{Path: p.path, CDP: p.cdp, Stdin: a.in, Origin: s.origin, Name: cmp.Or(s.database, replay.Name)}
+	query := source.Query{Path: p.path, CDP: p.cdp, CDPProfile: s.cdpProfile, Stdin: a.in, Origin: s.origin, Name: cmp.Or(s.database, replay.Name)}
 	if s.database == "" {
 		query.Shape = holdsend.Holds // apps rename its database
 	} else if s.anyName {
@@ -187,7 +192,10 @@ func (s *subject) command(verb string, flags ...string) string {
 	default:
 		words = append(words, path)
 	}
-	if s.origin != "" || s.place.cdp != "" {
+	switch {
+	case s.place.cdp != "" && s.cache.Profile != "":
+		words = append(words, "--cdp-profile", s.cache.Profile, "--origin", s.cache.LabelInProfile())
+	case s.origin != "" || s.place.cdp != "":
 		words = append(words, "--origin", s.cache.Label())
 	}
 	if s.database != "" {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/chromium"
+	"recached/idbdump/internal/devtools"
 	"recached/idbdump/internal/dumpfile"
 	"recached/idbdump/internal/place"
 	"recached/internal/browsers"
@@ -49,9 +49,8 @@ func (f *Found) newCache(p place.Place, site place.Site, db *idbdump.Database) *
 	}
 	_, isTarget := p.(place.Target)
 	c.Writable = isTarget && f.readOnly == ""
-	if store, ok := p.(*chromium.Store); ok {
-		c.Profile = store.Profile()
-	} else if profile, _, ok := strings.Cut(site.Path, filepath.FromSlash("/storage/default/")); ok {
+	c.Profile = site.Profile
+	if profile, _, isFirefox := strings.Cut(site.Path, filepath.FromSlash("/storage/default/")); isFirefox && c.Profile == "" {
 		c.Profile = files.Resolve(profile)
 	}
 	if c.Profile != "" {
@@ -62,6 +61,13 @@ func (f *Found) newCache(p place.Place, site place.Site, db *idbdump.Database) *
 
 // Label is the origin, followed by the partition if there is one.
 func (c *Cache) Label() string { return c.Origin + c.Partition }
+
+// LabelInProfile is the label that goes with the cache's Profile in a [Query]. Unlike one that names
+// a window, it still means the same cache once the browser has been restarted.
+func (c *Cache) LabelInProfile() string {
+	label, _, _ := strings.Cut(c.Label(), devtools.WindowMark)
+	return label
+}
 
 // Read reads the whole database.
 func (c *Cache) Read(ctx context.Context) (*idbdump.Database, error) {

@@ -80,6 +80,9 @@ func (c *Change) prepare(ctx context.Context) (err error) {
 	}
 	c.target = target
 	c.traits, err = target.Prepare(ctx, c.placeOptions())
+	if c.traits.Shared { // a running browser is asked for its profile only now, since that takes time
+		c.cache.Profile = target.Site().Profile
+	}
 	c.Shared, c.OpenTabs, c.Interrupted = c.traits.Shared, c.traits.OpenTabs, c.traits.Interrupted
 	if !c.traits.Swaps {
 		c.KeptIn = ""

@@ -66,12 +66,12 @@ func ambiguous(caches []*Cache) error {
 	if differ(func(c *Cache) string { return c.Name }) {
 		how = append(how, "--database")
 	}
-	if len(how) == 0 || differ(func(c *Cache) string { return c.Profile }) {
+	if len(how) == 0 || caches[0].Path != "" && differ(func(c *Cache) string { return c.Profile }) {
 		how = append(how, "its path")
 	}
 	var lines []string
 	for _, c := range caches {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s  %s  %s", c.Label(), c.Name, c.Path)))
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s  %s  %s", c.Label(), c.Name, cmp.Or(c.Path, c.Profile))))
 	}
 	return fault.WithList(fault.Errorf(idbdump.ErrUsage, "there are %d caches; choose one with %s:", len(caches), strings.Join(how, " or ")), lines)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"recached/idbdump"
@@ -13,6 +12,12 @@ import (
 	"recached/internal/chrome"
 	"recached/internal/fault"
 )
+
+// A liveSearch looks for storage in a running browser.
+type liveSearch struct {
+	*Found
+	browser *devtools.Browser
+}
 
 func (f *Found) connect(ctx context.Context) error {
 	conn, err := chrome.Dial(ctx, f.query.CDP)
@@ -24,30 +29,92 @@ func (f *Found) connect(ctx context.Context) error {
 			"other than its default one, or read its files with --profile", f.query.CDP, err)
 	}
 	f.cleanUp = append(f.cleanUp, conn.Close)
-	open, err := devtools.Find(ctx, conn)
+	browser, err := devtools.Connect(ctx, conn)
 	if err != nil {
 		return err
 	}
-	add := func(storage *devtools.Storage) {
-		f.places, f.cleanUp = append(f.places, storage), append(f.cleanUp, storage.Close)
+	s := liveSearch{f, browser}
+	if err := s.chooseProfile(ctx); err != nil {
+		return err
+	}
+	open, err := browser.Find(ctx)
+	if err != nil {
+		return err
 	}
 	for _, storage := range open {
-		add(storage)
-	}
-	f.create = func(_ context.Context, origin string) (place.Place, error) {
-		i := slices.IndexFunc(f.places, func(p place.Place) bool { return p.Site().Origin+p.Site().Partition == origin })
-		if i >= 0 {
-			return f.places[i], nil
+		if f.query.CDPProfile == "" || storage.Site().Profile != "" {
+			s.add(storage)
 		}
-		if !devtools.BlankWorks(origin) || strings.Contains(origin, "^") {
-			return nil, fault.Errorf(idbdump.ErrUsage, "no page of %s is open; open one, or give a whole origin, such as https://app.example.com", origin)
-		}
-		add(devtools.Blank(conn, origin))
-		return f.places[len(f.places)-1], nil
 	}
+	f.create = s.storageOf
 	// An origin needs no open tab. A bare host can only pick among those that are open.
-	if strings.Contains(f.query.Origin, "://") {
-		_, err = f.create(ctx, f.query.Origin)
+	if strings.Contains(f.query.Origin, "://") && len(s.openIn(f.query.Origin)) <= 1 {
+		_, err = s.storageOf(ctx, f.query.Origin)
 	}
 	return err
+}
+
+func (s liveSearch) add(storage *devtools.Storage) {
+	s.places = append(s.places, storage)
+	s.cleanUp = append(s.cleanUp, storage.Close)
+}
+
+// chooseProfile checks the profile that the query names. If it names none of several, each gets a label of its own.
+func (s liveSearch) chooseProfile(ctx context.Context) error {
+	wanted := strings.TrimRight(s.query.CDPProfile, `/\`)
+	if wanted == "" {
+		s.browser.MarkAll = s.browser.Several || strings.HasSuffix(s.query.Origin, s.browser.Window())
+		return nil
+	}
+	profile := s.browser.Profile(ctx)
+	if profile == "" {
+		return fault.Errorf(idbdump.ErrUsage, "the browser does not show which profile it is on; leave out --cdp-profile")
+	}
+	if wanted != profile && wanted != folderName(profile) {
+		return fault.Errorf(idbdump.ErrUsage, "a browser can be reached only in the profile that was used last, which is %s and not %s; "+
+			"click on a window of the one that you mean, and run the command again", profile, wanted)
+	}
+	return nil
+}
+
+// folderName takes a path of any system, since the browser may run on another.
+func folderName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
+
+// openIn returns the open storage that a label means. Beside other profiles, one without a window can mean any of them.
+func (s liveSearch) openIn(label string) (open []place.Place) {
+	for _, p := range s.places {
+		site := p.Site()
+		own := site.Origin + site.Partition
+		inAnyWindow, _, _ := strings.Cut(own, devtools.WindowMark)
+		if own == label || s.browser.MarkAll && inAnyWindow == label {
+			open = append(open, p)
+		}
+	}
+	return open
+}
+
+// storageOf returns the storage with a label: that of an open tab, or else one that is reached through a blank tab.
+func (s liveSearch) storageOf(ctx context.Context, label string) (place.Place, error) {
+	open := s.openIn(label)
+	if len(open) == 1 {
+		return open[0], nil
+	}
+	origin, isLastUsed := strings.CutSuffix(label, s.browser.Window())
+	if !devtools.BlankWorks(origin) || strings.Contains(origin, "^") {
+		return nil, fault.Errorf(idbdump.ErrUsage, "no page of %s is open; open one, or give a whole origin, such as https://app.example.com", label)
+	}
+	if s.browser.MarkAll && !isLastUsed {
+		return nil, s.whichProfile(ctx, origin)
+	}
+	storage := s.browser.Blank(origin)
+	s.add(storage)
+	return storage, nil
+}
+
+func (s liveSearch) whichProfile(ctx context.Context, origin string) error {
+	const several = "the browser has several profiles or private windows open, and each may have a cache of %s. Click on a window of the one that you mean, and "
+	if profile := s.browser.Profile(ctx); profile != "" {
+		return fault.Errorf(idbdump.ErrUsage, several+"name its folder with --cdp-profile. The one that was used last is %s", origin, profile)
+	}
+	return fault.Errorf(idbdump.ErrUsage, several+"add its window to --origin. The one that was used last is %s", origin, origin+s.browser.Window())
 }

@@ -25,6 +25,8 @@ type Query struct {
 	Stdin io.Reader
 	// CDP is the port or URL of a running browser.
 	CDP string
+	// CDPProfile, if set, is the path or the name of the folder of the one profile of that browser to look in.
+	CDPProfile string
 	// Origin, if set, keeps only that origin's databases. It may be a [Cache.Label].
 	Origin string
 	// Name is the name of the database.

@@ -33,11 +33,14 @@ type Browser struct {
 
 // quiet keeps a browser from contacting anything or touching the user's keyring.
 var quiet = []string{
-	"--headless", "--disable-gpu", "--no-first-run", "--no-default-browser-check", "--disable-background-networking",
+	"--disable-gpu", "--no-first-run", "--no-default-browser-check", "--disable-background-networking",
 	"--disable-component-update", "--disable-sync", "--disable-quic", "--disable-breakpad", "--disable-default-apps",
 	"--disable-component-extensions-with-background-pages", "--password-store=basic", "--use-mock-keychain",
 	"--no-proxy-server", "--remote-debugging-port=0",
 }
+
+// NoDisplay is a flag for [Launch] that gives a browser its usual windows, shown nowhere, in place of headless mode.
+const NoDisplay = "--ozone-platform=headless"
 
 // Launch starts program on a user-data directory, and connects to it.
 func Launch(ctx context.Context, program, userData string, flags ...string) (_ *Browser, err error) {
@@ -51,6 +54,9 @@ func Launch(ctx context.Context, program, userData string, flags ...string) (_ *
 		return nil, err
 	}
 	flags = append(append([]string{"--user-data-dir=" + userData}, quiet...), flags...)
+	if !slices.Contains(flags, NoDisplay) {
+		flags = append(flags, "--headless")
+	}
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox") // Chromium refuses to sandbox itself as root
 	}

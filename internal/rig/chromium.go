@@ -46,7 +46,8 @@ func ChromiumInstalled() error {
 // A Chromium is a browser in which every name leads to a site.
 type Chromium struct {
 	*chrome.Browser
-	site *Site
+	site              *Site
+	program, userData string
 }
 
 // StartChromium starts a browser on a user-data directory. It can reach nothing but the site.
@@ -58,7 +59,7 @@ func StartChromium(ctx context.Context, site *Site, userData string, format Form
 	stage := map[Format]string{LevelDB: "UseLevelDbOnly", SQLite: "UseSqliteForNewStores"}[format]
 	started, err := chrome.Launch(ctx, program, userData, append(flags, "--ignore-certificate-errors", "--disable-background-timer-throttling", "--enable-features=IdbSqliteOnDiskRollout:stage/"+stage,
 		fmt.Sprintf("--host-resolver-rules=MAP *:443 %s, MAP * %s", site.secure.Listener.Addr(), site.plain.Listener.Addr()))...)
-	return &Chromium{started, site}, err
+	return &Chromium{started, site, program, userData}, err
 }
 
 // Download makes the browser save its downloads in a folder.

@@ -13,6 +13,7 @@ import (
 type Change struct {
 	Action   string `json:"action"`
 	Origin   string `json:"origin"`
+	Profile  string `json:"profile,omitempty"`
 	Database string `json:"database"`
 	Target   string `json:"target"`
 	DryRun   bool   `json:"dry_run"`

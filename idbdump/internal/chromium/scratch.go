@@ -136,7 +136,7 @@ func (w *scratch) inBrowser(ctx context.Context, use func(*devtools.Storage) err
 		"--disable-extensions", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-features="+w.store.format.feature())
 	if err == nil {
 		defer browser.Kill()
-		storage := devtools.Blank(browser.Conn, w.origin)
+		storage := devtools.Single(browser.Conn).Blank(w.origin)
 		if err = use(storage); err == nil {
 			storage.Close()
 			err = browser.Quit(ctx)

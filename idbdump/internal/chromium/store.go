@@ -54,6 +54,7 @@ type surroundings struct {
 func (s *Store) Site() place.Site {
 	site := s.site
 	site.Format, site.Files, site.Lock = s.format.name(), s.paths(), s.lockPath()
+	site.Profile = s.Profile()
 	return site
 }
 

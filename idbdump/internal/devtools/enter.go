@@ -13,7 +13,6 @@ import (
 	"github.com/chromedp/cdproto/network"
 	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/cdproto/target"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/page"
@@ -45,7 +44,7 @@ func (s *Storage) enter(ctx context.Context) (_ *remote, err error) {
 		return r, nil
 	}
 	if s.host != nil && !s.blankWorks() { // the page may have come back as another frame
-		frames, err := openFrames(ctx, s.conn)
+		frames, err := s.browser.openFrames(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -68,8 +67,7 @@ func (s *Storage) enter(ctx context.Context) (_ *remote, err error) {
 
 // blankWorks reports whether a blank tab sees this storage. It sees only first-party storage.
 func (s *Storage) blankWorks() bool {
-	partition, _, _ := strings.Cut(s.id.partition, windowMark)
-	return BlankWorks(s.id.origin) && partition == ""
+	return BlankWorks(s.id.origin) && s.id.partition == ""
 }
 
 // tryHost returns nil unless the host answers in time.
@@ -109,14 +107,12 @@ func (s *Storage) load(ctx context.Context) (*remote, error) {
 
 // openBlank makes a hidden tab of the origin without a request reaching its server or its service worker.
 func (s *Storage) openBlank(ctx context.Context) (*frame, error) {
-	tab, err := cdp.Call(ctx, s.conn, target.CreateTarget, target.CreateTargetParams{
-		URL: "about:blank", BrowserContextID: s.id.context, Hidden: new(true), Background: new(true),
-	})
+	tab, err := s.browser.openHidden(ctx, "about:blank", s.id.context)
 	if err != nil {
 		return nil, err
 	}
-	s.ownTab = tab.TargetID
-	session, err := s.conn.Attach(ctx, tab.TargetID)
+	s.ownTab = tab
+	session, err := s.browser.conn.Attach(ctx, tab)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +132,7 @@ func (s *Storage) openBlank(ctx context.Context) (*frame, error) {
 	if err == nil && arrived.ErrorText != "" {
 		err = errors.New(arrived.ErrorText)
 	}
-	return &frame{id: s.id, target: tab.TargetID, session: session, frame: arrived.FrameID}, err
+	return &frame{id: s.id, target: tab, session: session, frame: arrived.FrameID}, err
 }
 
 // serveBlank answers the tab's requests with an empty document until ctx ends.

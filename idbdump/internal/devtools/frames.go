@@ -20,13 +20,10 @@ import (
 // tabTime is how long a tab may take to describe itself. One that is paused or shows a dialog never does.
 const tabTime = 3 * time.Second
 
-// windowMark starts the part of a partition that names a private window, or another profile's.
-const windowMark = "^window-"
-
 // A storageID tells apart the storage of one origin in different partitions and windows.
 type storageID struct {
 	origin, partition string
-	// context is empty for the browser's default context.
+	// context is empty for the profile that was used last.
 	context cdp.BrowserContextID
 }
 
@@ -43,8 +40,8 @@ type frame struct {
 }
 
 // Find returns the storage of each open tab and frame.
-func Find(ctx context.Context, conn *chrome.Conn) ([]*Storage, error) {
-	frames, err := openFrames(ctx, conn)
+func (b *Browser) Find(ctx context.Context) ([]*Storage, error) {
+	frames, err := b.openFrames(ctx)
 	var found []*Storage
 	for _, f := range frames {
 		if f.background && f.session == nil {
@@ -52,7 +49,7 @@ func Find(ctx context.Context, conn *chrome.Conn) ([]*Storage, error) {
 		}
 		i := slices.IndexFunc(found, func(s *Storage) bool { return s.id == f.id })
 		if i < 0 {
-			i, found = len(found), append(found, &Storage{conn: conn, id: f.id})
+			i, found = len(found), append(found, &Storage{browser: b, id: f.id})
 		}
 		if found[i].host == nil && f.session != nil {
 			found[i].host = &f
@@ -61,7 +58,8 @@ func Find(ctx context.Context, conn *chrome.Conn) ([]*Storage, error) {
 	return found, err
 }
 
-func openFrames(ctx context.Context, conn *chrome.Conn) ([]frame, error) {
+func (b *Browser) openFrames(ctx context.Context) ([]frame, error) {
+	conn := b.conn
 	targets, err := cdp.Call(ctx, conn, target.GetTargets, target.GetTargetsParams{})
 	if err != nil {
 		return nil, err
@@ -75,11 +73,9 @@ func openFrames(ctx context.Context, conn *chrome.Conn) ([]frame, error) {
 	for i, info := range targets.TargetInfos {
 		asking.Go(func() {
 			for _, f := range framesOf(ctx, conn, info) {
-				separate := slices.Contains(contexts.BrowserContextIDs, info.BrowserContextID) ||
-					contexts.DefaultBrowserContextID != "" && info.BrowserContextID != contexts.DefaultBrowserContextID
-				if separate {
+				isOtherProfile := b.lastUsed != "" && info.BrowserContextID != b.lastUsed
+				if isOtherProfile || slices.Contains(contexts.BrowserContextIDs, info.BrowserContextID) {
 					f.id.context = info.BrowserContextID
-					f.id.partition += windowMark + strings.ToLower(string(f.id.context[:min(len(f.id.context), 8)]))
 				}
 				if hasStorage(f.id.origin) {
 					frames[i] = append(frames[i], f)

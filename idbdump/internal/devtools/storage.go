@@ -12,7 +12,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,39 +19,44 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/jstext"
 	"recached/idbdump/internal/place"
-	"recached/internal/chrome"
 	"recached/internal/fault"
 )
 
 // A Storage is one origin's storage in a running browser.
 type Storage struct {
-	conn *chrome.Conn
-	id   storageID
+	browser *Browser
+	id      storageID
 	// host is an open frame or worker to work in. Without one, a blank tab is made.
 	host   *frame
 	remote *remote
 	ownTab target.ID
 }
 
-// Blank returns an origin's first-party storage, reached without any tab of the user's.
-func Blank(conn *chrome.Conn, origin string) *Storage {
-	return &Storage{conn: conn, id: storageID{origin: origin}}
+// Blank returns an origin's first-party storage in the last used profile, reached without any tab of the user's.
+func (b *Browser) Blank(origin string) *Storage {
+	return &Storage{browser: b, id: storageID{origin: origin}}
 }
 
 // Close closes the blank tab, if one was made.
 func (s *Storage) Close() {
 	if s.ownTab != "" {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		// A hidden tab also ends with the connection.
-		_, _ = cdp.Call(ctx, s.conn, target.CloseTarget, target.CloseTargetParams{TargetID: s.ownTab})
+		s.browser.closeTab(s.ownTab)
 		s.ownTab = ""
 	}
 }
 
 // Site describes the storage.
 func (s *Storage) Site() place.Site {
-	return place.Site{Origin: s.id.origin, Partition: s.id.partition, Format: "running browser"}
+	site := place.Site{Origin: s.id.origin, Partition: s.id.partition, Format: "running browser"}
+	if s.id.context != "" {
+		site.Partition += windowOf(s.id.context)
+		return site
+	}
+	site.Profile = s.browser.profile
+	if s.browser.MarkAll {
+		site.Partition += s.browser.Window()
+	}
+	return site
 }
 
 func (s *Storage) run(ctx context.Context, job string, input []byte, w io.Writer) error {
@@ -125,9 +129,12 @@ func (s *Storage) Erase(ctx context.Context, database string) error {
 	return s.run(ctx, "erase", jstext.AppendQuoted(nil, database), io.Discard)
 }
 
-// Prepare counts the origin's open tabs.
+// Prepare counts the origin's open tabs, and finds the profile's folder for [Storage.Site].
 func (s *Storage) Prepare(ctx context.Context, _ place.Options) (place.Traits, error) {
-	frames, err := openFrames(ctx, s.conn)
+	if s.id.context == "" {
+		s.browser.Profile(ctx)
+	}
+	frames, err := s.browser.openFrames(ctx)
 	traits := place.Traits{Shared: true}
 	for _, f := range frames {
 		if f.id == s.id && f.target != s.ownTab && !f.background {

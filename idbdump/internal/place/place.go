@@ -25,6 +25,8 @@ type Site struct {
 	// Partition tells apart storage of one origin: another top-level site, a bucket, a private window.
 	Partition string
 	Format    string
+	// Profile is the folder of the browser profile, where the place itself knows it.
+	Profile string
 	// Path opens just this place. It is empty in a running browser.
 	Path string
 	// Files are the paths whose sizes add up to the size on disk.
