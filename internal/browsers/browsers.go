@@ -20,7 +20,8 @@ type Install struct {
 	// programs may start it headless. Firefox has none, since its files are never changed.
 	programs []string
 	// Scratch is where a confined browser may keep a scratch profile, or "" for anywhere.
-	Scratch string
+	Scratch  string
+	policies policyHome
 }
 
 // A product gives a browser's folders and programs on each system.
@@ -29,20 +30,21 @@ type product struct {
 	linuxData, linuxPrograms             string
 	flatpak, snap, snapData              string
 	macData, windowsData, windowsProgram string
+	policies                             policyHome
 }
 
 // The name of each product is also that of its macOS application.
 var chromiumFamily = []product{
-	{"Chromium", "chromium", "chromium chromium-browser", "org.chromium.Chromium", "chromium", "common/chromium", "Chromium", "Chromium", "chrome.exe"},
-	{"Google Chrome", "google-chrome", "google-chrome-stable google-chrome", "com.google.Chrome", "", "", "Google/Chrome", "Google/Chrome", "chrome.exe"},
-	{"Google Chrome Beta", "google-chrome-beta", "google-chrome-beta", "", "", "", "Google/Chrome Beta", "Google/Chrome Beta", "chrome.exe"},
-	{"Google Chrome Dev", "google-chrome-unstable", "google-chrome-unstable", "com.google.ChromeDev", "", "", "Google/Chrome Dev", "Google/Chrome Dev", "chrome.exe"},
-	{"Google Chrome Canary", "google-chrome-canary", "google-chrome-canary", "", "", "", "Google/Chrome Canary", "Google/Chrome SxS", "chrome.exe"},
-	{"Microsoft Edge", "microsoft-edge", "microsoft-edge-stable microsoft-edge", "com.microsoft.Edge", "", "", "Microsoft Edge", "Microsoft/Edge", "msedge.exe"},
-	{"Microsoft Edge Beta", "microsoft-edge-beta", "microsoft-edge-beta", "", "", "", "Microsoft Edge Beta", "Microsoft/Edge Beta", "msedge.exe"},
-	{"Microsoft Edge Dev", "microsoft-edge-dev", "microsoft-edge-dev", "", "", "", "Microsoft Edge Dev", "Microsoft/Edge Dev", "msedge.exe"},
-	{"Brave Browser", "BraveSoftware/Brave-Browser", "brave-browser brave", "com.brave.Browser", "brave", "current/.config/BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser", "brave.exe"},
-	{"Vivaldi", "vivaldi", "vivaldi-stable vivaldi", "com.vivaldi.Vivaldi", "vivaldi", "current/.config/vivaldi", "Vivaldi", "Vivaldi", "vivaldi.exe"},
+	{"Chromium", "chromium", "chromium chromium-browser", "org.chromium.Chromium", "chromium", "common/chromium", "Chromium", "Chromium", "chrome.exe", chromiumPolicies},
+	{"Google Chrome", "google-chrome", "google-chrome-stable google-chrome", "com.google.Chrome", "", "", "Google/Chrome", "Google/Chrome", "chrome.exe", chromePolicies},
+	{"Google Chrome Beta", "google-chrome-beta", "google-chrome-beta", "", "", "", "Google/Chrome Beta", "Google/Chrome Beta", "chrome.exe", chromePolicies},
+	{"Google Chrome Dev", "google-chrome-unstable", "google-chrome-unstable", "com.google.ChromeDev", "", "", "Google/Chrome Dev", "Google/Chrome Dev", "chrome.exe", chromePolicies},
+	{"Google Chrome Canary", "google-chrome-canary", "google-chrome-canary", "", "", "", "Google/Chrome Canary", "Google/Chrome SxS", "chrome.exe", chromePolicies},
+	{"Microsoft Edge", "microsoft-edge", "microsoft-edge-stable microsoft-edge", "com.microsoft.Edge", "", "", "Microsoft Edge", "Microsoft/Edge", "msedge.exe", edgePolicies},
+	{"Microsoft Edge Beta", "microsoft-edge-beta", "microsoft-edge-beta", "", "", "", "Microsoft Edge Beta", "Microsoft/Edge Beta", "msedge.exe", edgePolicies},
+	{"Microsoft Edge Dev", "microsoft-edge-dev", "microsoft-edge-dev", "", "", "", "Microsoft Edge Dev", "Microsoft/Edge Dev", "msedge.exe", edgePolicies},
+	{"Brave Browser", "BraveSoftware/Brave-Browser", "brave-browser brave", "com.brave.Browser", "brave", "current/.config/BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser", "brave.exe", bravePolicies},
+	{"Vivaldi", "vivaldi", "vivaldi-stable vivaldi", "com.vivaldi.Vivaldi", "vivaldi", "current/.config/vivaldi", "Vivaldi", "Vivaldi", "vivaldi.exe", vivaldiPolicies},
 }
 
 // Known returns every place where this system's browsers keep profiles, present or not.
@@ -60,15 +62,15 @@ func known(system string, env func(string) string) []Install {
 
 func onLinux(home, config string) (installs []Install) {
 	for _, p := range chromiumFamily {
-		installs = append(installs, Install{Name: p.name, Data: filepath.Join(config, p.linuxData), programs: strings.Fields(p.linuxPrograms)})
+		installs = append(installs, Install{Name: p.name, Data: filepath.Join(config, p.linuxData), programs: strings.Fields(p.linuxPrograms), policies: p.policies})
 		if p.snap != "" {
 			root := filepath.Join(home, "snap", p.snap)
-			installs = append(installs, Install{p.name + " (Snap)", filepath.Join(root, p.snapData), []string{"/snap/bin/" + p.snap}, filepath.Join(root, "common")})
+			installs = append(installs, Install{p.name + " (Snap)", filepath.Join(root, p.snapData), []string{"/snap/bin/" + p.snap}, filepath.Join(root, "common"), p.policies})
 		}
 		if p.flatpak != "" {
 			root, launcher := filepath.Join(home, ".var/app", p.flatpak), "flatpak/exports/bin/"+p.flatpak
 			programs := []string{filepath.Join(home, ".local/share", launcher), "/var/lib/" + launcher}
-			installs = append(installs, Install{p.name + " (Flatpak)", filepath.Join(root, "config", p.linuxData), programs, filepath.Join(root, "cache")})
+			installs = append(installs, Install{p.name + " (Flatpak)", filepath.Join(root, "config", p.linuxData), programs, filepath.Join(root, "cache"), p.policies})
 		}
 	}
 	return append(installs,
@@ -84,7 +86,7 @@ func onMac(home string) (installs []Install) {
 	support := filepath.Join(home, "Library/Application Support")
 	for _, p := range chromiumFamily {
 		program := filepath.Join("/Applications", p.name+".app/Contents/MacOS", p.name)
-		installs = append(installs, Install{Name: p.name, Data: filepath.Join(support, p.macData), programs: []string{program, filepath.Join(home, program)}})
+		installs = append(installs, Install{Name: p.name, Data: filepath.Join(support, p.macData), programs: []string{program, filepath.Join(home, program)}, policies: p.policies})
 	}
 	return append(installs,
 		Install{Name: "Arc", Data: filepath.Join(support, "Arc/User Data")},
@@ -94,7 +96,7 @@ func onMac(home string) (installs []Install) {
 
 func onWindows(env func(string) string) (installs []Install) {
 	for _, p := range chromiumFamily {
-		install := Install{Name: p.name, Data: filepath.Join(env("LOCALAPPDATA"), p.windowsData, "User Data")}
+		install := Install{Name: p.name, Data: filepath.Join(env("LOCALAPPDATA"), p.windowsData, "User Data"), policies: p.policies}
 		for _, root := range []string{"ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"} {
 			install.programs = append(install.programs, filepath.Join(env(root), p.windowsData, "Application", p.windowsProgram))
 		}

@@ -48,9 +48,13 @@ func newScratch(original *Store, origin string, options place.Options) (*scratch
 			return nil, errors.New("changing a closed profile needs Chromium, Chrome, Edge or Brave, and none was found; install one, or name it with --browser")
 		}
 	}
+	if policy := browsers.UserDataPolicy(program); policy != "" {
+		return nil, fmt.Errorf("%s sets the policy UserDataDir, under which %s could start on your own profile and not on a scratch copy; "+
+			"name a browser without that policy with --browser, or change the cache with --cdp or --script", policy, filepath.Base(program))
+	}
 	root, remove, err := files.Scratch(install.Scratch)
 	if err != nil {
-		return nil, err
+		return nil, noRoom(cmp.Or(install.Scratch, os.TempDir()), err)
 	}
 	store := &Store{layout: layout{original.format, filepath.Join(root, "Default", storesFolder), original.format.layout(identifier(origin))}}
 	return &scratch{original, store, root, origin, program, options, remove}, nil
@@ -125,13 +129,17 @@ func (w *scratch) copyIn(wanted func(name string) bool) error {
 			}
 		}
 		if err != nil {
-			return fmt.Errorf("copy the store to a scratch folder: %w", err)
+			return cmp.Or(w.checkRoom(browserNeeds), fmt.Errorf("copy the store to a scratch folder: %w", err))
 		}
 	}
 	return nil
 }
 
 func (w *scratch) inBrowser(ctx context.Context, use func(*devtools.Storage) error) error {
+	return w.whileRoom(ctx, func(ctx context.Context) error { return w.runBrowser(ctx, use) })
+}
+
+func (w *scratch) runBrowser(ctx context.Context, use func(*devtools.Storage) error) error {
 	browser, err := chrome.Launch(ctx, w.program, w.root,
 		"--disable-extensions", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-features="+w.store.format.feature())
 	if err == nil {

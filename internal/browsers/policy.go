@@ -1,0 +1,100 @@
+package browsers
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"howett.net/plist"
+
+	"recached/internal/files"
+)
+
+// A policyHome says where an administrator's policies for one browser lie on each system.
+type policyHome struct{ linux, macBundle, windowsKey string }
+
+var (
+	chromiumPolicies = policyHome{"/etc/chromium*", "org.chromium.Chromium", "Chromium"}
+	chromePolicies   = policyHome{"/etc/opt/chrome*", "com.google.Chrome*", `Google\Chrome`}
+	edgePolicies     = policyHome{"/etc/opt/edge", "com.microsoft.Edge*", `Microsoft\Edge`}
+	bravePolicies    = policyHome{"/etc/brave", "com.brave.Browser*", `BraveSoftware\Brave`}
+	vivaldiPolicies  = policyHome{"/etc/vivaldi", "com.vivaldi.Vivaldi*", "Vivaldi"}
+)
+
+// userDataPolicy is the policy that overrides --user-data-dir.
+const userDataPolicy = "UserDataDir"
+
+// UserDataPolicy returns where a policy sets the user-data directory of a browser's program, or "" if none does.
+// For a program that is not recognised, the policy of any browser counts.
+func UserDataPolicy(program string) string {
+	for _, home := range policyHomesOf(program) {
+		var where string
+		switch runtime.GOOS {
+		case "windows":
+			where = registryPolicy(home.windowsKey)
+		case "darwin":
+			where = managedPreference("/Library/Managed Preferences", userName(), home.macBundle)
+		default:
+			where = policyFile(home.linux)
+		}
+		if where != "" {
+			return where
+		}
+	}
+	return ""
+}
+
+func policyHomesOf(program string) (homes []policyHome) {
+	program, _ = exec.LookPath(program) // one that is not found fails to start anyway
+	for _, install := range Known() {
+		isProgram := func(name string) bool {
+			found, err := exec.LookPath(name)
+			return err == nil && files.Absolute(found) == files.Absolute(program)
+		}
+		if slices.ContainsFunc(install.programs, isProgram) {
+			return []policyHome{install.policies}
+		}
+	}
+	return []policyHome{chromiumPolicies, chromePolicies, edgePolicies, bravePolicies, vivaldiPolicies}
+}
+
+func userName() string {
+	current, err := user.Current()
+	if err != nil {
+		return "*"
+	}
+	return current.Username
+}
+
+// managedPreference looks in the property lists that a configuration profile installs, for the Mac or for one user.
+func managedPreference(root, user, bundle string) string {
+	for _, folder := range []string{root, filepath.Join(root, user)} {
+		paths, _ := filepath.Glob(filepath.Join(folder, bundle+".plist")) // the pattern is well formed
+		for _, path := range paths {
+			data, _ := os.ReadFile(path) // what cannot be read here, the browser cannot read either
+			var policies struct{ UserDataDir string }
+			if _, err := plist.Unmarshal(data, &policies); err == nil && policies.UserDataDir != "" {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+// policyFile looks in Linux's policy files. Chromium's own source heeds this policy only on Windows
+// and macOS, but no build's promise of that is worth a user's profile.
+func policyFile(root string) string {
+	paths, _ := filepath.Glob(filepath.Join(root, "policies", "managed", "*")) // the pattern is well formed
+	for _, path := range paths {
+		data, _ := os.ReadFile(path) // what cannot be read here, the browser cannot read either
+		// Chromium allows comments and trailing commas in these files, so a JSON parser would miss some.
+		if bytes.Contains(data, []byte(`"`+userDataPolicy+`"`)) {
+			return path
+		}
+	}
+	return ""
+}
