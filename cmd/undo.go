@@ -1,6 +1,8 @@
 package cmd
 
 import (
+	"path/filepath"
+
 	"recached/cmd/internal/report"
 	"recached/internal/files"
 	"recached/replay"
@@ -26,8 +28,11 @@ func undoCommand(c *change, target *subject, r *report.Change) string {
 		return ""
 	}
 	flags := []string{"--from", files.Resolve(r.Backup)}
-	if c.browser != "" {
-		flags = append(flags, "--browser", c.browser)
+	if program := c.browser; program != "" {
+		if program != filepath.Base(program) { // a bare name is looked up in PATH
+			program = files.Absolute(program)
+		}
+		flags = append(flags, "--browser", program)
 	}
 	if len(r.Before.Problems()) > 0 {
 		flags = append(flags, "--drop-unreadable")

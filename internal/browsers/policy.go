@@ -85,8 +85,8 @@ func managedPreference(root, user, bundle string) string {
 	return ""
 }
 
-// policyFile looks in Linux's policy files. Chromium's own source heeds this policy only on Windows
-// and macOS, but no build's promise of that is worth a user's profile.
+// policyFile looks in Linux's policy files. Chromium ignores this policy there, but another
+// browser may not, and a refusal costs less than a user's profile.
 func policyFile(root string) string {
 	paths, _ := filepath.Glob(filepath.Join(root, "policies", "managed", "*")) // the pattern is well formed
 	for _, path := range paths {

@@ -116,7 +116,9 @@ func (b *Browser) openHidden(ctx context.Context, url string, in cdp.BrowserCont
 		b.closeTab(tab.TargetID)
 		return "", err
 	}
-	b.lastUsed = made.TargetInfo.BrowserContextID
+	if b.lastUsed == "" {
+		b.lastUsed = made.TargetInfo.BrowserContextID
+	}
 	return tab.TargetID, nil
 }
 
