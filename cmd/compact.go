@@ -21,7 +21,8 @@ same keys, the outbox stays as it is, and the app's SDK can still read the rows.
 
 It erases the history of every key, expired keys, unusable rows, and the rows
 that show the age and order of pending writes, so run repair first. Relative
-expiry times become fixed. It replays at the earlier of the clock and now.`,
+expiry times become fixed. It replays at the earlier of the clock and now, and
+never loses a key that is live now.`,
 		Example: `  recached compact --cdp 9222
   recached compact --profile ~/.config/chromium --dry-run
   recached compact dump.json -o small.json --yes`,
