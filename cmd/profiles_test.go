@@ -23,7 +23,7 @@ func (u *user) twoProfiles() (b *browser, personal, work *idbdump.Database) {
 	return u.startBrowser(userData, rig.LevelDB, rig.WithWindows), personal, work
 }
 
-func (b *browser) useProfile(name, url string) { b.u.ok(b.UseProfile(b.u.Context(), name, url)) }
+func (b *browser) useProfile(name string) { b.u.ok(b.UseProfile(b.u.Context(), name)) }
 
 func TestAChangeAndItsUndoHitTheSameProfile(t *testing.T) {
 	u := newUser(t)
@@ -32,7 +32,7 @@ func TestAChangeAndItsUndoHitTheSameProfile(t *testing.T) {
 	_, undo, _ := strings.Cut(plan, "\nUndo")
 	undo = strings.TrimSpace(undo) + " --yes --discard-newer"
 
-	b.useProfile("Work", "about:blank")
+	b.useProfile("Work")
 	if r := u.shell(undo).says("Work", "Default", "click on a window"); r.code != 2 {
 		t.Errorf("with the other profile in front, the undo exited %d", r.code)
 	}
@@ -40,7 +40,7 @@ func TestAChangeAndItsUndoHitTheSameProfile(t *testing.T) {
 	u.run(2, "inspect", b.cdp(), appOrigin).says("several profiles")
 	u.sameRows(u.export(b.cdp(), appOrigin, "--cdp-profile=Work"), work)
 
-	b.useProfile("Default", "about:blank")
+	b.useProfile("Default")
 	u.shell(undo).says("Done.")
 	u.sameRows(u.export(filepath.Join(b.userData, "Default")), personal)
 	u.sameRows(u.export(filepath.Join(b.userData, "Work")), work)
@@ -51,7 +51,7 @@ func TestTabsInTwoProfilesAreToldApart(t *testing.T) {
 	u := newUser(t)
 	b, personal, work := u.twoProfiles()
 	inDefault := b.open(sim.Origin)
-	b.useProfile("Work", "about:blank")
+	b.useProfile("Work")
 	u.sameRows(u.export(b.cdp(), appOrigin), personal) // the one tab of the app says which is meant
 
 	b.open(sim.Origin)
@@ -66,7 +66,7 @@ func TestTabsInTwoProfilesAreToldApart(t *testing.T) {
 		t.Errorf("the chosen profile has %d rows", rows)
 	}
 
-	b.useProfile("Default", "about:blank")
+	b.useProfile("Default")
 	u.shell(undo + " --yes").says("Done.")
 	u.sameRows(inDefault.rows(replay.Name), personal)
 	u.sameRows(u.export(b.cdp(), "--origin", labels[1]), work)

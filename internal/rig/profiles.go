@@ -18,8 +18,8 @@ import (
 // WithWindows is the flag for a browser that can open a second profile, as a headless one cannot. It still needs no display.
 const WithWindows = chrome.NoDisplay
 
-// UseProfile opens a page in one of the browser's profiles, as a click on its icon does. That profile is then the one used last.
-func (c *Chromium) UseProfile(ctx context.Context, name, url string) error {
+// UseProfile opens a window of one of the browser's profiles, as a click on its icon does. That profile is then the one used last.
+func (c *Chromium) UseProfile(ctx context.Context, name string) error {
 	before, err := cdp.Call(ctx, c, target.GetBrowserContexts, cdp.Empty{})
 	if err != nil {
 		return err
@@ -28,7 +28,7 @@ func (c *Chromium) UseProfile(ctx context.Context, name, url string) error {
 		return err
 	}
 	// A second start hands its command line to the running browser, and exits.
-	args := []string{"--user-data-dir=" + c.userData, "--profile-directory=" + name, "--new-window", WithWindows, "--disable-background-networking", url}
+	args := []string{"--user-data-dir=" + c.userData, "--profile-directory=" + name, "--new-window", WithWindows, "--disable-background-networking", "about:blank"}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
