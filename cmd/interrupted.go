@@ -40,6 +40,9 @@ func restoreCommands(i source.Interruption) (commands []string) {
 		if restore.Database != replay.Name {
 			words = append(words, "--database", restore.Database)
 		}
+		if restore.Incomplete {
+			words = append(words, "--drop-unreadable")
+		}
 		commands = append(commands, view.ShellLine(words...))
 	}
 	return commands

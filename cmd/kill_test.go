@@ -156,6 +156,27 @@ func (v victim) startTheBrowser(visit int) {
 // recovers does as the warning says, and checks what the browser then reads, and that nothing stays behind.
 func (v victim) recovers(visit int) {
 	v.Helper()
+	v.restores(visit)
+	v.afterKill = false
+	v.run(0, "repair", v.userData, simAt, "--yes", "--fix=doubled-list", "--backup", v.backup+"2").omits("warning: a change was interrupted while")
+	for _, dir := range []string{v.stores(), filepath.Dir(v.backup)} {
+		if left := must(filepath.Glob(dir + "/*.recached-*")); len(left) > 0 {
+			v.Errorf("the next change left %v", left)
+		}
+	}
+}
+
+// printedRestores returns the commands that the warning gives, and the warning.
+func (u *user) printedRestores(source string) (commands []string, warning string) {
+	warning = u.try("list", source).err
+	for _, match := range regexp.MustCompile(`(?m)^Old rows: (recached restore .*)$`).FindAllStringSubmatch(warning, -1) {
+		commands = append(commands, match[1])
+	}
+	return commands, warning
+}
+
+func (v victim) restores(visit int) {
+	v.Helper()
 	appWrote := visit >= runsTheApp
 	withNewWrite := func(db *idbdump.Database) *idbdump.Database {
 		if !appWrote {
@@ -163,8 +184,7 @@ func (v victim) recovers(visit int) {
 		}
 		return db.With(replay.Outbox, append(meanwhile().Rows(replay.Outbox), db.Rows(replay.Outbox)...))
 	}
-	warning := v.try("inspect", v.userData).err
-	printed := regexp.MustCompile(`(?m)^Old rows: (recached restore .*)$`).FindStringSubmatch(warning)
+	printed, warning := v.printedRestores(v.userData)
 	if files.Exists(v.backup) { // a backup is whole, or it has no name
 		v.sameRows(readDump(v.backup), v.old)
 		if printed != nil && !strings.Contains(warning, "The backup is "+v.backup) {
@@ -179,21 +199,13 @@ func (v victim) recovers(visit int) {
 			want = withNewWrite(v.compacted)
 		}
 	case appWrote:
-		v.shell(printed[1]+" --yes").says("SET meanwhile 1", "--discard-newer")
-		replaced := decode[changeReport](v.shell(printed[1] + " --yes --discard-newer --json")).Backup
+		v.shell(printed[0]+" --yes").says("SET meanwhile 1", "--discard-newer")
+		replaced := decode[changeReport](v.shell(printed[0] + " --yes --discard-newer --json")).Backup
 		v.run(0, "inspect", replaced).says("meanwhile")
 	default:
-		v.shell(printed[1] + " --yes").says("Done.")
+		v.shell(printed[0] + " --yes").says("Done.")
 	}
 	v.sameRows(v.browserReads(v.userData, rig.SQLite, sim.Origin, replay.Name), want)
-
-	v.afterKill = false
-	v.run(0, "repair", v.userData, simAt, "--yes", "--fix=doubled-list", "--backup", v.backup+"2").omits("warning: a change was interrupted while")
-	for _, dir := range []string{v.stores(), filepath.Dir(v.backup)} {
-		if left := must(filepath.Glob(dir + "/*.recached-*")); len(left) > 0 {
-			v.Errorf("the next change left %v", left)
-		}
-	}
 }
 
 func TestAKillAtEachStepLosesNoWrite(t *testing.T) {
@@ -242,7 +254,69 @@ func TestTheFirstReleaseKilledBetweenItsMoves(t *testing.T) {
 	v.ok(os.WriteFile(filepath.Join(v.swapFolder(), "journal.json"), fmt.Appendf(nil, `{"format":"recached-swap/1","had":[%q,%q]}`, name, blobs), 0o600))
 	v.ok(os.Rename(v.store(), filepath.Join(v.swapFolder(), "old", name)))
 	v.startTheBrowser(opensTheDatabase)
-	v.recovers(opensTheDatabase)
+	v.restores(opensTheDatabase)
+}
+
+func makeDatabase(name, value string) string {
+	return fmt.Sprintf(`(async () => {
+		const opening = indexedDB.open(%q, 1);
+		opening.onupgradeneeded = () => opening.result.createObjectStore("rows").put(%s, "key");
+		(await answer(opening)).close();
+	})()`, name, value)
+}
+
+func TestAKillSparesTheOriginsOtherDatabases(t *testing.T) {
+	v := victims(newUser(t), rig.LevelDB)(t)
+	inBrowser := func(scripts ...string) {
+		b := v.startBrowser(v.userData, v.format)
+		page := b.open(sim.Origin)
+		for _, script := range scripts {
+			page.eval(script)
+		}
+		v.ok(b.Quit(v.Context()))
+	}
+	runsEach := func(count int) (warning string) {
+		t.Helper()
+		commands, warning := v.printedRestores(v.userData)
+		if len(commands) != count {
+			t.Fatalf("want %d commands:\n%s", count, warning)
+		}
+		for _, command := range commands {
+			v.shell(command + " --yes").says("Done.")
+		}
+		v.sameRows(v.export(v.userData), v.old)
+		v.run(0, "export", v.userData, "--database=notes").says("a note")
+		return warning
+	}
+	inBrowser(makeDatabase("notes", `"a note"`), makeDatabase("media", `new Blob(["a photo"])`))
+	v.killAt(v.commit(), v.compact("--no-backup")...)
+	runsEach(1)
+
+	v.killAt(v.commit(), v.compact("--no-backup")...)
+	inBrowser(makeDatabase("media", `"a default"`))
+	if warning := runsEach(2); !strings.Contains(warning, `No command can restore all of "media"`) {
+		t.Errorf("the warning is silent on the Blob:\n%s", warning)
+	}
+	v.run(0, "export", filepath.Join(v.swapFolder(), "old"), "--database=media").says("a Blob")
+}
+
+func TestThePrintedRestoreHasTheFlagsAndPathThatItNeeds(t *testing.T) {
+	v := victims(newUser(t), rig.LevelDB)(t)
+	v.ok(os.RemoveAll(v.blobs()))
+	v.killAt(v.commit(), v.compact("--drop-unreadable")...)
+	profile, moved := filepath.Join(v.userData, "Default"), filepath.Join(v.TempDir(), "real")
+	v.ok(os.Rename(profile, moved))
+	v.ok(os.Symlink(moved, profile))
+	commands, _ := v.printedRestores(v.userData)
+
+	lock := filepath.Join(v.userData, "SingletonLock")
+	v.ok(os.Symlink("other-host-123", lock))
+	if r := v.shell(commands[0] + " --yes"); r.code != 5 {
+		t.Errorf("in a profile that is in use, it exited %d", r.code)
+	}
+	v.ok(os.Remove(lock))
+	v.shell(commands[0] + " --yes").says("Done.")
+	v.run(0, "inspect", v.userData).says("12 pending writes").omits("interrupted")
 }
 
 func TestNothingIsClearedUpBeforeConsent(t *testing.T) {

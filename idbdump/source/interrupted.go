@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"recached/idbdump/internal/chromium"
 	"recached/idbdump/internal/place"
 	"recached/internal/files"
+	"recached/internal/words"
 )
 
 // An Interruption is a change of a closed profile that was killed, and left its swap folder behind.
@@ -24,7 +26,11 @@ type Interruption struct {
 }
 
 // A Restore names a database, and the backup or store that holds its old rows.
-type Restore struct{ Database, From string }
+type Restore struct {
+	Database, From string
+	// Incomplete means that From has rows that cannot be read, which the killed change had consent to drop.
+	Incomplete bool
+}
 
 // interruptionsIn returns what killed changes have left in a place.
 func (f *Found) interruptionsIn(ctx context.Context, p place.Place) (found []Interruption) {
@@ -35,12 +41,18 @@ func (f *Found) interruptionsIn(ctx context.Context, p place.Place) (found []Int
 	site := store.Site()
 	for _, left := range store.Interruptions(ctx) {
 		left = withBackup(left)
-		i := Interruption{Warning: f.shown(left.Warning), Label: site.Origin + site.Partition}
+		i := Interruption{Label: site.Origin + site.Partition}
 		// The profile stays the right target even if the browser makes a store in the other format.
-		i.Target = cmp.Or(store.Profile(), files.Absolute(site.Path))
+		i.Target = cmp.Or(store.NamedProfile(), files.Absolute(site.Path))
 		if f.readOnly == "" {
-			i.Restores = restoresOf(left)
+			var stranded []string
+			i.Restores, stranded = restoresOf(ctx, left)
+			if len(stranded) > 0 {
+				left.Warning += fmt.Sprintf(". No command can restore all of %s, since some values cannot be read or kept in a dump; "+
+					"for those, close the browser, and put the folders in %s in place of the new store's", words.Some(stranded), filepath.Dir(left.OldStore))
+			}
 		}
+		i.Warning = f.shown(left.Warning)
 		found = append(found, i)
 	}
 	return found
@@ -66,16 +78,46 @@ func withBackup(left place.Interruption) place.Interruption {
 	return left
 }
 
-func restoresOf(left place.Interruption) (restores []Restore) {
-	if left.Backup != "" {
-		restores = append(restores, Restore{left.Changed, left.Backup})
+// restoresOf returns the restores that lose nothing, and the databases that have none.
+func restoresOf(ctx context.Context, left place.Interruption) (restores []Restore, stranded []string) {
+	names := left.Databases
+	if left.Changed != "" { // it comes first
+		others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == left.Changed })
+		names = append([]string{left.Changed}, others...)
 	}
-	for _, name := range left.Databases {
-		if left.Backup == "" || name != left.Changed {
-			restores = append(restores, Restore{name, left.OldStore})
+	for _, name := range names {
+		restore := Restore{Database: name, From: left.OldStore}
+		if name == left.Changed && left.Backup != "" {
+			restore.From = left.Backup
+		}
+		if restore.From == "" {
+			continue
+		}
+		restore.Incomplete = !readsWhole(ctx, restore)
+		if restore.Incomplete && name != left.Changed {
+			stranded = append(stranded, name)
+			continue
+		}
+		restores = append(restores, restore)
+		if !left.Overtaken { // any one restore puts the whole store back
+			return restores, nil
 		}
 	}
-	return restores
+	return restores, stranded
+}
+
+func readsWhole(ctx context.Context, restore Restore) bool {
+	found, err := Find(ctx, Query{Path: restore.From, Name: restore.Database})
+	if err != nil {
+		return false
+	}
+	defer found.Close()
+	cache, err := found.One()
+	if err != nil {
+		return false
+	}
+	db, err := cache.Read(ctx)
+	return err == nil && len(db.Problems()) == 0
 }
 
 // keptCopyOf returns the newest copy of a store that lies with a backup in the user's state folder, or "".

@@ -27,8 +27,8 @@ func (w swap) oldStore(ctx context.Context) *Store {
 func (s *Store) Interruptions(ctx context.Context) (found []place.Interruption) {
 	for _, w := range s.overtakenSwaps() {
 		found = append(found, w.interruption(ctx, fmt.Sprintf(
-			"a change was interrupted while it swapped the store, and the browser has since made a new one that lacks the old rows. "+
-				"Keep %s until they are restored. If the app has written since, restore first lists what it would replace", w.folder)))
+			"a change was interrupted while it swapped the store, and the browser has since made a new one. "+
+				"The old one is in %s; keep that folder until its rows are restored. If the app has written since, restore first lists what it would replace", w.folder)))
 	}
 	switch w := s.swap(); {
 	case !files.Exists(w.journal()):
@@ -59,9 +59,10 @@ func (w swap) interruption(ctx context.Context, warning string) place.Interrupti
 		Warning: warning, Backup: j.Backup, Changed: j.Database,
 		OldStore: w.old(w.parts[0]), LacksBlobs: slices.ContainsFunc(w.parts, w.leftInPlace),
 	}
+	found.Overtaken = w.overtaken()
 	databases, _ := w.oldStore(ctx).Catalog(ctx) // restore reports any damage
-	for _, db := range databases {
-		found.Databases = append(found.Databases, db.Name)
+	for _, outline := range databases {
+		found.Databases = append(found.Databases, outline.Name)
 	}
 	return found
 }
@@ -91,6 +92,7 @@ func (s *Store) markOvertaken() (err error) {
 }
 
 // holdsRowsOf reports whether every row of every database in old has been restored to s.
+// A row that cannot be read, such as a Blob, never has.
 func (s *Store) holdsRowsOf(ctx context.Context, old *Store) bool {
 	databases, err := old.Catalog(ctx)
 	if err != nil {
@@ -99,7 +101,7 @@ func (s *Store) holdsRowsOf(ctx context.Context, old *Store) bool {
 	for _, outline := range databases {
 		was, failure := old.Read(ctx, outline.Name)
 		is, err := s.Read(ctx, outline.Name)
-		if failure != nil || err != nil || len(was.Damage) > 0 || !hasEveryRow(is, was) {
+		if failure != nil || err != nil || len(was.Problems()) > 0 || !hasEveryRow(is, was) {
 			return false
 		}
 	}
@@ -109,12 +111,7 @@ func (s *Store) holdsRowsOf(ctx context.Context, old *Store) bool {
 func hasEveryRow(db, of *idbdump.Database) bool {
 	for _, store := range of.Stores {
 		for wanted, found := range idbdump.Pairs(store.Rows, db.Rows(store.Name)) {
-			switch {
-			case wanted == nil:
-			case found == nil:
-				return false
-			case wanted.Value.Kind == idbdump.Unreadable: // its blob is gone, and the row came from the backup
-			case !found.Value.Equal(wanted.Value):
+			if wanted != nil && (found == nil || !found.Value.Equal(wanted.Value)) {
 				return false
 			}
 		}

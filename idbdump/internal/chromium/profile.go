@@ -40,6 +40,14 @@ func (s *Store) NoteProfile(profile string) {
 	s.addPath(path)
 }
 
+// NamedProfile is [Store.Profile] with the links that led to it, which may be all that ties it to its browser's lock.
+func (s *Store) NamedProfile() string {
+	if len(s.profiles) == 0 {
+		return ""
+	}
+	return s.profiles[1]
+}
+
 // Profile returns the profile directory that the store lies in, or "" if it lies in none.
 func (s *Store) Profile() string {
 	if len(s.profiles) == 0 {

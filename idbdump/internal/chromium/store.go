@@ -16,7 +16,7 @@ import (
 type Store struct {
 	site place.Site
 	layout
-	// profiles are the profiles that use the store, each as its path was given and without links.
+	// profiles are the profiles that use the store, each first without links and then as its path was given.
 	profiles []string
 	// only, if set, is the one SQLite file that the user named.
 	only string

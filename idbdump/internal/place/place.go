@@ -64,6 +64,8 @@ type Interruption struct {
 	// OldStore, if set, is the store from before the change, which the browser cannot see. It holds Databases.
 	OldStore  string
 	Databases []string
+	// Overtaken means that a browser has made a new store, so that OldStore cannot simply be put back.
+	Overtaken bool
 	// LacksBlobs means that the blobs of OldStore were left where a browser deletes them.
 	LacksBlobs bool
 }
