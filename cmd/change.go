@@ -102,7 +102,7 @@ func (a *app) draft(ctx context.Context, c *change, target *subject) (_ *source.
 		}
 	}
 	if c.output != "" || c.script {
-		options.Redirect = func(db *idbdump.Database) error { return a.writeResult(c.output, target.cache.Captured(db)) }
+		options.Redirect = func(db *idbdump.Database) error { return a.writeResult(ctx, c.output, target, db) }
 	}
 	a.progress.Step("Reading the cache")
 	begun, err := target.cache.Begin(ctx, options)
@@ -132,6 +132,10 @@ func (a *app) draft(ctx context.Context, c *change, target *subject) (_ *source.
 	if target.place.path == "" && target.cache.Profile != "" {
 		r.Target += " in " + target.cache.Profile
 	}
+	if r.Needed && target.place.cdp != "" && target.cache.Profile == "" && target.cache.LabelInProfile() != target.cache.Label() {
+		plan.Caution("The browser does not say which profile or private window this is, so the undo command works only while it has this tab open. " +
+			"Later, restore the backup with --cdp-profile and the profile's folder.")
+	}
 	r.Interrupted = begun.Interrupted
 	if r.Needed && !c.script {
 		r.Backup, r.Kept = options.Backup, begun.KeptIn
@@ -152,7 +156,7 @@ func (a *app) finishChange(ctx context.Context, c *change, target *subject, begu
 	switch {
 	case c.dryRun:
 	case !r.Needed && c.output != "": // so that the next step of a script finds its file
-		if err := a.writeDump(c.output, target.cache.Captured(target.db)); err != nil {
+		if err := a.writeResult(ctx, c.output, target, target.db); err != nil {
 			return err
 		}
 		r.Output = c.output

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,15 +27,16 @@ var runs = flag.Int("runs", 2, "how many seeded kills and races to run on each f
 
 const renames = "rename,renameat,renameat2"
 
-// traced returns a command in which strace does something to each of some system calls on a path.
+// traced returns a command in which strace does something to each of some system calls on a path, or on any if that is empty.
 func (u *user) traced(calls, path, fault string, args ...string) *exec.Cmd {
 	u.Helper()
 	_, err := exec.LookPath("strace")
 	u.installed(err)
-	command := exec.Command("strace", append([]string{
-		"--follow-forks", "--detach-on=execve", "--quiet=all", "--output=/dev/null", "--trace-path=" + path,
-		"--inject=" + calls + ":" + fault, must(os.Executable()),
-	}, args...)...)
+	flags := []string{"--follow-forks", "--detach-on=execve", "--quiet=all", "--output=/dev/null", "--inject=" + calls + ":" + fault}
+	if path != "" {
+		flags = append(flags, "--trace-path="+path)
+	}
+	command := exec.Command("strace", slices.Concat(flags, []string{must(os.Executable())}, args)...)
 	command.Env = u.environment()
 	return command
 }

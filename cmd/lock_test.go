@@ -134,3 +134,36 @@ func TestAMobileFileThatFailsToClose(t *testing.T) {
 		t.Errorf("exit code %d", r.code)
 	}
 }
+
+func TestAnOutputThatIsTheTargetOverwritesNoOtherChange(t *testing.T) {
+	u := newUser(t)
+	dump := u.dump(sim.Parse(outOfOrder))
+	session := u.onTerminal(80, "compact", dump, "-o", dump)
+	session.await("[y/N]")
+	u.change("repair", dump)
+	defer u.frozen(dump)()
+	session.send("y\n")
+	if code, screen := session.end(); code != 5 {
+		t.Errorf("exit code %d:\n%s", code, screen)
+	}
+}
+
+func TestAFileSystemWithoutLocksIsReadAndNotChanged(t *testing.T) {
+	u := newUser(t)
+	dump := u.dump(sim.Large(20, 5))
+	output := filepath.Join(filepath.Dir(dump), "out.json")
+	withoutLocks := func(code int, args ...string) result {
+		t.Helper()
+		r := u.finish(u.traced("flock", "", "error=ENOLCK", args...))
+		if r.code != code {
+			t.Errorf("%v exited %d: %s", args, r.code, r.err)
+		}
+		return r
+	}
+	withoutLocks(0, "inspect", mobileFile)
+	withoutLocks(0, "clear", dump, "--yes", "-o", output)
+	withoutLocks(1, "clear", dump, "--yes").says("no locks", "-o FILE")
+	if left := must(os.ReadDir(filepath.Dir(dump))); len(left) != 2 || len(frames(readDump(dump))) != 5 {
+		t.Errorf("the folder holds %v", left)
+	}
+}

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -36,7 +37,7 @@ func (a *app) write(path string, content func(io.Writer) error) error {
 
 // replaceFile keeps a file that it replaces under a numbered name, since that may be the only copy of something.
 func (a *app) replaceFile(path string, content func(io.Writer) error) error {
-	lock, err := files.Acquire(path)
+	lock, err := files.AcquireIfPossible(path)
 	if errors.Is(err, files.ErrHeld) {
 		return fault.Errorf(idbdump.ErrBusy, "%w; wait until that has ended", err)
 	}
@@ -65,8 +66,17 @@ func (a *app) writeDump(path string, db *idbdump.Database) error {
 }
 
 // writeResult is writeDump for the result of a change, which is read back from a file before it is called done.
-func (a *app) writeResult(path string, db *idbdump.Database) error {
-	if err := a.writeDump(path, db); err != nil || isStdout(path) {
+func (a *app) writeResult(ctx context.Context, path string, target *subject, db *idbdump.Database) error {
+	err := a.write(path, func(w io.Writer) error {
+		// This runs under the lock on path, which may be the target itself.
+		if files.Resolve(path) == files.Resolve(target.cache.Path) && !isStdout(path) {
+			if current, err := target.cache.Read(ctx); err != nil || current.Digest() != target.db.Digest() {
+				return fault.Errorf(idbdump.ErrBusy, "it changed after it was read; run the command again")
+			}
+		}
+		return idbdump.Write(w, target.cache.Captured(db))
+	})
+	if err != nil || isStdout(path) {
 		return err
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {

@@ -72,6 +72,9 @@ func (c *Change) exclusively(ctx context.Context, work func() error) error {
 	if errors.Is(err, files.ErrHeld) {
 		return errBeingChanged(c.cache.Path)
 	}
+	if errors.Is(err, files.ErrNoLocks) {
+		return fmt.Errorf("%s cannot be changed safely where it lies: %w; copy it to a local disk, or give -o FILE", c.cache.Path, err)
+	}
 	if err != nil {
 		return fmt.Errorf("write in %s: %w", filepath.Dir(path), files.Cause(err))
 	}

@@ -19,7 +19,7 @@ func Create(path string, write func(io.Writer) error) error {
 
 // Publish has build make a file or a folder under a temporary name, and then gives it a path that must not exist.
 func Publish(path string, build func(temp string) error) error {
-	lock, err := Acquire(path)
+	lock, err := AcquireIfPossible(path)
 	if err != nil {
 		return err
 	}

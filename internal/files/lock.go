@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -25,6 +26,9 @@ const lockPatience = 250 * time.Millisecond
 // ErrHeld means that another process holds the lock.
 var ErrHeld = errors.New("another recached process is changing it")
 
+// ErrNoLocks means that the file system cannot lock, as some network shares cannot.
+var ErrNoLocks = errors.New("its file system has no locks")
+
 // A Lock is the right to write one path.
 type Lock struct {
 	path string
@@ -43,10 +47,24 @@ func Acquire(path string) (*Lock, error) {
 	}
 }
 
+// AcquireIfPossible is [Acquire] for work that destroys nothing, and so may go on where the file system has no locks.
+func AcquireIfPossible(path string) (*Lock, error) {
+	lock, err := Acquire(path)
+	if errors.Is(err, ErrNoLocks) {
+		path = Resolve(path)
+		return &Lock{path: path, file: flock.New(path + lockSuffix)}, os.RemoveAll(path + tempSuffix)
+	}
+	return lock, err
+}
+
 func tryAcquire(path string) (*Lock, error) {
 	// Anyone may read the empty file, so that one left by a run under sudo locks nobody out.
 	file := flock.New(path+lockSuffix, flock.SetPermissions(0o644))
 	taken, err := file.TryLock()
+	if errors.Is(err, syscall.ENOLCK) || errors.Is(err, errors.ErrUnsupported) {
+		os.Remove(file.Path())
+		return nil, ErrNoLocks
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +135,7 @@ func Scratch(parent string) (dir string, remove func(), _ error) {
 	if parent == "" {
 		parent = os.TempDir()
 	}
-	lock, err := Acquire(filepath.Join(parent, "recached-"+strings.ToLower(rand.Text()[:10])))
+	lock, err := AcquireIfPossible(filepath.Join(parent, "recached-"+strings.ToLower(rand.Text()[:10])))
 	if err != nil {
 		return "", nil, err
 	}
