@@ -75,3 +75,10 @@ func TestARepairMendsWhatCheckFindsAtAFutureClock(t *testing.T) {
 	u.change("repair", sample)
 	u.run(0, "check", sample)
 }
+
+func TestAPlanSaysThatOnlyTheClockMakesAWriteStale(t *testing.T) {
+	u := newUser(t)
+	dump := u.dump(sim.Parse(fmt.Sprint("wal ", time.Now().UnixMilli()-sim.Start, ",A,0 SET k v\nout A,0 A:0 SET k v")))
+	u.run(0, "repair", dump, "--fix=stale-write", farAhead, "--dry-run").says("1 pending write is stale only at the clock")
+	u.run(0, "repair", u.dump(sim.Parse("wal 0,A,0 SET k v\nout A,0 A:0 SET k v")), "--fix=stale-write", farAhead, "--dry-run").says("never be sent").omits("only at the clock")
+}

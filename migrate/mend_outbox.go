@@ -35,6 +35,20 @@ func (m mender) dropWrites(f inspect.Finding) {
 	m.Step("Remove %s (%s).", words.Count(m.remove(replay.Outbox, f.Rows), "pending write"), f.ID)
 }
 
+// dropStale points out the writes that only the clock makes stale.
+func (m mender) dropStale(f inspect.Finding) {
+	staleNow := 0
+	for _, now := range inspect.Check(replay.Load(m.After, m.Now), inspect.Options{}) {
+		if now.ID == f.ID {
+			staleNow += len(now.Rows)
+		}
+	}
+	if fresh := len(f.Rows) - staleNow; fresh > 0 {
+		m.Caution("%s stale only at the clock, %s, and not yet now.", words.Counted(fresh, "pending write", "is", "are"), words.Moment(m.Options.At))
+	}
+	m.dropWrites(f)
+}
+
 // dropChosen takes no positions in the queue, since a second run would then drop another write.
 func (m mender) dropChosen(names []string) error {
 	chosen := inspect.Finding{ID: "--drop"}

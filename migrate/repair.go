@@ -66,7 +66,7 @@ var mends = []struct {
 	{"frame-too-large", mender.dropWrites},
 	{"frame-refused", mender.dropWrites},
 	{"queued-pubsub", mender.dropWrites},
-	{"stale-write", mender.dropWrites},
+	{"stale-write", mender.dropStale},
 	{"outbox-id-order", mender.orderClients},
 	{"outbox-tab-order", mender.orderTabs},
 	{"snapshot-over-write", mender.moveAfterSnapshot},
