@@ -11,6 +11,7 @@ import (
 	"recached/cmd"
 	"recached/idbdump"
 	"recached/idbdump/source"
+	"recached/inspect"
 	"recached/internal/rig"
 	"recached/internal/sim"
 	"recached/migrate"
@@ -136,5 +137,19 @@ func TestAScriptWithJSONAlwaysPrintsJSON(t *testing.T) {
 		if r := run(append(args, "-o", file)...); r.File != file || r.Script != "" {
 			t.Errorf("%s with -o gave %+v", args[0], r)
 		}
+	}
+}
+
+func TestANilFunctionAndAKeylessWriteAreTaken(t *testing.T) {
+	db := sim.Parse("out A,0 - PUBLISH news hello\nout A,1 A:0 SET k v")
+	c := replay.Load(db, sim.At)
+	if listed := inspect.PendingWrites(c, c.Reconnect(nil), nil); len(listed) != 2 {
+		t.Errorf("listed %v", listed)
+	}
+	if value := c.Result("k", []int{0, 1}); value == nil || value.Text != "v" {
+		t.Errorf("k would be %v", value)
+	}
+	if plan := must(migrate.Replace(sim.Empty(), db, migrate.Options{At: sim.At}, false, nil)); plan.After.Digest() != db.Digest() {
+		t.Errorf("the plan gives %v", plan.After)
 	}
 }

@@ -68,7 +68,7 @@ func Main() int {
 	return (&app{in: os.Stdin, out: os.Stdout, err: os.Stderr, unguard: unguard}).run(ctx, os.Args[1:])
 }
 
-// Root returns the tree of commands, to document or to execute with cobra's own streams.
+// Root returns the tree of commands, to document or to execute once with cobra's own streams.
 // A command that would exit with code 3 prints its report and returns no error.
 func Root() *cobra.Command { return (&app{unguard: func() {}}).root() }
 

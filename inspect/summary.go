@@ -73,12 +73,12 @@ type Pending struct {
 	Frame *replay.Bytes `json:"frame,omitzero"`
 }
 
-// PendingWrites lists the writes that wanted accepts, in send order.
+// PendingWrites lists the writes that wanted accepts, or all if it is nil, in send order.
 func PendingWrites(c *replay.Cache, forecast replay.Forecast, wanted func(*replay.Write) bool) []Pending {
 	list := make([]Pending, 0, len(c.Pending))
 	for i := range c.Pending {
 		w := &c.Pending[i]
-		if !wanted(w) {
+		if wanted != nil && !wanted(w) {
 			continue
 		}
 		p := Pending{Position: i + 1, Key: w.Key, Command: replay.AsBytes(w.Command), Fate: forecast.Fates[i], Reason: forecast.Reasons[i]}

@@ -75,7 +75,7 @@ func withField(object idbdump.Value, path []string, text string) idbdump.Value {
 }
 
 // Replace plans to give a database the version, stores and rows of a dump, whatever they mean.
-// newer lists the writes that this would lose; unless the dump undoes the last change, they need discardNewer.
+// newer, if not nil, lists the writes that this would lose; unless the dump undoes the last change, they need discardNewer.
 func Replace(db, dump *idbdump.Database, options Options, discardNewer bool, newer func() []string) (*Plan, error) {
 	p, err := Begin(db, options)
 	if err != nil {
@@ -85,7 +85,7 @@ func Replace(db, dump *idbdump.Database, options Options, discardNewer bool, new
 		return nil, unreadable("the dump", problems)
 	}
 	isUndo := dump.Undoes == db.Digest()
-	if !isUndo {
+	if !isUndo && newer != nil {
 		lost := newer()
 		if len(lost) > 0 && !discardNewer {
 			return nil, fault.WithList(fault.Errorf(idbdump.ErrUsage, "restoring would lose %s that the dump lacks; give --discard-newer to go on:", words.Count(len(lost), "write")), lost)

@@ -129,7 +129,7 @@ func (c *Cache) Result(key string, writes []int) *Value {
 		local.load(server, key)
 	}
 	for _, i := range writes {
-		if w := &c.Pending[i]; w.Problem == nil {
+		if w := &c.Pending[i]; w.Problem == nil && len(w.Keys) > 0 {
 			_ = server.Run(&w.parsed, server.Slot(w.Keys[0])) // a refusal leaves the value as it is
 		}
 	}
