@@ -18,7 +18,7 @@ func FuzzRecords(f *testing.F) {
 		}
 		(&Log{batches: []record{{data: data}}}).Scan(nil, nil, within)
 		_ = eachEntry(data, new([]byte), within) // most input is malformed
-		(&manifest{tables: map[uint64]uint64{}}).apply(data)
+		(&manifest{tables: map[uint64]listedTable{}}).apply(data)
 		readRecords("", slices.Clone(data))
 	})
 }

@@ -10,6 +10,7 @@
 package leveldb
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -49,15 +50,20 @@ type DB struct {
 	Files []File
 	// Damage is what opening found. Scans report their own.
 	Damage []idbdump.Damage
+	// Caveats are what opening could not rule out.
+	Caveats []string
+	// Both are in the order of their numbers.
 	tables []*table
+	logs   []*Log
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// checksumOK compares data with a stored CRC, which LevelDB rotates and offsets.
+// masked returns a CRC as LevelDB stores it, rotated and offset.
+func masked(sum uint32) uint32 { return (sum>>15 | sum<<17) + 0xa282ead8 }
+
 func checksumOK(data []byte, stored uint32) bool {
-	sum := crc32.Checksum(data, castagnoli)
-	return (sum>>15|sum<<17)+0xa282ead8 == stored
+	return masked(crc32.Checksum(data, castagnoli)) == stored
 }
 
 // Open opens the live files. If the manifest cannot say which those are, it opens all and reports that as damage.
@@ -73,11 +79,28 @@ func Open(dir string) (*DB, error) {
 		db.Damage = append(db.Damage, damage)
 		return db, db.open(present)
 	}
-	present = slices.DeleteFunc(present, func(f numbered) bool { return !live.holds(f) })
-	for _, name := range live.missing(present) {
+	missing := live.missing(present)
+	for _, name := range missing {
 		db.damaged(filepath.Join(dir, name), 0, "the manifest lists this file, and it is missing")
 	}
-	return db, db.open(present)
+	var chosen []numbered
+	for _, f := range present {
+		if live.holds(f) {
+			chosen = append(chosen, f)
+		} else if !f.isLog && len(missing) > 0 && f.number > live.log {
+			// A manifest that has lost its last records lists files that were since merged into newer ones.
+			db.damaged(f.path, 0, "the manifest does not list this newer table; it was read too, so deleted rows may show")
+			chosen = append(chosen, f)
+		}
+	}
+	if err := db.open(chosen); err != nil {
+		return nil, err
+	}
+	db.checkSizes(live)
+	if len(missing) == 0 {
+		db.checkSequence(live)
+	}
+	return db, nil
 }
 
 // OpenAll opens every log and table, obsolete ones too.
@@ -96,7 +119,7 @@ func (db *DB) open(present []numbered) error {
 		if f.isLog {
 			err = db.openLog(f.path)
 		} else {
-			err = db.openTable(f.path)
+			err = db.openTable(f)
 		}
 		if errors.Is(err, fs.ErrPermission) {
 			db.Close()
@@ -139,5 +162,6 @@ func list(dir string) ([]numbered, error) {
 			found = append(found, numbered{filepath.Join(dir, entry.Name()), number, extension == "log"})
 		}
 	}
+	slices.SortFunc(found, func(a, b numbered) int { return cmp.Compare(a.number, b.number) })
 	return found, nil
 }

@@ -1,12 +1,14 @@
 package leveldb
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/cursor"
+	"recached/idbdump/internal/place"
 	"recached/internal/files"
 )
 
@@ -20,7 +22,11 @@ const (
 	fragmentMiddle = 3
 	fragmentLast   = 4
 
-	problemTorn = "the file ends in the middle of a record, so its last write is lost"
+	problemTorn   = "the file ends in the middle of a record, so its last write is lost; if the browser was running, copy the files again"
+	problemZeroed = "a stretch of the file was overwritten with zeros, as after a power cut, so the writes in it are lost"
+
+	// A batch starts with the sequence number of its first entry (8 bytes) and its number of entries (4).
+	batchHeaderSize = 12
 )
 
 type record struct {
@@ -32,6 +38,9 @@ type record struct {
 type Log struct {
 	path    string
 	batches []record
+	size    int64
+	// damaged is set if records were lost.
+	damaged bool
 }
 
 func (db *DB) openLog(path string) error {
@@ -39,8 +48,16 @@ func (db *DB) openLog(path string) error {
 	if err != nil {
 		return err
 	}
+	paused := endsAfterHeader(data) // readRecords overwrites data
 	batches, damage := readRecords(path, data)
-	db.Files, db.Damage = append(db.Files, &Log{path, batches}), append(db.Damage, damage...)
+	if last := len(damage) - 1; last >= 0 && damage[last].Problem == problemTorn && paused {
+		damage = damage[:last]
+		db.Caveats = append(db.Caveats, place.MidWrite(path))
+	}
+	log := &Log{path: path, batches: batches, size: int64(len(data)), damaged: len(damage) > 0}
+	db.Files = append(db.Files, log)
+	db.logs = append(db.logs, log)
+	db.Damage = append(db.Damage, damage...)
 	return nil
 }
 
@@ -88,9 +105,6 @@ func readRecords(path string, data []byte) (records []record, damage []idbdump.D
 		}
 		kind, fragment, ok := readFragment(data[at:min(blockEnd, len(data))])
 		if !ok {
-			if !slices.ContainsFunc(data[at:], func(b byte) bool { return b != 0 }) {
-				break // space that was allocated and never written
-			}
 			next, problem := resume(data, at, blockEnd)
 			report(at, problem)
 			at = next
@@ -138,8 +152,31 @@ func resume(data []byte, bad, blockEnd int) (next int, problem string) {
 		}
 	}
 	rest := data[bad:]
+	if len(rest) >= logHeaderSize && (allZero(rest[:logHeaderSize]) || bytes.Contains(data[bad:next], zeroedSector)) {
+		return next, problemZeroed
+	}
 	if next == len(data) && (len(rest) < logHeaderSize || logHeaderSize+int(binary.LittleEndian.Uint16(rest[4:])) > len(rest)) {
 		return next, problemTorn
 	}
 	return next, "a record has a bad checksum"
+}
+
+var zeroedSector = make([]byte, 512)
+
+func allZero(data []byte) bool {
+	return !slices.ContainsFunc(data, func(b byte) bool { return b != 0 })
+}
+
+// endsAfterHeader reports whether a log ends right after a fragment's header. LevelDB writes the
+// header and the fragment with a call each, so that is where a reader finds a write under way.
+func endsAfterHeader(data []byte) bool {
+	rest := data[len(data)/logBlockSize*logBlockSize:]
+	for len(rest) > logHeaderSize {
+		_, fragment, ok := readFragment(rest)
+		if !ok {
+			return false
+		}
+		rest = rest[logHeaderSize+len(fragment):]
+	}
+	return len(rest) == logHeaderSize && rest[6] >= fragmentWhole && rest[6] <= fragmentLast
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
@@ -28,10 +29,14 @@ const (
 var errMalformedBlock = errors.New("a block is malformed")
 
 type table struct {
-	file        *os.File
-	size        uint64
-	index       []byte
-	indexOffset int64
+	file         *os.File
+	number, size uint64
+	index        []byte
+	indexOffset  int64
+	// indexLost is set if the index is unreadable. The blocks are then searched for, once.
+	indexLost bool
+	search    sync.Once
+	found     []blockHandle
 }
 
 // Buffers is the working memory of one scan at a time.
@@ -41,27 +46,36 @@ type Buffers struct {
 	block, key  []byte
 }
 
-func (db *DB) openTable(path string) error {
-	file, size, err := files.OpenRegular(path)
+func (db *DB) openTable(f numbered) error {
+	file, size, err := files.OpenRegular(f.path)
 	if err != nil {
 		return err
 	}
-	t := &table{file: file, size: uint64(size)}
+	t := &table{file: file, number: f.number, size: uint64(size)}
 	db.tables = append(db.tables, t)
+	if err := t.loadIndex(); err != nil {
+		t.indexLost = true
+		db.damaged(f.path, t.indexOffset, err.Error()+"; the blocks that could be found without it were read")
+	}
+	db.Files = append(db.Files, t)
+	return nil
+}
+
+func (t *table) loadIndex() error {
 	footer := make([]byte, footerSize)
-	if read, _ := file.ReadAt(footer, size-footerSize); read < footerSize || binary.LittleEndian.Uint64(footer[footerSize-8:]) != footerMagic {
-		db.damaged(path, size, "the table is cut short: it has no footer")
-		return nil
+	read, _ := t.file.ReadAt(footer, int64(t.size)-footerSize)
+	if read < footerSize || binary.LittleEndian.Uint64(footer[footerSize-8:]) != footerMagic {
+		t.indexOffset = int64(t.size)
+		return errors.New("the table is cut short or damaged at its end: it has no footer")
 	}
 	in := cursor.Cursor{Rest: footer}
 	in.Varint() // the offset and size of the filter's index
 	in.Varint()
 	offset := in.Varint()
-	t.indexOffset = int64(offset)
+	t.indexOffset = int64(min(offset, t.size))
+	var err error
 	if t.index, err = t.block(offset, in.Varint(), &Buffers{}); err != nil {
-		db.damaged(path, t.indexOffset, "the table's index is unreadable: "+err.Error())
-	} else {
-		db.Files = append(db.Files, t)
+		return fmt.Errorf("the table's index is unreadable: %w", err)
 	}
 	return nil
 }
@@ -75,6 +89,10 @@ func (t *table) Scan(want Filter, buffers *Buffers, visit func(Entry)) (damage [
 		}
 	}
 	buffers.window = buffers.window[:0]
+	if t.indexLost {
+		t.scanWithoutIndex(buffers, visit)
+		return nil
+	}
 	var low, indexKey []byte
 	report(t.indexOffset, eachEntry(t.index, &indexKey, func(high Entry) {
 		if want(low, high.Key) {

@@ -3,6 +3,7 @@ package place
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"time"
 
 	"recached/idbdump"
@@ -37,4 +38,10 @@ func Settled[T any](ctx context.Context, paths []string, read func() (result T, 
 		case <-time.After(time.Duration(attempt) * 5 * time.Millisecond):
 		}
 	}
+}
+
+// MidWrite is the caveat for a file that ends exactly where its writer pauses within a write. That
+// write was never confirmed to the page, but a file that was cut at this very byte looks the same.
+func MidWrite(path string) string {
+	return filepath.Base(path) + " ends in a write that had only begun, as when a running browser's files are copied or the browser is killed; that write is not shown"
 }
