@@ -3,6 +3,9 @@
 // SQLite itself cannot open a file that a browser has locked, creates files beside one that it
 // only reads, and shows no page that has been superseded. This reader takes no lock, writes
 // nothing, reads on past a damaged page, and can visit old pages for lost rows.
+//
+// Pages have no checksum, so damage shows only where the file contradicts itself. A scan checks
+// each page that it reads, and [Database.Verify] the rest.
 package btree
 
 import (
@@ -11,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"recached/idbdump"
 	"recached/internal/files"
@@ -25,6 +29,8 @@ const headerSize = 100
 type File struct {
 	// Damage is what opening found. Scans report their own.
 	Damage []idbdump.Damage
+	// Caveats are what opening could not rule out.
+	Caveats []string
 
 	main, wal        *os.File
 	pageSize, usable int
@@ -33,7 +39,9 @@ type File struct {
 	frames    []frame
 	// committed maps a page to its newest committed frame.
 	committed map[uint32]int
-	opened    string
+	// committedPages is the size of the database after the last commit in the -wal file, or 0.
+	committedPages uint32
+	opened         string
 }
 
 // A spot is where a page's bytes lie.
@@ -41,6 +49,8 @@ type spot struct {
 	file   *os.File
 	offset int64
 }
+
+func (s spot) plus(offset int) spot { return spot{s.file, s.offset + int64(offset)} }
 
 func (s spot) damage(err error) idbdump.Damage {
 	return idbdump.Damage{File: s.file.Name(), Offset: s.offset, Problem: err.Error()}
@@ -99,34 +109,28 @@ func (f *File) mainSpot(page uint32) spot {
 	return spot{f.main, (int64(page) - 1) * int64(f.pageSize)}
 }
 
-func (s spot) read(page []byte) error {
-	if _, err := s.file.ReadAt(page, s.offset); err != nil {
-		return errors.New("a page lies outside the file, which may be cut short")
-	}
-	return nil
+// readAhead bounds the pages that one system call reads.
+const readAhead = 32
+
+var errOutside = errors.New("a page lies outside the file, which may be cut short")
+
+// A window holds the stretch of a file that was read last.
+type window struct {
+	start spot
+	data  []byte
 }
 
-// tables maps the name of each table to its root page.
-func (f *File) tables() (map[string]uint32, error) {
-	roots := map[string]uint32{}
-	damage := f.scan(1, func(r *Record) {
-		if string(r.Blob(0)) == "table" {
-			roots[string(r.Blob(1))] = uint32(r.Int(3))
+// read returns the page at a spot, which is valid until the next call. If it has to read, it takes
+// that many pages at once.
+func (w *window) read(at spot, pageSize, pages int) ([]byte, error) {
+	skip := at.offset - w.start.offset
+	if at.file != w.start.file || skip < 0 || skip+int64(pageSize) > int64(len(w.data)) {
+		w.data = slices.Grow(w.data[:0], pages*pageSize)
+		size, _ := at.file.ReadAt(w.data[:pages*pageSize], at.offset) // the file may end after the first page
+		w.start, w.data, skip = at, w.data[:size], 0
+		if size < pageSize {
+			return nil, errOutside
 		}
-	})
-	if len(damage) > 0 {
-		return nil, fmt.Errorf("the list of tables is unreadable: %s", damage[0])
 	}
-	return roots, nil
-}
-
-// HasTable reports whether path is a readable SQLite file with a table of that name.
-func HasTable(path, table string) bool {
-	f, err := Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	tables, _ := f.tables() // none on failure
-	return tables[table] != 0
+	return w.data[skip : skip+int64(pageSize)], nil
 }

@@ -6,11 +6,21 @@ import "slices"
 // it is still in use: the main file, then old -wal frames, then current ones. Rows that do not
 // decode are passed over, since most such pages never held rows.
 func (f *File) ScanHistory(visit func(*Record)) {
-	w := f.newWalker(nil)
+	w := f.newWalker(Tree{})
 	visitPage := func(page uint32, at spot) {
-		if leaf, err := w.load(page, at); err == nil && leaf.kind != interiorPage {
-			w.visitCells(leaf, at, visit)
-			w.damage = nil
+		data, err := w.pages.read(at, f.pageSize, readAhead)
+		if err != nil {
+			return
+		}
+		n, err := f.parseNode(page, data)
+		if err != nil || n.kind == interiorPage {
+			return
+		}
+		var c cell
+		for i := range n.cells() {
+			if n.parseCell(i, &c) && w.readRecord(&c, at.plus(c.offset)) == nil {
+				visit(&w.record)
+			}
 		}
 	}
 	w.find = f.mainSpot

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"recached/idbdump"
 	"recached/idbdump/internal/arena"
-	"recached/idbdump/internal/cursor"
 )
 
 var errMalformedRow = errors.New("a row is malformed")
@@ -24,6 +24,47 @@ type column struct {
 
 // Where returns the file and the offset of the row.
 func (r *Record) Where() (string, int64) { return r.at.file.Name(), r.at.offset }
+
+// Damage returns a problem with the row, named by where the row lies.
+func (r *Record) Damage(problem string) idbdump.Damage { return r.at.damage(errors.New(problem)) }
+
+// A Type is the set of storage classes that a column may hold.
+type Type uint8
+
+// SQLite's storage classes. No browser stores a floating-point number.
+const (
+	Null Type = 1 << iota
+	Integer
+	Text
+	Blob
+)
+
+func (c column) class() Type {
+	switch {
+	case c.serial >= 12 && c.serial&1 == 0:
+		return Blob
+	case c.serial >= 12:
+		return Text
+	case c.serial == 0:
+		return Null
+	case c.serial == 7:
+		return 0
+	}
+	return Integer
+}
+
+// fits reports whether the row starts with columns of those types. A later version may add more.
+func (r *Record) fits(types []Type) bool {
+	if len(r.columns) < len(types) {
+		return false
+	}
+	for i, allowed := range types {
+		if r.columns[i].class()&allowed == 0 {
+			return false
+		}
+	}
+	return true
+}
 
 // Len returns the number of columns.
 func (r *Record) Len() int { return len(r.columns) }
@@ -58,84 +99,87 @@ func (r *Record) Int(i int) int64 {
 	return n
 }
 
-func (w *walker) readRecord(pageKind byte, cell []byte) error {
-	in := cursor.Cursor{Rest: cell}
-	if pageKind == interiorIndexPage {
-		in.Take(4) // the child's page
+// parse splits a row's bytes into columns, which must use them up.
+func (r *Record) parse(payload []byte) error {
+	headerEnd, at := varint(payload, 0)
+	if headerEnd > uint64(len(payload)) || headerEnd < uint64(at) {
+		return errMalformedRow
 	}
-	size, most := varint(&in), uint64((w.usable-12)*64/255-23)
-	if pageKind == leafPage {
-		w.record.RowID, most = int64(varint(&in)), uint64(w.usable-35)
+	header, body := payload[:headerEnd], payload[headerEnd:]
+	r.columns = r.columns[:0]
+	for at < len(header) {
+		serial := uint64(header[at])
+		if serial < 0x80 {
+			at++
+		} else {
+			serial, at = varint(header, at)
+		}
+		size := columnSize(serial)
+		if size > uint64(len(body)) || serial == 10 || serial == 11 { // those two are reserved
+			return errMalformedRow
+		}
+		r.columns = append(r.columns, column{serial, body[:size:size]})
+		body = body[size:]
 	}
-	payload, err := w.readPayload(&in, size, most)
-	if err != nil {
-		return err
-	}
-	body := cursor.Cursor{Rest: payload}
-	headerEnd := varint(&body)
-	header := cursor.Cursor{Rest: body.Take(headerEnd - uint64(len(payload)-len(body.Rest)))}
-	w.record.columns = w.record.columns[:0]
-	for header.More() && !body.Failed {
-		serial := varint(&header)
-		w.record.columns = append(w.record.columns, column{serial, body.Take(columnSize(serial))})
-	}
-	if in.Failed || header.Failed || body.Failed || body.More() {
+	if at > len(header) || len(body) > 0 {
 		return errMalformedRow
 	}
 	return nil
 }
 
-// readPayload gathers a row's bytes. SQLite's file format fixes how many, up to most, stay in the cell.
-func (w *walker) readPayload(cell *cursor.Cursor, size, most uint64) ([]byte, error) {
-	usable := uint64(w.usable)
-	if size <= most {
-		return cell.Take(size), nil
-	}
-	if size > arena.MaxValue {
-		return nil, arena.ErrValueTooLarge
-	}
-	if size/usable > uint64(w.mainPages)+uint64(len(w.frames)) {
-		return nil, errMalformedRow
-	}
-	least := (usable-12)*32/255 - 23
-	local := least + (size-least)%(usable-4)
-	if local > most {
-		local = least
-	}
-	w.payload = append(w.payload[:0], cell.Take(local)...)
-	next := uint32(cell.Big(4))
-	for left := size - local; left > 0; {
-		if next == 0 {
-			return nil, errMalformedRow
-		}
-		if err := w.find(next).read(w.overflow); err != nil {
-			return nil, err
-		}
-		part := min(left, usable-4)
-		next, left = binary.BigEndian.Uint32(w.overflow), left-part
-		w.payload = append(w.payload, w.overflow[4:4+part]...)
-	}
-	if next != 0 {
-		return nil, errMalformedRow
-	}
-	return w.payload, nil
-}
+var fixedSizes = [12]uint64{0, 1, 2, 3, 4, 6, 8, 8}
 
 func columnSize(serial uint64) uint64 {
 	if serial >= 12 {
 		return (serial - 12) / 2
 	}
-	return [12]uint64{0, 1, 2, 3, 4, 6, 8, 8}[serial]
+	return fixedSizes[serial]
 }
 
-// varint reads SQLite's integer: big-endian groups of 7 bits, and all 8 of a ninth byte.
-func varint(in *cursor.Cursor) uint64 {
-	var n uint64
-	for range 8 {
-		b := in.Byte()
-		if n = n<<7 | uint64(b&0x7F); b < 0x80 {
-			return n
+// readRecord makes a cell's row the walker's record.
+func (w *walker) readRecord(c *cell, at spot) error {
+	payload := c.local
+	if uint64(len(payload)) < c.size {
+		if c.size > arena.MaxValue {
+			// The pages still belong to the row, which is then the only thing wrong.
+			_ = w.followOverflow(c, func([]byte) {})
+			return arena.ErrValueTooLarge
 		}
+		w.payload = append(w.payload[:0], c.local...)
+		if err := w.followOverflow(c, func(part []byte) { w.payload = append(w.payload, part...) }); err != nil {
+			return err
+		}
+		payload = w.payload
 	}
-	return n<<8 | uint64(in.Byte())
+	w.record.RowID, w.record.at = c.rowID, at
+	return w.record.parse(payload)
+}
+
+// followOverflow visits the parts of a long row that lie on pages of their own.
+func (w *walker) followOverflow(c *cell, visit func(part []byte)) error {
+	room, left, next := uint64(w.usable-4), c.size-uint64(len(c.local)), c.overflow
+	if left/room > uint64(w.mainPages)+uint64(len(w.frames)) {
+		return errMalformedRow
+	}
+	for left > 0 {
+		if next == 0 {
+			return errMalformedRow
+		}
+		if err := w.claim(next); err != nil {
+			return err
+		}
+		// A chain's pages mostly follow one another.
+		page, err := w.overflow.read(w.find(next), w.pageSize, int(min(left/room+1, readAhead)))
+		if err != nil {
+			return err
+		}
+		size := min(left, room)
+		visit(page[4 : 4+size])
+		left -= size
+		next = binary.BigEndian.Uint32(page)
+	}
+	if next != 0 {
+		return errMalformedRow
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 
+	"recached/idbdump/internal/place"
 	"recached/internal/files"
 )
 
@@ -48,42 +49,54 @@ func (f *File) readWAL(path string) error {
 		f.Damage = append(f.Damage, spot{wal, 0}.damage(errors.New("the header is damaged, so the newest writes are lost")))
 		return nil
 	}
+	if pageSize := int(binary.BigEndian.Uint32(header[8:])); pageSize != f.pageSize {
+		return fmt.Errorf("its header gives the page size %d, and its -wal file %d", f.pageSize, pageSize)
+	}
 	f.readFrames(in, binary.BigEndian.Uint64(header[16:]), sum)
 	return nil
 }
 
+// readFrames lists all frames, and takes in those up to the last commit that the checksums vouch for.
 func (f *File) readFrames(in io.Reader, salt uint64, sum checksum) {
 	data := make([]byte, frameHeaderSize+f.pageSize)
-	firstBad, uncommitted, lostCommit := -1, 0, false
+	var end walEnd
+	uncommitted := 0
 	for i := 0; ; i++ {
-		n, err := io.ReadFull(in, data)
-		next := frame{binary.BigEndian.Uint32(data), binary.BigEndian.Uint32(data[4:]) != 0, binary.BigEndian.Uint64(data[8:]), false}
-		next.current = next.salt == salt
+		size, err := io.ReadFull(in, data)
+		next := parseFrame(data, salt)
 		if err != nil {
-			if firstBad < 0 && n > 0 && (n < frameHeaderSize || next.current) {
-				f.reportFrame(i, "the file ends in the middle of a page, so its last write is lost")
-			}
+			end.partial(i, data[:size], next)
 			break
 		}
 		f.frames = append(f.frames, next)
-		if firstBad < 0 {
-			sum.add(data[:8])
-			if sum.add(data[frameHeaderSize:]); !next.current || !sum.matches(data[16:]) {
-				firstBad = i
-			}
-		}
-		if firstBad >= 0 {
-			// Bad frames are normal after a rollback or a restart, but no commit follows those.
-			lostCommit = lostCommit || next.current && next.commits
+		if end.found {
+			end.follow(next)
 			continue
 		}
-		for ; next.commits && uncommitted <= i; uncommitted++ {
-			f.committed[f.frames[uncommitted].page] = uncommitted
+		before := sum
+		sum.addFrame(data)
+		if !next.current || !sum.matches(data[16:]) {
+			end.start(i, data, next, before)
+			continue
+		}
+		if next.commits {
+			f.committedPages = binary.BigEndian.Uint32(data[4:])
+			for ; uncommitted <= i; uncommitted++ {
+				f.committed[f.frames[uncommitted].page] = uncommitted
+			}
 		}
 	}
-	if lostCommit {
-		f.reportFrame(firstBad, "a page has a bad checksum, so the writes from there on are lost")
+	if problem := end.problem(); problem != "" {
+		f.reportFrame(end.frame, problem)
+	} else if end.midWrite {
+		f.Caveats = append(f.Caveats, place.MidWrite(f.wal.Name()))
 	}
+}
+
+func parseFrame(data []byte, salt uint64) frame {
+	parsed := frame{page: binary.BigEndian.Uint32(data), commits: binary.BigEndian.Uint32(data[4:]) != 0, salt: binary.BigEndian.Uint64(data[8:])}
+	parsed.current = parsed.salt == salt
+	return parsed
 }
 
 func (f *File) reportFrame(i int, problem string) {
@@ -106,6 +119,11 @@ func (c *checksum) add(data []byte) {
 		b += y + a
 	}
 	c.a, c.b = a, b
+}
+
+func (c *checksum) addFrame(frame []byte) {
+	c.add(frame[:8])
+	c.add(frame[frameHeaderSize:])
 }
 
 func (c *checksum) matches(stored []byte) bool {

@@ -16,7 +16,7 @@ func FuzzValue(f *testing.F) {
 		f.Add([]byte(value))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		value := newRowDecoder(new(arena.Budget)).value(data)
+		value := newRowDecoder(new(arena.Budget)).value(data, idbdump.NumberKey(1), &idbdump.Schema{KeyPath: idbdump.KeyPath{Paths: []string{"a.id"}}, AutoIncrement: true})
 		if (value.Kind == idbdump.JSON || value.Kind == idbdump.Tagged) && value.Data[0] == '{' && value.Fields() == nil {
 			t.Fatalf("%q is not JSON", value.Data)
 		}

@@ -65,8 +65,12 @@ func (levelFormat) read(s *Store, database string) (*idbdump.Database, error) {
 			}
 			result := db.export(paths[0])
 			result.Damage = append(result.Damage, view.Damage...)
+			result.Caveats = view.Caveats
 			return result, nil
 		}
+	}
+	if len(view.Damage) > 0 {
+		return nil, unattributed(view.Damage[0])
 	}
 	return nil, s.missing(database)
 }

@@ -72,6 +72,8 @@ func (db *levelDatabase) learn(key, value []byte) {
 			store.KeyPath = levelKeyPath(value)
 		case 2:
 			store.AutoIncrement = levelInt(value) != 0
+		case 7:
+			store.NextKey = levelInt(value)
 		}
 	case databaseIndexes:
 		store, id := db.store(in.Varint()), in.Varint()
@@ -107,6 +109,9 @@ func (db *levelDatabase) export(dir string) *idbdump.Database {
 			continue
 		}
 		exported := store.Store
+		if !exported.AutoIncrement {
+			exported.NextKey = 0 // Chromium keeps a generator for every store
+		}
 		for _, index := range store.indexes {
 			exported.Indexes = append(exported.Indexes, *index)
 		}

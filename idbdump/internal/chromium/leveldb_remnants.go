@@ -65,7 +65,7 @@ func (levelFormat) remnants(s *Store, database string, skip place.Skip) ([]idbdu
 	scanAll(all, func(file string, entry leveldb.Entry) {
 		p, userKey := splitKey(entry.Key)
 		if db := databases[p.database]; db != nil && db.stores[p.store] != nil && (p.index == rowsIndex || p.index == blobsIndex) {
-			if found := decoder.version(p, userKey, entry); found.Key != "" && (p.index == blobsIndex || !skip(db.stores[p.store].Name, found.Row)) {
+			if found := decoder.version(p, userKey, entry, &db.stores[p.store].Schema); found.Key != "" && (p.index == blobsIndex || !skip(db.stores[p.store].Name, found.Row)) {
 				entries = append(entries, dug{found, p, file, entry.Offset})
 			}
 		}
@@ -85,11 +85,12 @@ func (levelFormat) remnants(s *Store, database string, skip place.Skip) ([]idbdu
 			lists[id] = entry.Value.Data
 			continue
 		}
+		store := databases[entry.database].stores[entry.store]
 		if entry.Value.Kind == inBlob {
-			entry.Value = decoder.unwrap(entry.Value, blobsIn([]byte(lists[id]), paths[1], entry.database))
+			entry.Value = decoder.unwrap(entry.Row, &store.Schema, blobsIn([]byte(lists[id]), paths[1], entry.database))
 		}
-		if store := databases[entry.database].stores[entry.store].Name; !skip(store, entry.Row) {
-			remnants = append(remnants, idbdump.Remnant{Store: store, Row: entry.Row, File: entry.file, Offset: entry.offset})
+		if !skip(store.Name, entry.Row) {
+			remnants = append(remnants, idbdump.Remnant{Store: store.Name, Row: entry.Row, File: entry.file, Offset: entry.offset})
 		}
 	}
 	slices.Reverse(remnants)

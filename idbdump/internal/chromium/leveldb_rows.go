@@ -40,9 +40,13 @@ func (db *levelDatabase) rowPrefixes() (prefixes []prefix) {
 // loadRows gives each store of db its live rows. Files are decoded in parallel into sorted runs.
 func (v *levelView) loadRows(db *levelDatabase, blobDir string) error {
 	prefixes, budget := db.rowPrefixes(), new(arena.Budget)
+	schemas := make([]*idbdump.Schema, len(prefixes))
+	for i, p := range prefixes {
+		schemas[i] = &db.stores[p.store].Schema
+	}
 	found, damage := make([][][][]version, len(v.Files)), make([][]idbdump.Damage, len(v.Files))
 	parallel.Each(len(v.Files), func() func(int) {
-		scanner := fileScanner{rowDecoder: newRowDecoder(budget), prefixes: prefixes, open: make([][]version, len(prefixes))}
+		scanner := fileScanner{rowDecoder: newRowDecoder(budget), prefixes: prefixes, schemas: schemas, open: make([][]version, len(prefixes))}
 		return func(job int) {
 			file := len(v.Files) - 1 - job // logs come last and take longest
 			found[file], damage[file] = scanner.scan(v.Files[file])
@@ -57,7 +61,7 @@ func (v *levelView) loadRows(db *levelDatabase, blobDir string) error {
 	v.report(slices.Concat(damage...)...)
 	for i := 0; i < len(prefixes); i += 2 {
 		rows, lists := mergeRuns(runs[i]), &idbdump.Database{Stores: []idbdump.Store{{Rows: mergeRuns(runs[i+1])}}}
-		loadBlobs(rows, budget, func(key idbdump.Key) []blob {
+		loadBlobs(rows, schemas[i], budget, func(key idbdump.Key) []blob {
 			list, _ := lists.Get("", key)
 			return blobsIn([]byte(list.Data), blobDir, db.id)
 		})
@@ -73,6 +77,8 @@ type fileScanner struct {
 	*rowDecoder
 	buffers  leveldb.Buffers
 	prefixes []prefix
+	// schemas holds the schema of each prefix's store.
+	schemas []*idbdump.Schema
 	// open holds the run that is being filled for each prefix.
 	open [][]version
 }
@@ -97,7 +103,7 @@ func (s *fileScanner) scan(file leveldb.File) (runs [][][]version, damage []idbd
 			finish(i)
 			s.open[i] = make([]version, 0, min(max(4*size, 256), longestRun))
 		}
-		if found := s.version(p, userKey, entry); found.Key != "" {
+		if found := s.version(p, userKey, entry, s.schemas[i]); found.Key != "" {
 			s.open[i] = append(s.open[i], found)
 		} else {
 			damage = append(damage, idbdump.Damage{File: file.Path(), Offset: entry.Offset, Problem: "a row's key is malformed"})
@@ -110,7 +116,7 @@ func (s *fileScanner) scan(file leveldb.File) (runs [][][]version, damage []idbd
 }
 
 // version decodes a row, or keeps a blob list as it is.
-func (d *rowDecoder) version(p prefix, userKey []byte, entry leveldb.Entry) version {
+func (d *rowDecoder) version(p prefix, userKey []byte, entry leveldb.Entry, store *idbdump.Schema) version {
 	found := version{Row: idbdump.Row{Key: d.levelKey(userKey)}, age: entry.Seq << 1}
 	switch {
 	case entry.Deleted:
@@ -120,7 +126,7 @@ func (d *rowDecoder) version(p prefix, userKey []byte, entry leveldb.Entry) vers
 	default:
 		in := cursor.Cursor{Rest: entry.Value}
 		in.Varint() // the row's own version, which only indexes use
-		found.Value = d.value(in.Rest)
+		found.Value = d.value(in.Rest, found.Key, store)
 	}
 	return found
 }

@@ -40,6 +40,10 @@ func openLevel(dir string) (*levelView, error) {
 		v.Files = append(v.Files, undo)
 		v.loadMetadata()
 	}
+	// Chromium stamps a store as it creates it, so one with no entry at all has lost them.
+	if len(v.metadata) == 0 && len(v.Damage) == 0 && len(v.Files) > 0 {
+		v.report(idbdump.Damage{File: v.Files[0].Path(), Problem: "the file is empty, though a browser writes to it as it creates the store"})
+	}
 	return v, nil
 }
 

@@ -33,9 +33,10 @@ func (sqliteFormat) remnants(s *Store, database string, skip place.Skip) ([]idbd
 		if seen[id] {
 			return
 		}
-		found := idbdump.Remnant{Store: store, Row: decoder.sqliteRow(r)}
+		schema := file.schemas[r.Int(recordStore)]
+		found := idbdump.Remnant{Store: store, Row: decoder.sqliteRow(r, r.Blob(recordKey), schema)}
 		if found.Value.Kind == inBlob {
-			found.Value = decoder.unwrap(found.Value, blobs[r.RowID])
+			found.Value = decoder.unwrap(found.Row, schema, blobs[r.RowID])
 		}
 		if found.File, found.Offset = r.Where(); found.Key != "" && !skip(store, found.Row) {
 			remnants, seen[id] = append(remnants, found), true

@@ -32,7 +32,8 @@ type rowDecoder struct {
 
 func newRowDecoder(budget *arena.Budget) *rowDecoder { return &rowDecoder{kept: arena.New(budget)} }
 
-func (d *rowDecoder) value(data []byte) idbdump.Value {
+// value decodes what lies under a key in a store.
+func (d *rowDecoder) value(data []byte, key idbdump.Key, store *idbdump.Schema) idbdump.Value {
 	if err := d.kept.Err(); err != nil {
 		return idbdump.UnreadableValue(err)
 	}
@@ -49,7 +50,14 @@ func (d *rowDecoder) value(data []byte) idbdump.Value {
 			return idbdump.UnreadableValue(err)
 		}
 	}
-	return d.v8.Decode(data, d.kept)
+	node, err := d.v8.Decode(data)
+	if err == nil && store.AutoIncrement && len(store.KeyPath.Paths) == 1 {
+		err = node.PutKey(store.KeyPath.Paths[0], key)
+	}
+	if err != nil {
+		return idbdump.UnreadableValue(err)
+	}
+	return node.ValueUnder(key, &store.KeyPath, d.kept)
 }
 
 // A blob is where a wrapped value lies: in a file, or else in data.
@@ -59,8 +67,9 @@ type blob struct {
 	size uint64
 }
 
-// unwrap returns the value that wrapper stands for, given its row's blobs.
-func (d *rowDecoder) unwrap(wrapper idbdump.Value, blobs []blob) idbdump.Value {
+// unwrap returns the value that a row's wrapper stands for, given the row's blobs.
+func (d *rowDecoder) unwrap(row idbdump.Row, store *idbdump.Schema, blobs []blob) idbdump.Value {
+	wrapper := row.Value
 	if int(wrapper.Buffer) >= len(blobs) {
 		return idbdump.UnreadableValue(fmt.Errorf("its value is in blob %d, of which the store has no record", wrapper.Buffer))
 	}
@@ -75,14 +84,14 @@ func (d *rowDecoder) unwrap(wrapper idbdump.Value, blobs []blob) idbdump.Value {
 	if uint64(len(b.data)) != b.size {
 		return idbdump.UnreadableValue(fmt.Errorf("its blob %s has %d bytes, expected %d", b.path, len(b.data), b.size))
 	}
-	if value := d.value(b.data); value.Kind != inBlob {
+	if value := d.value(b.data, row.Key, store); value.Kind != inBlob {
 		return value
 	}
 	return idbdump.UnreadableValue(clone.ErrMalformed)
 }
 
 // loadBlobs replaces each value of rows that is still in a blob.
-func loadBlobs(rows []idbdump.Row, budget *arena.Budget, blobsOf func(idbdump.Key) []blob) {
+func loadBlobs(rows []idbdump.Row, store *idbdump.Schema, budget *arena.Budget, blobsOf func(idbdump.Key) []blob) {
 	var wrapped []*idbdump.Row
 	for i := range rows {
 		if rows[i].Value.Kind == inBlob {
@@ -91,6 +100,6 @@ func loadBlobs(rows []idbdump.Row, budget *arena.Budget, blobsOf func(idbdump.Ke
 	}
 	parallel.Each(len(wrapped), func() func(int) {
 		decoder := newRowDecoder(budget)
-		return func(i int) { wrapped[i].Value = decoder.unwrap(wrapped[i].Value, blobsOf(wrapped[i].Key)) }
+		return func(i int) { wrapped[i].Value = decoder.unwrap(*wrapped[i], store, blobsOf(wrapped[i].Key)) }
 	})
 }

@@ -22,6 +22,8 @@ import (
 // Table is a table that only Firefox's databases have.
 const Table = "object_data"
 
+const storesFolder = "idb"
+
 // A Store is some database files of one origin.
 type Store struct {
 	site  place.Site
@@ -37,7 +39,7 @@ func Recognise(dir string, entries []fs.DirEntry) *Store {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	if len(paths) == 0 || filepath.Base(dir) != "idb" && !btree.HasTable(paths[0], Table) {
+	if len(paths) == 0 || filepath.Base(dir) != storesFolder && !btree.HasTable(paths[0], Table) {
 		return nil
 	}
 	return Open(dir, paths...)
@@ -102,23 +104,11 @@ func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, e
 			return nil, false, err
 		}
 		defer f.Close()
-		kept := arena.New(new(arena.Budget))
-		f.ScanTable(Table, func(r *btree.Record) {
-			name, known := f.StoreNames[r.Int(rowStore)]
-			if !known || kept.Err() != nil {
-				return
-			}
-			if row := f.row(r, kept); row.Key != "" {
-				f.DB.Store(name).Rows = append(f.DB.Store(name).Rows, row)
-			} else {
-				path, offset := r.Where()
-				f.DB.Damage = append(f.DB.Damage, idbdump.Damage{File: path, Offset: offset, Problem: "a row's key is malformed"})
-			}
-		})
-		if f.DB.Sort(); f.Superseded() {
+		err = f.loadRows()
+		if f.Superseded() {
 			return nil, false, place.ErrRaced
 		}
-		return f.DB, len(f.DB.Problems()) > 0, kept.Err()
+		return f.DB, len(f.DB.Problems()) > 0, err
 	})
 }
 
@@ -134,7 +124,7 @@ func (s *Store) Remnants(database string, skip place.Skip) (remnants []idbdump.R
 	kept := arena.New(new(arena.Budget))
 	f.ScanHistory(func(r *btree.Record) {
 		if name, known := f.StoreNames[r.Int(rowStore)]; known && r.Len() == rowColumns && r.Blob(rowKey) != nil && kept.Err() == nil {
-			found := idbdump.Remnant{Store: name, Row: f.row(r, kept)}
+			found := idbdump.Remnant{Store: name, Row: f.row(r, &f.DB.Store(name).Schema, kept)}
 			if found.File, found.Offset = r.Where(); found.Key != "" && !skip(name, found.Row) {
 				remnants = append(remnants, found)
 			}

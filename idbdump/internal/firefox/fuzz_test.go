@@ -18,7 +18,11 @@ func FuzzKeyAndValue(f *testing.F) {
 		if key := idbdump.Key(decodeKey(keyData)); key != "" && (again.UnmarshalJSON([]byte(key.String())) != nil || again != key) {
 			t.Fatalf("%s became %s", key, again)
 		}
-		if value := decodeValue(valueData, arena.New(new(arena.Budget))); value.Kind == idbdump.JSON && value.Data[0] == '{' && value.Fields() == nil {
+		node, err := parseValue(valueData)
+		if err != nil {
+			return
+		}
+		if value := node.Value(arena.New(new(arena.Budget))); value.Kind == idbdump.JSON && value.Data[0] == '{' && value.Fields() == nil {
 			t.Fatalf("%q is not JSON", value.Data)
 		}
 	})

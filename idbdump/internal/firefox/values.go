@@ -6,8 +6,6 @@ import (
 	"math"
 	"strconv"
 
-	"recached/idbdump"
-	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/clone"
 	"recached/idbdump/internal/cursor"
 	"recached/idbdump/internal/jstext"
@@ -46,17 +44,15 @@ type decoder struct {
 	objects []*clone.Node
 }
 
-func decodeValue(data []byte, kept *arena.Arena) idbdump.Value {
+func parseValue(data []byte) (*clone.Node, error) {
 	d := decoder{in: cursor.Cursor{Rest: data}}
 	d.skip(tagHeader)
 	node, err := d.value(0)
-	if d.in.Failed {
-		err = clone.ErrMalformed
+	// A value that ends before its bytes do has a damaged tag or length.
+	if d.in.Failed || err == nil && d.in.More() {
+		return nil, clone.ErrMalformed
 	}
-	if err != nil {
-		return idbdump.UnreadableValue(err)
-	}
-	return node.Value(kept)
+	return node, err
 }
 
 func (d *decoder) word() uint64 { return d.in.Little(8) }
@@ -71,7 +67,9 @@ func (d *decoder) skip(tag uint32) bool {
 
 func (d *decoder) padded(size uint64) []byte {
 	data := d.in.Take(size)
-	d.in.Take(-size % 8)
+	if d.in.Little(int(-size%8)) != 0 { // a length that has shrunk leaves data in the padding
+		d.in.Fail()
+	}
 	return data
 }
 

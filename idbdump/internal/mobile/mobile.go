@@ -3,6 +3,7 @@
 package mobile
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,8 +24,10 @@ type table struct {
 
 var tables = []table{{"kv", "key", "entry", idbdump.Bytes}, {"meta", "key", "value", idbdump.Text}, {"outbox", "id", "frame", idbdump.Bytes}}
 
-// Is reports whether path is such a file.
-func Is(path string) bool { return btree.HasTable(path, "kv") && btree.HasTable(path, "outbox") }
+// Is reports whether path is such a file, sound or not.
+func Is(path string) bool {
+	return btree.HasTable(path, "kv") && btree.HasTable(path, "outbox") || isDamaged(path)
+}
 
 // A File is the SQLite file and its journals.
 type File struct{ *place.File }
@@ -63,6 +66,7 @@ func read(ctx context.Context, path string, from sqlitecopy.Querier) (*idbdump.D
 	if err := sqlitecopy.Each(ctx, from, "PRAGMA user_version", nil, &db.Version); err != nil {
 		return db, err
 	}
+	db.Damage = checkIntegrity(ctx, path, from)
 	for _, t := range tables {
 		store := idbdump.Store{Name: t.name}
 		var keyType, key string
@@ -73,6 +77,9 @@ func read(ctx context.Context, path string, from sqlitecopy.Querier) (*idbdump.D
 			row := idbdump.Row{Key: idbdump.NumberKey(float64(number)), Value: idbdump.Value{Kind: t.kind, Data: kept.Keep(value)}}
 			if t.kind == idbdump.Text && !utf8.Valid(value) {
 				row.Value = idbdump.UnreadableValue(errors.New("its text is not UTF-8"))
+			}
+			if t.kind == idbdump.Text && bytes.IndexByte(value, 0) >= 0 {
+				row.Value = idbdump.UnreadableValue(errors.New("its text was overwritten with zeros"))
 			}
 			if keyType == "text" && utf8.ValidString(key) {
 				row.Key = idbdump.StringKey(key)

@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"recached/idbdump"
-	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/clone"
 	"recached/idbdump/internal/cursor"
 	"recached/idbdump/internal/jstext"
@@ -36,26 +34,35 @@ var unsupported = map[byte]string{
 type Decoder struct {
 	in     cursor.Cursor
 	format uint64
+	// A trailer follows the value, and lists the browser interfaces that it needs. Most are empty.
+	hasTrailer  bool
+	trailerSize uint64
 	// objects are what a reference can point to, by number.
 	objects []*clone.Node
 	// buffer and view stand in for the first two objects, which spares most rows any allocation.
 	buffer, view clone.Node
 }
 
-// Decode returns the value that data holds, kept in an arena.
-func (d *Decoder) Decode(data []byte, kept *arena.Arena) idbdump.Value {
+// Decode returns the value that data holds. It is valid until the next call, and as long as data is.
+func (d *Decoder) Decode(data []byte) (*clone.Node, error) {
 	d.in, d.objects = cursor.Cursor{Rest: data}, d.objects[:0]
 	if err := d.header(); err != nil {
-		return idbdump.UnreadableValue(err)
+		return nil, err
 	}
 	node, err := d.value(0)
-	if d.in.Failed {
-		err = clone.ErrMalformed
+	if d.in.Failed || err == nil && !d.atEnd() {
+		return nil, clone.ErrMalformed
 	}
-	if err != nil {
-		return idbdump.UnreadableValue(err)
+	return node, err
+}
+
+// atEnd reports whether the value has used up its bytes. One that ends early has a damaged tag or length.
+func (d *Decoder) atEnd() bool {
+	if d.hasTrailer {
+		return uint64(len(d.in.Rest)) == d.trailerSize
 	}
-	return node.Value(kept)
+	d.in.Skip(0) // old browsers padded a value to an even size
+	return !d.in.More()
 }
 
 func (d *Decoder) header() error {
@@ -63,8 +70,10 @@ func (d *Decoder) header() error {
 		return fmt.Errorf("it has an unknown value format, starting % X", d.in.Rest[:min(len(d.in.Rest), 4)])
 	}
 	d.format = d.in.Varint()
-	if d.in.Skip(0xFE) {
-		d.in.Take(12)
+	d.hasTrailer = d.in.Skip(0xFE)
+	if d.hasTrailer {
+		d.in.Take(8) // its offset
+		d.trailerSize = d.in.Big(4)
 	}
 	if d.in.Skip(0xFF) { // else the value is older than Blink's own envelope
 		d.format = d.in.Varint()
@@ -79,12 +88,19 @@ func (d *Decoder) header() error {
 	return nil
 }
 
-// next consumes tag if it comes next, after any padding.
+// next consumes any padding, and tag if it comes next. Zeros that no tag follows are not padding.
 func (d *Decoder) next(tag byte) bool {
-	for d.in.Skip(0) {
-		continue
+	for i, b := range d.in.Rest {
+		if b == tag {
+			d.in.Rest = d.in.Rest[i+1:]
+			return true
+		}
+		if b != 0 {
+			d.in.Rest = d.in.Rest[i:]
+			break
+		}
 	}
-	return d.in.Skip(tag)
+	return false
 }
 
 func (d *Decoder) value(depth int) (*clone.Node, error) {
@@ -185,7 +201,9 @@ func (d *Decoder) object(node clone.Node) *clone.Node {
 
 func (d *Decoder) viewOn(buffer []byte) (*clone.Node, error) {
 	kind, offset, length := d.in.Byte(), d.in.Varint(), d.in.Varint()
-	if d.format >= flagsFormat && d.in.Varint()&viewTracksBuffer != 0 {
+	// Some releases wrote the flags before they raised the format.
+	hasFlags := d.format >= flagsFormat || len(d.in.Rest) == 1
+	if hasFlags && d.in.Varint()&viewTracksBuffer != 0 {
 		length = uint64(len(buffer)) - offset
 	}
 	if kind != 'B' {
@@ -210,18 +228,24 @@ func (d *Decoder) array(dense bool, depth int) (*clone.Node, error) {
 	if err := d.properties(node, end, depth); err != nil {
 		return nil, err
 	}
-	if d.in.Varint() != uint64(len(node.Items)) {
+	if d.in.Varint() != length {
+		return nil, clone.ErrMalformed
+	}
+	if length != uint64(len(node.Items)) {
 		return nil, clone.ErrSparse
 	}
 	return node, nil
 }
 
 func (d *Decoder) properties(node *clone.Node, end byte, depth int) error {
-	for !d.next(end) {
+	count := uint64(0)
+	for ; !d.next(end); count++ {
 		if err := node.ReadProperty(func() (*clone.Node, error) { return d.value(depth + 1) }); err != nil {
 			return err
 		}
 	}
-	d.in.Varint() // their count
+	if d.in.Varint() != count {
+		return clone.ErrMalformed
+	}
 	return nil
 }
