@@ -64,6 +64,15 @@ func appendSQLiteKey(dst []byte, in *cursor.Cursor, depth int) []byte {
 
 func appendSQLiteString(dst []byte, in *cursor.Cursor) []byte {
 	dst = append(dst, keycode.String)
+	for len(in.Rest) >= 8 { // eight at a time, while each is ASCII that needs no escape
+		const ones, highBits = 0x0101_0101_0101_0101, 0x8080_8080_8080_8080
+		eight := binary.LittleEndian.Uint64(in.Rest)
+		if (eight|(eight-3*ones))&highBits != 0 { // a byte is above 0x7F, or below 3
+			break
+		}
+		dst = binary.LittleEndian.AppendUint64(dst, eight-ones)
+		in.Rest = in.Rest[8:]
+	}
 	for {
 		switch lead := in.Byte(); {
 		case lead == 0:

@@ -52,8 +52,13 @@ func (c *Cursor) Skip(b byte) bool {
 
 // Varint reads an unsigned integer in little-endian groups of 7 bits.
 func (c *Cursor) Varint() uint64 {
-	if len(c.Rest) > 0 && c.Rest[0] < 0x80 {
-		return uint64(c.Byte())
+	switch rest := c.Rest; {
+	case len(rest) > 0 && rest[0] < 0x80:
+		c.Rest = rest[1:]
+		return uint64(rest[0])
+	case len(rest) > 1 && rest[1] < 0x80:
+		c.Rest = rest[2:]
+		return uint64(rest[0]&0x7F) | uint64(rest[1])<<7
 	}
 	n, size := binary.Uvarint(c.Rest)
 	if size <= 0 {
@@ -79,6 +84,9 @@ func (c *Cursor) Little(size int) uint64 {
 
 // Big reads a big-endian integer of size bytes.
 func (c *Cursor) Big(size int) uint64 {
+	if size == 8 && len(c.Rest) >= 8 {
+		return binary.BigEndian.Uint64(c.Take(8))
+	}
 	var n uint64
 	for _, b := range c.Take(uint64(size)) {
 		n = n<<8 | uint64(b)

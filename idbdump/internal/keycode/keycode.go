@@ -124,17 +124,28 @@ func AppendBinary(dst, data []byte) []byte {
 
 // AppendUTF16 appends a whole string key from big-endian units.
 func AppendUTF16(dst, units []byte) []byte {
-	const notASCII, aboveLow = 0xFF80_FF80_FF80_FF80, 0x007E_007E_007E_007E
 	dst = append(dst, String)
-	for ; len(units) >= 8; units = units[8:] { // four at a time, while none needs an escape
-		four := binary.BigEndian.Uint64(units)
-		if four&notASCII != 0 || (four+aboveLow)&0x0080_0080_0080_0080 != 0x0080_0080_0080_0080 {
+	for ; len(units) >= 16; units = units[16:] { // eight at a time, while none needs an escape
+		first, second := binary.LittleEndian.Uint64(units), binary.LittleEndian.Uint64(units[8:])
+		if !plainUnits(first) || !plainUnits(second) {
 			break
 		}
-		dst = append(dst, units[1], units[3], units[5], units[7])
+		dst = binary.LittleEndian.AppendUint64(dst, lowBytes(first)|lowBytes(second)<<32)
 	}
 	for ; len(units) >= 2; units = units[2:] {
 		dst = AppendUnit(dst, binary.BigEndian.Uint16(units))
 	}
 	return append(dst, End)
+}
+
+// plainUnits reports whether four big-endian units, loaded as one little-endian word, are all from 2 to 0x7F.
+func plainUnits(four uint64) bool {
+	const notASCII, twos = 0x80FF_80FF_80FF_80FF, 0x0200_0200_0200_0200
+	return (four|(four-twos))&notASCII == 0
+}
+
+// lowBytes packs the low bytes of four such units into the low half of a word.
+func lowBytes(four uint64) uint64 {
+	pairs := (four>>8 | four>>16) & 0x0000_FFFF_0000_FFFF
+	return uint64(uint32(pairs | pairs>>16))
 }

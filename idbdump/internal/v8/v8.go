@@ -36,7 +36,7 @@ type Decoder struct {
 	format uint64
 	// A trailer follows the value, and lists the browser interfaces that it needs. Most are empty.
 	hasTrailer  bool
-	trailerSize uint64
+	trailerSize uint32
 	// objects are what a reference can point to, by number.
 	objects []*clone.Node
 	// buffer and view stand in for the first two objects, which spares most rows any allocation.
@@ -59,7 +59,7 @@ func (d *Decoder) Decode(data []byte) (*clone.Node, error) {
 // atEnd reports whether the value has used up its bytes. One that ends early has a damaged tag or length.
 func (d *Decoder) atEnd() bool {
 	if d.hasTrailer {
-		return uint64(len(d.in.Rest)) == d.trailerSize
+		return uint64(len(d.in.Rest)) == uint64(d.trailerSize)
 	}
 	d.in.Skip(0) // old browsers padded a value to an even size
 	return !d.in.More()
@@ -72,8 +72,9 @@ func (d *Decoder) header() error {
 	d.format = d.in.Varint()
 	d.hasTrailer = d.in.Skip(0xFE)
 	if d.hasTrailer {
-		d.in.Take(8) // its offset
-		d.trailerSize = d.in.Big(4)
+		if place := d.in.Take(12); place != nil { // its offset, and its size
+			d.trailerSize = binary.BigEndian.Uint32(place[8:])
+		}
 	}
 	if d.in.Skip(0xFF) { // else the value is older than Blink's own envelope
 		d.format = d.in.Varint()
