@@ -1,0 +1,158 @@
+package source_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"recached/idbdump"
+	"recached/idbdump/source"
+	"recached/internal/files"
+)
+
+var runningFor = flag.Duration("running", 2*time.Second, "how long to read each running browser between kills")
+
+// churn makes and drops a store, and then writes until the browser ends.
+// After each transaction, the rows of "recent" are the 50 up
+// to the number in "last". Some transactions abort, some outgrow the browser's page cache, and some
+// values go to files of their own.
+const churn = `(async () => {
+  const upgrade = async (change) => {
+    const version = (await indexedDB.databases())[0]?.version ?? 0;
+    const opening = indexedDB.open("recached", version + 1);
+    opening.onupgradeneeded = () => change(opening.result, version);
+    (await answer(opening)).close();
+  };
+  await upgrade((db, version) => {
+    if (version === 0) {
+      for (const name of ["recent", "last"]) db.createObjectStore(name);
+      db.createObjectStore("bulk", { keyPath: "id", autoIncrement: true }).createIndex("by", "n");
+    }
+    const dropped = db.createObjectStore("dropped");
+    dropped.createIndex("by", "n");
+    for (let n = 0; n < 200; n++) dropped.put({ n, data: n % 50 ? "x".repeat(n) : new Blob(["x"]) }, n);
+  });
+  await upgrade((db) => db.deleteObjectStore("dropped"));
+  globalThis.held = await answer(indexedDB.open("recached"));
+  const noise = (size) => {
+    const bytes = new Uint8Array(size);
+    for (let at = 0; at < size; at += 65536) crypto.getRandomValues(bytes.subarray(at, at + 65536));
+    return bytes;
+  };
+  const step = (turn) => within("recached", "readwrite", async (store) => {
+    const n = (await answer(store("last").get(0)) ?? 0) + 1;
+    store("recent").put(noise(n % 61 ? 100 + n % 7 * 900 : 1200000), n);
+    store("recent").delete(n - 50);
+    if (turn % 40 === 39) store("bulk").clear();
+    if (turn % 20 === 19 || turn % 70 === 69) for (let i = 0; i < 300; i++) store("bulk").add({ n: i, data: noise(10000) });
+    await answer(store("last").put(n, 0));
+    if (turn % 7 === 6) store("last").transaction.abort();
+  }).catch(() => {});
+  await step(0);
+  (async () => { for (let turn = 1; ; turn++) await step(turn); })();
+})()`
+
+// wholeTransactions fails unless db is what churn leaves after some transaction.
+func wholeTransactions(db *idbdump.Database) error {
+	if problems := db.Problems(); len(problems) > 0 {
+		return errors.New(problems[0])
+	}
+	value, _ := db.Get("last", idbdump.NumberKey(0))
+	var last int
+	if _, err := fmt.Sscan(value.Data, &last); err != nil {
+		return fmt.Errorf("the last number is %q", value.Data)
+	}
+	rows := db.Rows("recent")
+	if len(rows) != min(last, 50) || rows[len(rows)-1].Key != idbdump.NumberKey(float64(last)) || len(db.Rows("bulk"))%300 != 0 {
+		return fmt.Errorf("after write %d there are %d recent rows and %d in bulk", last, len(rows), len(db.Rows("bulk")))
+	}
+	return nil
+}
+
+// tornInAWrite reports whether the only damage is a file that ends mid-record at a multiple of 4 KiB.
+// The system makes a write visible in such steps, and a file that lost its end looks the same.
+func tornInAWrite(db *idbdump.Database) bool {
+	if len(db.Damage) != 1 || !strings.Contains(db.Damage[0].Problem, "copy the files again") {
+		return false
+	}
+	return files.StampOf(db.Damage[0].File).Bytes%4096 == 0
+}
+
+// layout describes all about the files under dir but what was appended to a log. If it changes
+// during a copy, the copy joins files from different moments, and may well be damaged.
+func layout(dir string) string {
+	var text strings.Builder
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		fmt.Fprintln(&text, path)
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() || strings.HasSuffix(path, ".log") || strings.HasSuffix(path, "-shm"):
+		case strings.HasSuffix(path, "-wal"):
+			if file, err := os.Open(path); err == nil {
+				_, _ = io.CopyN(&text, file, 32) // the header changes when the file restarts
+				file.Close()
+			}
+		default:
+			fmt.Fprintln(&text, files.StampOf(path))
+		}
+		return nil
+	})
+	return fmt.Sprintln(text.String(), err)
+}
+
+func TestARunningOrKilledBrowserRaisesNoAlarm(t *testing.T) {
+	eachBrowser(t, func(t *testing.T, b browser) {
+		profile, copied, counts := t.TempDir(), filepath.Join(t.TempDir(), "copy"), map[string]int{}
+		storage := filepath.Join(profile, b.storage)
+		judge := func(how, path string) {
+			db, err := readOne(t.Context(), source.Query{Path: path, Name: "recached"})
+			if errors.Is(err, idbdump.ErrBusy) {
+				counts[how+", busy"]++
+				return
+			}
+			if err == nil && how != "in place" && tornInAWrite(db) {
+				how, db.Damage = how+", torn", nil
+			}
+			if err == nil {
+				err = wholeTransactions(db)
+			}
+			switch {
+			case err != nil:
+				counts[how+", alarm"]++
+				t.Errorf("%s: %v", how, err)
+			case len(db.Caveats) > 0:
+				counts[how+", mid-write"]++
+			default:
+				counts[how]++
+			}
+		}
+		for range 3 {
+			page, kill := b.start(t, profile)
+			eval(t, page, churn)
+			for end := time.Now().Add(*runningFor); time.Now().Before(end); {
+				judge("in place", storage)
+				for range 3 {
+					check(t, os.RemoveAll(copied))
+					before := layout(storage)
+					if files.Copy(storage, copied) == nil && layout(storage) == before {
+						judge("copied", copied)
+					}
+				}
+			}
+			kill()
+			judge("killed", storage)
+		}
+		t.Log(counts)
+		if counts["in place"] == 0 {
+			t.Error("no read of the running browser succeeded")
+		}
+	})
+}
