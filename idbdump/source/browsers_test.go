@@ -51,7 +51,11 @@ func firefox(t *testing.T, profile string) (*rig.Page, func()) {
 	installed(t, err)
 	kill := func() { check(t, page.Close(context.Background())) }
 	t.Cleanup(kill)
-	eval(t, page, `setTimeout(() => { location = "`+pageOrigin+`/#obey"; }, 50)`)
+	// The page leaves when it would ask for the next script, so that its answer to this one is not lost.
+	eval(t, page, `{
+  const send = fetch;
+  fetch = (url, options) => url === "/next" ? new Promise(() => { location = "`+pageOrigin+`/#obey"; }) : send(url, options);
+}`)
 	for deadline := time.Now().Add(time.Minute); !slices.Contains(site.Requests(), "app.example.test/next"); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("Firefox did not load the page")
