@@ -125,6 +125,10 @@ func TestARowWithAnotherStoreID(t *testing.T) {
 		u.run(0, "inspect", profile).says("incomplete", "5 pending", "listed in the file's index")
 		u.run(2, "compact", profile, "--yes").says("--drop-unreadable")
 		u.sameRows(u.export(profile), want)
+
+		u.needsChromium()
+		u.change("repair", profile, "--drop-unreadable", recordedAt)
+		u.run(0, "inspect", profile, "--json").says(`"complete":true`, `"outbox_rows":5`)
 	}
 }
 
@@ -141,6 +145,7 @@ func TestDamageIsNeverNoCache(t *testing.T) {
 	u.run(1, "inspect", u.harmed("profiles/two-tabs", mixedSQLite, xor(2*pageSize-1, 3))).says("no version")
 	u.run(1, "inspect", u.harmed("profiles/two-tabs", mixedSQLite, xorIn("r\x00e\x00c\x00a\x00", 0, 3))).says("does not match")
 	u.run(1, "inspect", u.harmed("mobile", "recached.db", zeroFrom(0))).says("recached.db")
+	u.run(1, "inspect", u.harmed("mobile", "recached.db", func([]byte) []byte { return nil })).says("recached.db")
 }
 
 func TestAFileThatEndsWhereAWriterPausesIsComplete(t *testing.T) {

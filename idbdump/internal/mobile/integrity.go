@@ -27,13 +27,13 @@ func isDamaged(path string) bool {
 			return false
 		}
 	}
-	file, size, err := files.OpenRegular(path)
+	file, _, err := files.OpenRegular(path)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
 	start, err := io.ReadAll(io.LimitReader(file, 4096))
-	if err != nil || size == 0 {
+	if err != nil {
 		return false
 	}
 	return filepath.Base(path) == fileName || bytes.Contains(start, []byte("CREATE TABLE kv")) && bytes.Contains(start, []byte("outbox"))
