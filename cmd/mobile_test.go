@@ -51,6 +51,10 @@ func TestMobileFileWithItsWAL(t *testing.T) {
 	u.ok(files.Copy(path+"-wal", copied+"-wal"))
 	u.run(0, "inspect", copied, recordedAt).says("2 pending writes")
 	u.run(0, "check", copied, recordedAt).omits("no -wal file")
+
+	// The app is caught between a page's header and the page itself.
+	u.rewrite(copied+"-wal", func(data []byte) []byte { return append(data, data[32:32+24]...) })
+	u.run(0, "check", copied, recordedAt).says("a write that had only begun")
 }
 
 func TestMobileFindingsAndRepairs(t *testing.T) {

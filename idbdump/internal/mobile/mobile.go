@@ -55,6 +55,7 @@ func readCopy(ctx context.Context, path string) (db *idbdump.Database, _ error) 
 		return nil, err
 	}
 	db.Damage = append(db.Damage, pages.Damage...)
+	db.Caveats = pages.Caveats
 	if !files.Exists(resolved + "-wal") {
 		db.Caveats = []string{"no -wal file lies beside the database; if it was copied from a running app without one, the newest writes are missing"}
 	}
