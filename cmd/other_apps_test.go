@@ -100,6 +100,14 @@ func TestARestoredStoreKeepsItsCounter(t *testing.T) {
 		if rows, _ := restored.rows("queue").Size(); rows > 0 {
 			u.Errorf("the undo left %d rows", rows)
 		}
+
+		// From the files into a closed profile, beside the database that the origin already has.
+		u.ok(b.Quit(u.Context()))
+		fromFiles := u.dump(u.export(b.userData, "--database=queue", appOrigin))
+		profile := u.profileWith(format, sim.Large(5, 5))
+		u.change("restore", profile, "--from", fromFiles)
+		u.run(0, "restore", profile, "--from", fromFiles).says("Nothing to change")
+		isRestored(u.startBrowser(profile, format).open(sim.Origin))
 	})
 }
 
