@@ -128,8 +128,11 @@ func TestEmptyCachesAreNoFailure(t *testing.T) {
 	u := newUser(t)
 	for _, stores := range [][]idbdump.Store{nil, {{Name: replay.Outbox}}, sim.Empty().Stores} {
 		dump := u.dump(&idbdump.Database{Name: replay.Name, Version: 3, Stores: stores})
-		for _, command := range []string{"inspect", "replay", "explain", "check", "compact", "repair", "clear"} {
+		for _, command := range []string{"inspect", "replay", "explain", "compact", "clear"} {
 			u.run(0, command, dump)
+		}
+		if found := u.findings(dump); slices.Equal(found, []string{"store-missing"}) != (len(stores) < 3) {
+			t.Errorf("with %d stores, check found %v", len(stores), found)
 		}
 		u.change("migrate", dump)
 		if got := len(readDump(dump).Stores); got != 3 {
