@@ -67,6 +67,7 @@ func TestChangesToARunningBrowser(t *testing.T) {
 }
 
 func TestChangesToAClosedProfile(t *testing.T) {
+	t.Parallel()
 	eachFormat(t, func(u *user, format rig.Format) {
 		db, neighbour := schema2(), seeded(2, 90)
 		neighbour.Origin, neighbour.Name = db.Origin, "neighbour"
@@ -79,6 +80,7 @@ func TestChangesToAClosedProfile(t *testing.T) {
 
 // Most of many rows stay here, so the copy is edited and not rebuilt.
 func TestASmallChangeToALargeProfile(t *testing.T) {
+	t.Parallel()
 	eachFormat(t, func(u *user, format rig.Format) {
 		db := sim.Large(10_000, 20)
 		profile := u.profileWith(format, db)
@@ -114,6 +116,7 @@ func TestMigrateNarrowsWideRows(t *testing.T) {
 }
 
 func TestRestoreLoadsACustomersDump(t *testing.T) {
+	t.Parallel()
 	u, dump := newUser(t), recorded+"profiles/two-tabs.dump.json"
 	u.needsChromium()
 	profile := u.TempDir()
@@ -191,6 +194,7 @@ func (u *user) recovers(want *idbdump.Database, args ...string) string {
 }
 
 func TestRecoverAfterAnOldReload(t *testing.T) {
+	t.Parallel()
 	u, want := newUser(t), readDump(recorded+"profiles/sdk-0.2.1-before-reload.dump.json")
 	profile := u.copyOf(recorded + "profiles/sdk-0.2.1-after-reload")
 	u.recovers(want, profile)

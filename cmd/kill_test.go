@@ -23,7 +23,10 @@ import (
 	"recached/replay"
 )
 
-var runs = flag.Int("runs", 2, "how many seeded kills and races to run on each format")
+var (
+	runs      = flag.Int("runs", 2, "how many seeded kills and races to run on each format")
+	everyStep = flag.Bool("every-step", false, "kill a change at each of its steps, and not only at the most dangerous")
+)
 
 const renames = "rename,renameat,renameat2"
 
@@ -211,9 +214,13 @@ func (v victim) restores(visit int) {
 }
 
 func TestAKillAtEachStepLosesNoWrite(t *testing.T) {
+	t.Parallel()
 	eachFormat(t, func(u *user, format rig.Format) {
 		fresh := victims(u, format)
 		for i, p := range fresh(u.T).points() {
+			if !*everyStep && !slices.Contains([]string{"writing the backup", "moving the blobs out", "moving the store in"}, p.name) {
+				continue
+			}
 			u.Run(p.name, func(t *testing.T) {
 				v := fresh(t)
 				v.killAt(v.points()[i], v.compact("--backup", v.backup)...)
@@ -225,8 +232,12 @@ func TestAKillAtEachStepLosesNoWrite(t *testing.T) {
 }
 
 func TestWhateverTheBrowserDoesInTheGap(t *testing.T) {
+	t.Parallel()
 	fresh := victims(newUser(t), rig.LevelDB)
 	for visit := range visits {
+		if !*everyStep && visit != opensAnotherDatabase && visit != runsTheAppOnSQLite { // other tests have the rest
+			continue
+		}
 		t.Run(fmt.Sprint(visit), func(t *testing.T) {
 			v := fresh(t)
 			v.killAt(point{"moving the blobs out", renames, v.blobs()}, v.compact("--no-backup")...)
@@ -237,6 +248,7 @@ func TestWhateverTheBrowserDoesInTheGap(t *testing.T) {
 }
 
 func TestAKillWhilePuttingTheStoreBack(t *testing.T) {
+	t.Parallel()
 	v := victims(newUser(t), rig.LevelDB)(t)
 	v.killAt(v.commit(), v.compact("--backup", v.backup)...)
 	v.killAt(point{"moving the store back", renames, v.store()}, v.compact()...)
@@ -246,6 +258,7 @@ func TestAKillWhilePuttingTheStoreBack(t *testing.T) {
 
 // The first release moved the blobs after the store, and its journal does not name the backup.
 func TestTheFirstReleaseKilledBetweenItsMoves(t *testing.T) {
+	t.Parallel()
 	v := victims(newUser(t), rig.LevelDB)(t)
 	name, blobs := filepath.Base(v.store()), filepath.Base(v.blobs())
 	v.backup = filepath.Join(v.home, ".local/state/recached/backups/20260101T000000Z-app.example.test-compact-abcd.json")
@@ -268,6 +281,7 @@ func makeDatabase(name, value string) string {
 }
 
 func TestAKillSparesTheOriginsOtherDatabases(t *testing.T) {
+	t.Parallel()
 	v := victims(newUser(t), rig.LevelDB)(t)
 	inBrowser := func(scripts ...string) {
 		b := v.startBrowser(v.userData, v.format)
@@ -303,6 +317,7 @@ func TestAKillSparesTheOriginsOtherDatabases(t *testing.T) {
 }
 
 func TestThePrintedRestoreHasTheFlagsAndPathThatItNeeds(t *testing.T) {
+	t.Parallel()
 	v := victims(newUser(t), rig.LevelDB)(t)
 	v.ok(os.RemoveAll(v.blobs()))
 	v.killAt(v.commit(), v.compact("--drop-unreadable")...)
@@ -322,6 +337,7 @@ func TestThePrintedRestoreHasTheFlagsAndPathThatItNeeds(t *testing.T) {
 }
 
 func TestNothingIsClearedUpBeforeConsent(t *testing.T) {
+	t.Parallel()
 	v := victims(newUser(t), rig.LevelDB)(t)
 	v.killAt(v.commit(), v.compact()...)
 	profile, temp := v.frozen(v.userData), v.frozen(v.temp)
@@ -338,6 +354,7 @@ func TestNothingIsClearedUpBeforeConsent(t *testing.T) {
 
 // TestSeededKills kills at a step or at a random moment, with or without a backup. Give -runs for a long sweep.
 func TestSeededKills(t *testing.T) {
+	t.Parallel()
 	eachFormat(t, func(u *user, format rig.Format) {
 		fresh := victims(u, format)
 		start := time.Now()

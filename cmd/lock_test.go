@@ -72,6 +72,7 @@ func TestASecondChangeOfAFileExits5(t *testing.T) {
 
 // TestSeededRaces starts two changes of one profile a random time apart. Give -runs for a long sweep.
 func TestSeededRaces(t *testing.T) {
+	t.Parallel()
 	eachFormat(t, func(u *user, format rig.Format) {
 		fresh := victims(u, format)
 		for seed := range uint64(*runs) {

@@ -76,6 +76,7 @@ const makeQueue = `(async () => {
 const nextKeys = `within("queue", "readwrite", (store, db) => Promise.all([...db.objectStoreNames].map((name) => answer(store(name).add({ n: "new" })))))`
 
 func TestARestoredStoreKeepsItsCounter(t *testing.T) {
+	t.Parallel()
 	eachFormat(t, func(u *user, format rig.Format) {
 		const elsewhere = "https://other.example.test"
 		b := u.startBrowser(u.TempDir(), format)
@@ -139,6 +140,7 @@ func lastItems() map[string]*idbdump.Database {
 }
 
 func TestTheUndoOfAHoldSendRepairWorks(t *testing.T) {
+	t.Parallel()
 	for name, db := range lastItems() {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)

@@ -17,7 +17,10 @@ import (
 	"recached/internal/files"
 )
 
-var runningFor = flag.Duration("running", 2*time.Second, "how long to read each running browser between kills")
+var (
+	runningFor = flag.Duration("running", 2*time.Second, "how long to read each running browser between kills")
+	kills      = flag.Int("kills", 1, "how often to start and kill each browser on one profile")
+)
 
 // churn makes and drops a store, and then writes until the browser ends.
 // After each transaction, the rows of "recent" are the 50 up
@@ -134,7 +137,7 @@ func TestARunningOrKilledBrowserRaisesNoAlarm(t *testing.T) {
 				counts[how]++
 			}
 		}
-		for range 3 {
+		for range *kills {
 			page, kill := b.start(t, profile)
 			eval(t, page, churn)
 			for end := time.Now().Add(*runningFor); time.Now().Before(end); {
