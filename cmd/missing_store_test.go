@@ -1,6 +1,7 @@
 package cmd_test
 
 import (
+	"bytes"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -36,4 +37,15 @@ func TestAMissingStoreInARunningBrowserGetsAdvice(t *testing.T) {
 	u.run(0, "repair", b.cdp(), "--yes").says("Nothing to change", "close the browser")
 	u.run(2, "repair", b.cdp(), "--yes", "--fix=store-missing")
 	u.sameRows(tab.rows(replay.Name), db)
+}
+
+func TestAStoreWhoseNameWasDamagedIsNotReplacedByAnEmptyOne(t *testing.T) {
+	u := newUser(t)
+	profile := u.copyOf(recorded + "profiles/two-tabs")
+	u.rewrite(filepath.Join(profile, mixedSQLite), func(data []byte) []byte {
+		return bytes.ReplaceAll(data, []byte("o\x00u\x00t\x00b\x00o\x00x\x00"), []byte("o\x00u\x00t\x00b\x00n\x00x\x00"))
+	})
+	u.run(0, "inspect", profile, recordedAt, "--json").says(`"complete":false`, "store-missing")
+	u.run(3, "check", profile, recordedAt).says(`the rows in "outbnx" look like the missing ones`)
+	u.run(0, "repair", profile, recordedAt, "--yes").says("Nothing to change", "Not mended")
 }

@@ -18,7 +18,10 @@ func missingStores(k *checker) {
 		Symptom: "the SDK throws NotFoundError, so the cache does not load or edits are not saved",
 		Advice:  "adds each store, empty; rows that it once had do not come back",
 	}
-	switch {
+	switch misnamed := replay.MisnamedStores(k.DB); {
+	case len(misnamed) > 0: // an empty store would hide that writes lie in the other
+		f.Remedy, f.AltersStores = NoRemedy, false
+		f.Advice = "the rows in " + words.Some(misnamed) + " look like the missing ones; export the cache, give that store its name in the dump, and restore it"
 	case slices.Equal(missing, []string{replay.Meta}) && k.SDK().Sessions():
 		f.Severity, f.Remedy = Info, ByName
 		f.Symptom = "nothing on SDK 0.5 or later; an older one throws NotFoundError"

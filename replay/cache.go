@@ -74,6 +74,9 @@ func Load(db *idbdump.Database, at time.Time) *Cache {
 	if c.Mobile = isMobile(db); Newer(db) {
 		c.Unknown = append(c.Unknown, fmt.Sprintf("schema %d is newer than any that this build knows, so its rows may mean something else", db.Version))
 	}
+	for _, name := range MisnamedStores(db) {
+		c.Unknown = append(c.Unknown, fmt.Sprintf("the store %s holds commands that no SDK reads, and may be a missing store whose name was damaged", words.Quote(name)))
+	}
 	if c.readOutbox(); c.Mobile {
 		c.readEntries()
 	} else {

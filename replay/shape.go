@@ -17,6 +17,21 @@ func MissingStores(db *idbdump.Database) []string {
 	return slices.DeleteFunc(storesOf(db.Version), func(name string) bool { return db.Store(name) != nil })
 }
 
+// MisnamedStores returns the stores that no SDK creates and that start with a command, if the log or the
+// outbox is missing. A store's name has no checksum, so one of them may be the missing store.
+func MisnamedStores(db *idbdump.Database) (names []string) {
+	missing := MissingStores(db)
+	if !slices.Contains(missing, WAL) && !slices.Contains(missing, Outbox) {
+		return nil
+	}
+	for _, store := range db.Stores {
+		if !slices.Contains(storesOf(Schema), store.Name) && len(store.Rows) > 0 && len(Decode(store.Rows[0].Value)) > 0 {
+			names = append(names, store.Name)
+		}
+	}
+	return names
+}
+
 // Holds reports whether a database is a Recached cache. Many apps have a store named wal or outbox,
 // so under any other name than the SDK's own it must have the SDK's rows, or else just its empty stores.
 func Holds(db *idbdump.Database) bool {
