@@ -55,9 +55,8 @@ func (c *Cache) Begin(ctx context.Context, options Options) (_ *Change, err erro
 		}
 	}
 	change.Before, err = c.Read(ctx)
-	// This follows the read, which a swap that began meanwhile can spoil.
-	if lock := change.lockPath(); lock != "" && !options.DryRun && files.Held(lock) {
-		return nil, errBeingChanged(c.Path)
+	if busy := change.checkUnlocked(); busy != nil { // a swap that began meanwhile can spoil the read
+		return nil, busy
 	}
 	if err != nil {
 		return nil, err
@@ -79,6 +78,9 @@ func (c *Change) prepare(ctx context.Context) (err error) {
 		c.KeptIn = c.options.Backup + keptSuffix
 	}
 	c.target = target
+	if err := c.checkUnlocked(); err != nil { // first, or a running swap would be taken for a killed one
+		return err
+	}
 	c.traits, err = target.Prepare(ctx, c.placeOptions())
 	if c.traits.Shared { // a running browser is asked for its profile only now, since that takes time
 		c.cache.Profile = target.Site().Profile
@@ -88,6 +90,14 @@ func (c *Change) prepare(ctx context.Context) (err error) {
 		c.KeptIn = ""
 	}
 	return err
+}
+
+// checkUnlocked fails while another process changes the cache.
+func (c *Change) checkUnlocked() error {
+	if lock := c.lockPath(); lock != "" && !c.options.DryRun && files.Held(lock) {
+		return errBeingChanged(c.cache.Path)
+	}
+	return nil
 }
 
 func (c *Change) placeOptions() place.Options {
