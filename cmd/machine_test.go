@@ -37,11 +37,15 @@ func TestAFullTemporaryFolderFailsAtOnce(t *testing.T) {
 			t.Errorf("with %s: exit code %d after %v", size, r.code, time.Since(start))
 		}
 	}
-	for _, size := range []string{"nr_inodes=1", "nr_inodes=12", "size=4k", "size=300k"} {
+	for _, size := range []string{"nr_inodes=1", "nr_inodes=9", "nr_inodes=200", "size=4k", "size=300k"} {
 		fails(size)
 	}
 	// Something else fills the folder while the browser starts.
 	fails("size=20m", u.browserScript(`cat /dev/zero > filler; exec "$REAL" "$@"`))
+	// The browser fills it and exits, too soon to be seen doing so.
+	fails("size=5m", u.browserScript(`exec cat /dev/zero > filler 2>&-`))
+	// The browser runs out of files, and removes one as it exits.
+	fails("nr_inodes=300", u.browserScript(`i=0; while true > "$i"; do i=$((i+1)); done; exec rm 0`))
 }
 
 func TestAUserDataDirPolicyStopsTheBrowserFromStarting(t *testing.T) {

@@ -27,8 +27,6 @@ type Browser struct {
 	process *os.Process
 	exited  chan struct{}
 	temp    string
-	// removeTemp is nil once it has been called.
-	removeTemp func()
 }
 
 // quiet keeps a browser from contacting anything or touching the user's keyring.
@@ -43,14 +41,15 @@ var quiet = []string{
 const NoDisplay = "--ozone-platform=headless"
 
 // Launch starts program on a user-data directory, and connects to it.
-func Launch(ctx context.Context, program, userData string, flags ...string) (_ *Browser, err error) {
+// The browser keeps its temporary files in temp, which the caller removes, since a killed browser leaves some.
+func Launch(ctx context.Context, program, userData, temp string, flags ...string) (_ *Browser, err error) {
 	if program, err = exec.LookPath(program); err != nil {
 		return nil, err
 	}
 	// Links are kept, since a Snap's program knows itself by the link's name.
 	program, userData = files.Absolute(program), files.Absolute(userData)
 	portFile := filepath.Join(userData, "DevToolsActivePort")
-	if err := errors.Join(os.MkdirAll(userData, 0o700), os.RemoveAll(portFile)); err != nil {
+	if err := errors.Join(os.MkdirAll(userData, 0o700), os.MkdirAll(temp, 0o700), os.RemoveAll(portFile)); err != nil {
 		return nil, err
 	}
 	flags = append(append([]string{"--user-data-dir=" + userData}, quiet...), flags...)
@@ -60,11 +59,7 @@ func Launch(ctx context.Context, program, userData string, flags ...string) (_ *
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox") // Chromium refuses to sandbox itself as root
 	}
-	b := &Browser{exited: make(chan struct{})}
-	// The browser gets a temporary folder of its own, since a killed one leaves files there.
-	if b.temp, b.removeTemp, err = files.Scratch(""); err != nil {
-		return nil, err
-	}
+	b := &Browser{exited: make(chan struct{}), temp: temp}
 	defer func() {
 		if err != nil {
 			b.Kill()
@@ -152,9 +147,5 @@ func (b *Browser) Kill() {
 		killGroup(b.process)
 		<-b.exited
 		b.process = nil
-	}
-	if b.removeTemp != nil {
-		b.removeTemp()
-		b.removeTemp = nil
 	}
 }

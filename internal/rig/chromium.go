@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
@@ -18,6 +19,7 @@ import (
 	"recached/idbdump"
 	"recached/internal/browsers"
 	"recached/internal/chrome"
+	"recached/internal/files"
 )
 
 // A Format is one of Chromium's ways to keep IndexedDB on disk.
@@ -48,6 +50,7 @@ type Chromium struct {
 	*chrome.Browser
 	site              *Site
 	program, userData string
+	removeTemp        func()
 }
 
 // StartChromium starts a browser on a user-data directory. It can reach nothing but the site.
@@ -57,9 +60,29 @@ func StartChromium(ctx context.Context, site *Site, userData string, format Form
 	}
 	program, _ := browsers.For("")
 	stage := map[Format]string{LevelDB: "UseLevelDbOnly", SQLite: "UseSqliteForNewStores"}[format]
-	started, err := chrome.Launch(ctx, program, userData, append(flags, "--ignore-certificate-errors", "--disable-background-timer-throttling", "--enable-features=IdbSqliteOnDiskRollout:stage/"+stage,
+	temp, removeTemp, err := files.Scratch("")
+	if err != nil {
+		return nil, err
+	}
+	started, err := chrome.Launch(ctx, program, userData, temp, append(flags, "--ignore-certificate-errors", "--disable-background-timer-throttling", "--enable-features=IdbSqliteOnDiskRollout:stage/"+stage,
 		fmt.Sprintf("--host-resolver-rules=MAP *:443 %s, MAP * %s", site.secure.Listener.Addr(), site.plain.Listener.Addr()))...)
-	return &Chromium{started, site, program, userData}, err
+	if err != nil {
+		removeTemp()
+		return nil, err
+	}
+	return &Chromium{started, site, program, userData, sync.OnceFunc(removeTemp)}, nil
+}
+
+// Quit lets the browser close its files and exit, and removes its temporary files.
+func (c *Chromium) Quit(ctx context.Context) error {
+	defer c.removeTemp()
+	return c.Browser.Quit(ctx)
+}
+
+// Kill ends the browser at once, and removes its temporary files. It may be called again.
+func (c *Chromium) Kill() {
+	c.Browser.Kill()
+	c.removeTemp()
 }
 
 // Download makes the browser save its downloads in a folder.

@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +54,8 @@ func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdum
 	}
 	options.Report("Verifying the new store")
 	if err := work.verify(ctx, after, around); err != nil {
-		return errors.Join(ctx.Err(), fmt.Errorf("%w, with %s; give --browser the program that this profile belongs to", err, work.program))
+		err = fmt.Errorf("%w, with %s; give --browser the program that this profile belongs to", err, work.program)
+		return errors.Join(ctx.Err(), cmp.Or(work.checkRoom(browserNeeds), err))
 	}
 	options.Report("Swapping it in")
 	swap := s.swap()

@@ -7,13 +7,20 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"recached/internal/files"
 )
 
-// browserNeeds is about what a browser writes into a new profile.
-const browserNeeds = 4 << 20
+// A room is an amount of space. A file system can run out of bytes or of files.
+type room struct{ bytes, files int }
+
+var (
+	// browserNeeds is about what a browser writes into a new profile.
+	browserNeeds = room{bytes: 4 << 20, files: 256}
+	anyRoom      = room{bytes: 1, files: 1}
+)
 
 // errNoRoom marks a failure to write in the folder of the scratch profile.
 var errNoRoom = errors.New("the temporary folder has no room")
@@ -22,12 +29,15 @@ func noRoom(folder string, cause error) error {
 	return fmt.Errorf("%w: cannot write in %s: %w; free some space there, or set TMPDIR to another folder", errNoRoom, folder, files.Cause(cause))
 }
 
-// checkRoom writes a file of some size. Unlike a count of free space, that also meets a quota.
-func (w *scratch) checkRoom(size int) error {
-	probe := filepath.Join(w.root, "room")
-	defer os.Remove(probe)
-	if err := os.WriteFile(probe, make([]byte, size), 0o600); err != nil {
-		return noRoom(filepath.Dir(w.root), err)
+// checkRoom writes that much, and removes it again. Unlike a count of free space, that also meets a quota.
+func (w *scratch) checkRoom(needed room) error {
+	content := make([]byte, needed.bytes/needed.files)
+	for i := range needed.files {
+		probe := filepath.Join(w.root, "room-"+strconv.Itoa(i))
+		defer os.Remove(probe)
+		if err := os.WriteFile(probe, content, 0o600); err != nil {
+			return noRoom(filepath.Dir(w.root), err)
+		}
 	}
 	return nil
 }
@@ -45,7 +55,7 @@ func (w *scratch) whileRoom(ctx context.Context, work func(context.Context) erro
 			select {
 			case <-watched.Done():
 			case <-time.After(100 * time.Millisecond):
-				if err := w.checkRoom(1); err != nil {
+				if err := w.checkRoom(anyRoom); err != nil {
 					stop(err)
 				}
 			}

@@ -140,7 +140,9 @@ func (w *scratch) inBrowser(ctx context.Context, use func(*devtools.Storage) err
 }
 
 func (w *scratch) runBrowser(ctx context.Context, use func(*devtools.Storage) error) error {
-	browser, err := chrome.Launch(ctx, w.program, w.root,
+	// The browser's temporary files outlast it, so that a folder that they filled is still full when it is checked.
+	temp := filepath.Join(w.root, "temp")
+	browser, err := chrome.Launch(ctx, w.program, w.root, temp,
 		"--disable-extensions", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-features="+w.store.format.feature())
 	if err == nil {
 		defer browser.Kill()
