@@ -336,6 +336,25 @@ func TestThePrintedRestoreHasTheFlagsAndPathThatItNeeds(t *testing.T) {
 	v.run(0, "inspect", v.userData).says("12 pending writes").omits("interrupted")
 }
 
+func TestAKillInARenamedCopyOfAStore(t *testing.T) {
+	t.Parallel()
+	v := victims(newUser(t), rig.LevelDB)(t)
+	store := filepath.Join(files.Resolve(v.TempDir()), "from the customer")
+	v.ok(os.Rename(v.store(), store))
+	v.ok(os.Rename(v.blobs(), store+".blob"))
+	staged := filepath.Join(store+".recached-swap", "new", filepath.Base(store))
+	v.killAt(point{"moving the store in", renames, staged}, "compact", store, simAt, "--yes")
+	v.sameRows(v.export(store), v.old)
+
+	commands, warning := v.printedRestores(store)
+	if len(commands) != 1 {
+		t.Fatalf("want one command:\n%s", warning)
+	}
+	v.shell(commands[0] + " --yes").says("Done.")
+	v.run(0, "inspect", store).omits("interrupted")
+	v.sameRows(v.export(store), v.old)
+}
+
 func TestNothingIsClearedUpBeforeConsent(t *testing.T) {
 	t.Parallel()
 	v := victims(newUser(t), rig.LevelDB)(t)

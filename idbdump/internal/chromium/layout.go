@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"recached/idbdump/internal/leveldb"
 	"recached/internal/files"
 )
 
@@ -32,9 +33,11 @@ func layoutAt(path string, f format) layout {
 	return l
 }
 
-// formatAt returns the format that a store's path implies.
+// formatAt returns the format of the store that belongs at path, even while a swap has moved it away.
+// The name usually tells, but a copy of a store may have any name.
 func formatAt(path string) format {
-	if strings.HasSuffix(path, levelSuffix) {
+	moved := swap{folder: SwapFolder(path)}.old(filepath.Base(path))
+	if strings.HasSuffix(path, levelSuffix) || leveldb.Comparator(moved) == comparator {
 		return levelFormat{}
 	}
 	return sqliteFormat{}
