@@ -140,3 +140,14 @@ func TestExplainSaysThatABaseExpired(t *testing.T) {
 		t.Errorf("got %+v", h)
 	}
 }
+
+func TestAZeroForecastIsTheOneWithoutAServer(t *testing.T) {
+	c := replay.Load(sim.Parse("out A,0 A:2 SET k 1\nout B,0 A:1 SET k 2"), sim.At)
+	writes := inspect.Explain(c, replay.Forecast{}, "k").Pending
+	if len(writes) != 2 || writes[0].Fate != replay.Runs || writes[1].Fate != replay.Duplicate {
+		t.Errorf("the pending writes are %+v", writes)
+	}
+	if counts := inspect.Forecast(c, replay.Forecast{}, c.SDK(), 0).Counts; counts[replay.Runs] != 1 || counts[replay.Duplicate] != 1 {
+		t.Errorf("the counts are %v", counts)
+	}
+}
