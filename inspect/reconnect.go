@@ -19,22 +19,12 @@ type Reconnect struct {
 	AtCap string `json:"at_cap"`
 }
 
-// forecastOrDefault takes the zero Forecast to mean the one for a server whose state is not known.
-func forecastOrDefault(c *replay.Cache, forecast replay.Forecast) replay.Forecast {
-	if forecast.Fates == nil {
-		return c.Reconnect(nil)
-	}
-	return forecast
-}
-
 // Forecast words what a reconnect does. forecast and outboxCap may be zero, for the defaults.
 func Forecast(c *replay.Cache, forecast replay.Forecast, sdk replay.SDK, outboxCap int) Reconnect {
-	forecast = forecastOrDefault(c, forecast)
-	every := func(*replay.Write) bool { return true }
-	r := Reconnect{Writes: PendingWrites(c, forecast, every), Counts: map[replay.Fate]int{}, Cap: cmp.Or(outboxCap, replay.OutboxCap)}
+	r := Reconnect{Writes: PendingWrites(c, forecast, nil), Counts: map[replay.Fate]int{}, Cap: cmp.Or(outboxCap, replay.OutboxCap)}
 	r.Room = max(r.Cap-len(c.Pending), 0)
-	for _, fate := range forecast.Fates {
-		r.Counts[fate]++
+	for i := range r.Writes {
+		r.Counts[r.Writes[i].Fate]++
 	}
 	r.IfApplied = "Rows cannot show what the server has already applied. Such a write is answered +DUP and does no harm while the server " +
 		"remembers its client; once it has forgotten, the write runs a second time."

@@ -76,7 +76,9 @@ type Pending struct {
 // PendingWrites lists the writes that wanted accepts, or all if it is nil, in send order.
 // A zero forecast stands for c.Reconnect(nil).
 func PendingWrites(c *replay.Cache, forecast replay.Forecast, wanted func(*replay.Write) bool) []Pending {
-	forecast = forecastOrDefault(c, forecast)
+	if forecast.Fates == nil {
+		forecast = c.Reconnect(nil)
+	}
 	list := make([]Pending, 0, len(c.Pending))
 	for i := range c.Pending {
 		w := &c.Pending[i]
