@@ -12,8 +12,8 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/source"
 	"recached/inspect"
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 	"recached/migrate"
 	"recached/replay"
 )

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"recached/idbdump"
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

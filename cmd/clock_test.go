@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"recached/idbdump"
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"recached/internal/files"
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 )
 
 var update = flag.Bool("update", false, "rewrite the output in the docs' console blocks")

@@ -16,8 +16,8 @@ import (
 
 	"recached/internal/browsers"
 	"recached/internal/files"
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

@@ -20,7 +20,7 @@ import (
 	"recached/cmd"
 	"recached/idbdump"
 	"recached/internal/files"
-	"recached/internal/rig"
+	"recached/internal/testtools/rig"
 )
 
 const (

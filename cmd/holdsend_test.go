@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"recached/idbdump"
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 )
 
 func fieldsOf(db *idbdump.Database, key string) map[string]string {

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"recached/internal/files"
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 )
 
 // The browser has not opened the store, so only its profile's lock shows that it runs.

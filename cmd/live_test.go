@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"recached/idbdump"
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"recached/internal/files"
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 )
 
 // withMounts runs recached in a mount namespace of its own, after a shell command that has the arguments $A and $B.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"recached/internal/files"
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"recached/idbdump"
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

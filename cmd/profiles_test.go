@@ -10,8 +10,8 @@ import (
 
 	"recached/idbdump"
 	"recached/internal/files"
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 )
 
 func (u *user) startRedis(password string) (*redis.Client, string) {

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"recached/internal/rig"
-	"recached/internal/sim"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 	"github.com/creack/pty"
 
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 )
 
 // A terminal is recached running on a pseudo-terminal.

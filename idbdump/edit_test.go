@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"recached/idbdump"
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 )
 
 func TestKeysSortAsInABrowser(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"recached/idbdump"
 	"recached/inspect"
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

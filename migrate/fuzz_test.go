@@ -10,7 +10,7 @@ import (
 	"recached/idbdump"
 	"recached/inspect"
 	"recached/inspect/holdsend"
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 	"recached/migrate"
 	"recached/replay"
 )

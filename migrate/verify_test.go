@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 )
 
 func TestVerificationRefusesAFaultyPlan(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/source"
-	"recached/internal/rig"
+	"recached/internal/testtools/rig"
 )
 
 const pageOrigin = "http://app.example.test"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"recached/inspect/holdsend"
-	"recached/internal/sim"
+	"recached/internal/testtools/sim"
 )
 
 func TestStatusNextFlushAndFinding(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"recached/internal/rig"
+	"recached/internal/testtools/rig"
 )
 
 func main() {
