@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -26,8 +25,6 @@ import (
 const (
 	// asProgram makes the test binary act as recached, so that every test runs a real process.
 	asProgram = "RECACHED_TEST_AS_PROGRAM"
-	// noSkips turns a missing browser or server into a failure.
-	noSkips = "RECACHED_TEST_NO_SKIPS"
 
 	recorded = "../fixtures/recorded/"
 	// recordedAt is the clock of the recorded states, and simAt that of the caches from package sim.
@@ -219,15 +216,12 @@ func (u *user) frozen(path string) func() {
 // installed skips the test if err says that a program is missing.
 func (u *user) installed(err error) {
 	u.Helper()
-	if (errors.Is(err, rig.ErrNotInstalled) || errors.Is(err, exec.ErrNotFound)) && os.Getenv(noSkips) == "" {
-		u.Skip("skipped: ", err)
-	}
-	u.ok(err)
+	rig.Require(u.T, err)
 }
 
 func (u *user) needsChromium() {
 	u.Helper()
-	u.installed(rig.ChromiumInstalled())
+	rig.RequireChromium(u.T)
 }
 
 // A browser is a running Chromium with a profile of its own.
@@ -239,6 +233,7 @@ type browser struct {
 }
 
 func (u *user) site() *rig.Site {
+	rig.SkipIfShort(u.T)
 	site := rig.NewSite()
 	u.Cleanup(site.Close)
 	return site

@@ -2,8 +2,6 @@ package source_test
 
 import (
 	"context"
-	"errors"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -36,7 +34,7 @@ func eachBrowser(t *testing.T, test func(*testing.T, browser)) {
 func chromium(format rig.Format) func(*testing.T, string) (*rig.Page, func()) {
 	return func(t *testing.T, profile string) (*rig.Page, func()) {
 		started, err := rig.StartChromium(t.Context(), newSite(t), profile, format)
-		installed(t, err)
+		rig.Require(t, err)
 		t.Cleanup(started.Kill)
 		page, err := started.Open(t.Context(), pageOrigin, false)
 		check(t, err)
@@ -48,7 +46,7 @@ func chromium(format rig.Format) func(*testing.T, string) (*rig.Page, func()) {
 func firefox(t *testing.T, profile string) (*rig.Page, func()) {
 	site := newSite(t)
 	page, _, err := rig.StartFirefox(site, profile, t.TempDir())
-	installed(t, err)
+	rig.Require(t, err)
 	kill := func() { check(t, page.Close(context.Background())) }
 	t.Cleanup(kill)
 	// The page leaves when it would ask for the next script, so that its answer to this one is not lost.
@@ -65,17 +63,10 @@ func firefox(t *testing.T, profile string) (*rig.Page, func()) {
 }
 
 func newSite(t *testing.T) *rig.Site {
+	rig.SkipIfShort(t)
 	site := rig.NewSite()
 	t.Cleanup(site.Close)
 	return site
-}
-
-func installed(t *testing.T, err error) {
-	t.Helper()
-	if errors.Is(err, rig.ErrNotInstalled) && os.Getenv("RECACHED_TEST_NO_SKIPS") == "" {
-		t.Skip("skipped: ", err)
-	}
-	check(t, err)
 }
 
 func check(t *testing.T, err error) {
