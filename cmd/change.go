@@ -121,7 +121,7 @@ func (a *app) draft(ctx context.Context, c *change, target *subject) (_ *source.
 	if err := begun.Allow(plan.Edit); err != nil && !c.dryRun {
 		return nil, nil, err
 	} else if err != nil {
-		plan.Caution("It cannot run yet: %v.", err)
+		plan.Caution("It cannot run yet: %s", describeError(err))
 	}
 	r := &report.Change{
 		Action: c.action, Origin: target.cache.Label(), Profile: target.cache.Profile, Database: target.cache.Name,

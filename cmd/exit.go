@@ -69,9 +69,9 @@ func (f *failure) Print(p *view.Printer) {
 
 // fail prints an error, and returns its exit code.
 func (a *app) fail(err error, args []string) int {
-	f := &failure{Message: joined(err), Code: exitCode(err)}
+	f := &failure{Message: describeError(err), Code: exitCode(err)}
 	if listed, ok := errors.AsType[*fault.Listed](err); ok {
-		f.Message, f.Items = listed.Head.Error(), listed.Items
+		f.Message, f.Items = withAdvice(listed.Head.Error(), err), listed.Items
 	}
 	if unknown, ok := errors.AsType[*unconfirmedError](err); ok {
 		f.Message = joined(unknown.error) + ". It is not known whether the change was applied. " + unknown.advice

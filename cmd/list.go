@@ -43,7 +43,7 @@ func (a *app) runList(ctx context.Context, s *sources, args []string) error {
 	}
 	r := &report.List{}
 	for _, problem := range found.Problems {
-		r.Unknown = append(r.Unknown, problem.Error())
+		r.Unknown = append(r.Unknown, describeError(problem))
 	}
 	for _, cache := range found.Caches {
 		a.warnAbout(cache)

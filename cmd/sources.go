@@ -131,7 +131,7 @@ func (a *app) warnAbout(cache *source.Cache) {
 func (a *app) advise(s *sources, found *source.Found, cache *source.Cache) {
 	a.warnAbout(cache)
 	for _, problem := range found.Problems {
-		a.warn("%v", problem)
+		a.warn("%s", describeError(problem))
 	}
 	for _, other := range found.Caches {
 		if other.Name != cache.Name && !s.anyName {

@@ -1,0 +1,56 @@
+package cmd
+
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
+// An advice says what to do about an error from the libraries, which know no flags or commands.
+// It returns "" for an error that it is not about.
+type advice func(error) string
+
+// adviceFor gives the same text for every error that matches kind.
+func adviceFor(kind error, text string) advice {
+	return func(err error) string {
+		if errors.Is(err, kind) {
+			return text
+		}
+		return ""
+	}
+}
+
+// adviceFrom words the advice from the facts in an error of type E.
+func adviceFrom[E error](word func(E) string) advice {
+	return func(err error) string {
+		if typed, ok := errors.AsType[E](err); ok {
+			return word(typed)
+		}
+		return ""
+	}
+}
+
+// adviceOn returns the first advice that is about err, or "".
+func adviceOn(err error) string {
+	for _, advise := range slices.Concat(sourceAdvice(), planAdvice()) {
+		if text := advise(err); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// withAdvice adds what to do about err to a message that says what happened.
+func withAdvice(message string, err error) string {
+	text := adviceOn(err)
+	if text == "" {
+		return message
+	}
+	if heading, leadsToList := strings.CutSuffix(message, ":"); leadsToList {
+		return heading + ". " + strings.TrimSuffix(text, ".") + ":"
+	}
+	return strings.TrimSuffix(message, ".") + ". " + text
+}
+
+// describeError words an error for the user: what happened, and then what to do.
+func describeError(err error) string { return withAdvice(joined(err), err) }

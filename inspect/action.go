@@ -1,0 +1,37 @@
+package inspect
+
+// An Action is something that the user can do next. The libraries name it, and the program
+// that calls them words it, since only that program knows its own commands and flags.
+type Action string
+
+// The actions. The zero Action means that there is nothing to suggest.
+const (
+	// ActionRepair is to run the repair of a finding.
+	ActionRepair Action = "repair"
+	// ActionMigrate is to upgrade the cache to the newest SDK's format.
+	ActionMigrate Action = "migrate"
+	// ActionCompact is to replace the log with a snapshot.
+	ActionCompact Action = "compact"
+	// ActionExport is to save what can be read as a dump.
+	ActionExport Action = "export"
+	// ActionRecover is to search the files for deleted rows.
+	ActionRecover Action = "recover"
+	// ActionDropWrite is to remove one pending write or item.
+	ActionDropWrite Action = "drop-write"
+	// ActionClearOutbox is to remove every pending write.
+	ActionClearOutbox Action = "clear-outbox"
+	// ActionExplainKey is to trace one key through the log and the outbox.
+	ActionExplainKey Action = "explain-key"
+	// ActionShowLog is to list the rows of the log.
+	ActionShowLog Action = "show-log"
+	// ActionShowKeys is to list the keys that a reload shows.
+	ActionShowKeys Action = "show-keys"
+	// ActionSetClock is to say at what time the cache should be judged.
+	ActionSetClock Action = "set-clock"
+	// ActionNameOwner is to say which user is signed in to a HoldSend app.
+	ActionNameOwner Action = "name-owner"
+	// ActionChooseItems is to limit a HoldSend repair to some items.
+	ActionChooseItems Action = "choose-items"
+	// ActionDropUnreadable is to let a change go on without the rows that cannot be read.
+	ActionDropUnreadable Action = "drop-unreadable"
+)
