@@ -18,6 +18,9 @@ type StartUp struct {
 	Steps   []Step   `json:"steps"`
 	// Dropped are the keys of the outbox rows whose frames the load would take off the disk.
 	Dropped []idbdump.Key `json:"dropped"`
+	// DependsOnSDK is set if a danger holds for only some of the releases that may have written the rows.
+	// The app's exact SDK version would settle it.
+	DependsOnSDK bool `json:"-"`
 }
 
 // A Step is one stage of a load.
@@ -96,7 +99,8 @@ func (s *StartUp) restore(c *Cache, sdk SDK) {
 func (s *StartUp) warnOfRenumbering(c *Cache, sdk SDK) {
 	proviso := ""
 	if sdk.newest >= firstSafeLoad {
-		proviso = " That holds up to SDK 0.3.3, and the rows cannot tell that from a later release: give --sdk."
+		proviso = " Only SDK 0.3.3 and older do this, and the rows do not show whether the app's SDK is that old."
+		s.DependsOnSDK = len(s.Dropped) > 0 || len(c.Pending) > 1
 	}
 	switch {
 	case len(s.Dropped) > 0:
