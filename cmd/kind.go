@@ -36,7 +36,7 @@ func (s *subject) kindAt(at time.Time, policy *policyOptions) (kind, error) {
 	switch {
 	case holdsend.Holds(s.db):
 		return &holdsendKind{s, holdsend.Load(s.db, at, policy.get()), policy}, nil
-	case replay.Holds(s.db):
+	case replay.IsCache(s.db):
 		return &recachedKind{s, replay.Load(s.db, at)}, nil
 	}
 	return nil, fault.Errorf(idbdump.ErrMissing, "the database %q is no Recached cache and no HoldSend outbox; export can still save it, and restore load it", s.db.Name)
@@ -74,7 +74,7 @@ func (s *subject) clockFlags() []string {
 
 // mustReplay fails unless the subject is a cache of keys, without the cost of replaying it.
 func (s *subject) mustReplay(verb string) error {
-	if replay.Holds(s.db) && !holdsend.Holds(s.db) {
+	if replay.IsCache(s.db) && !holdsend.Holds(s.db) {
 		return nil
 	}
 	k, err := s.kind(nil)

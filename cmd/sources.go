@@ -164,7 +164,7 @@ func (a *app) open(ctx context.Context, s *sources, p place, more func(*subject)
 	if opened.db, err = opened.cache.Read(ctx); err == nil && more != nil {
 		err = more(opened)
 	}
-	if err == nil && replay.Holds(opened.db) && replay.Newer(opened.db) {
+	if err == nil && replay.IsCache(opened.db) && replay.HasNewerSchema(opened.db) {
 		a.warn("schema version %d is newer than any that this build knows; it is read, and never written", opened.db.Version)
 	}
 	return opened, cmp.Or(ctx.Err(), err)

@@ -21,7 +21,7 @@ func expiredBases(k *checker) {
 		base, changes := k.changesBeforeDeadline(t.rows)
 		switch {
 		case len(changes) == 0 || k.Lookup(key) == nil:
-		case k.Passed(k.Log[base].Deadline):
+		case k.IsExpired(k.Log[base].Deadline):
 			expired.Rows, expiredKeys = append(append(expired.Rows, k.record(base)), changes...), append(expiredKeys, key)
 		default:
 			expiring.Rows, expiringKeys = append(append(expiring.Rows, k.record(base)), changes...), append(expiringKeys, key)

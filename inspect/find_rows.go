@@ -81,7 +81,7 @@ func legacyRows(k *checker) {
 }
 
 func unsafeReload(k *checker) {
-	if sdk := k.SDK(); !sdk.Sessions() && !k.Mobile {
+	if sdk := k.SDK(); !sdk.UsesTabIDs() && !k.Mobile {
 		var rows []Evidence
 		for _, key := range k.StartUp(sdk).Dropped {
 			rows = append(rows, Evidence{replay.Outbox, key})

@@ -22,7 +22,7 @@ func missingStores(k *checker) {
 	case len(misnamed) > 0: // an empty store would hide that writes lie in the other
 		f.Remedy, f.AltersStores = NoRemedy, false
 		f.Advice = "the rows in " + words.Some(misnamed) + " look like the missing ones; export the cache, give that store its name in the dump, and restore it"
-	case slices.Equal(missing, []string{replay.Meta}) && k.SDK().Sessions():
+	case slices.Equal(missing, []string{replay.Meta}) && k.SDK().UsesTabIDs():
 		f.Severity, f.Remedy = Info, ByName
 		f.Symptom = "nothing on SDK 0.5 or later; an older one throws NotFoundError"
 	case k.DB.Version < replay.Schema:

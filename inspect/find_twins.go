@@ -19,7 +19,7 @@ func staleWrites(k *checker) {
 		}
 		twin := &k.Log[w.Twin]
 		made, dated := twin.When()
-		return dated && k.At.Sub(made) > staleAfter || k.Passed(twin.Deadline)
+		return dated && k.At.Sub(made) > staleAfter || k.IsExpired(twin.Deadline)
 	})
 	k.report(Finding{
 		ID: "stale-write", Severity: Info, Certain: true, Rows: rows, Remedy: ByName,

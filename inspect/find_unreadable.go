@@ -37,7 +37,7 @@ func Unreadable(db *idbdump.Database) (findings []Finding) {
 
 func unreadableRows(k *checker) {
 	k.findings = append(k.findings, Unreadable(k.DB)...)
-	if replay.Newer(k.DB) {
+	if replay.HasNewerSchema(k.DB) {
 		f := Finding{ID: "newer-schema", Severity: Warning, Certain: true, Symptom: "an older SDK fails to open the cache", Advice: "use a newer recached; never lower the version"}
 		known := replay.Schema
 		if k.Mobile {

@@ -41,7 +41,7 @@ func Explain(c *replay.Cache, forecast replay.Forecast, key string) History {
 	var lastApplied *replay.Record
 	for i, value := range c.Trace(key) {
 		touch := Touch{Logged: LogRow(&c.Log[i]), After: value(), Pending: queued[i]}
-		if r := &c.Log[i]; touch.After != nil && c.Passed(touch.After.Deadline) {
+		if r := &c.Log[i]; touch.After != nil && c.IsExpired(touch.After.Deadline) {
 			h.ExpiredAt, touch.After = &touch.After.Deadline, nil
 		} else if r.Outcome == replay.Applied && (r.Name == "SET" || touch.After == nil) {
 			h.ExpiredAt = nil

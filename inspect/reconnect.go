@@ -32,7 +32,7 @@ func Forecast(c *replay.Cache, forecast replay.Forecast, sdk replay.SDK, outboxC
 		r.IfApplied += " A frame with no wire id always runs again."
 	}
 	r.AtCap = "At the cap, a write drops the oldest queued one, with or without a server."
-	if sdk.Sessions() || c.Mobile {
+	if sdk.UsesTabIDs() || c.Mobile {
 		r.AtCap = "At the cap, a write throws if a server is set; with no server it drops the oldest queued one, and is itself kept."
 	}
 	return r

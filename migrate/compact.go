@@ -101,9 +101,9 @@ func (d *draft) snapshotKeys(count int, sdk replay.SDK) func(int) idbdump.Key {
 	}
 	switch {
 	// An old tab counts on from the highest number that it has seen, and never from below 0.
-	case numbered && d.TabsOpen, !sdk.Sessions() && d.Shared && float64(count) > highest+1:
+	case numbered && d.TabsOpen, !sdk.UsesTabIDs() && d.Shared && float64(count) > highest+1:
 		return func(i int) idbdump.Key { return idbdump.NumberKey(float64(i - count)) }
-	case !sdk.Sessions():
+	case !sdk.UsesTabIDs():
 		return func(i int) idbdump.Key { return idbdump.NumberKey(float64(i)) }
 	}
 	return func(i int) idbdump.Key { return walKey(0, replay.SnapshotTag, float64(i)) }

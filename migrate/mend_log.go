@@ -49,7 +49,7 @@ func (m mender) repeatDeadlines(f inspect.Finding) {
 	var added []idbdump.Row
 	for _, rows := range m.byKey(f) {
 		added = append(added, m.expiryAfter(rows[len(rows)-1], rows[0].Deadline, added))
-		if m.present().Passed(rows[0].Deadline) { // the key has really expired, and only the fault brings it back
+		if m.present().IsExpired(rows[0].Deadline) { // the key has really expired, and only the fault brings it back
 			m.mayDiscard[rows[0].Subject] = true
 		}
 	}
@@ -64,7 +64,7 @@ func (m mender) pinDeadlines(f inspect.Finding) {
 	for _, rows := range m.byKey(f) {
 		key := rows[0].Subject
 		deadline, history := m.Lookup(key).Deadline, m.History(key)
-		if live := m.present().Lookup(key); live != nil && m.present().Passed(deadline) {
+		if live := m.present().Lookup(key); live != nil && m.present().IsExpired(deadline) {
 			deadline = live.Deadline
 			fromNow++
 		}

@@ -25,7 +25,7 @@ func (m mender) dropEntries(f inspect.Finding) {
 	var doomed []inspect.Evidence
 	for _, row := range f.Rows {
 		e := m.Entries[m.position(row)]
-		isLiveNow := e.Problem == nil && !m.present().Passed(e.Content.Deadline)
+		isLiveNow := e.Problem == nil && !m.present().IsExpired(e.Content.Deadline)
 		if e.Expired && isLiveNow {
 			continue
 		}

@@ -122,14 +122,14 @@ type draft struct {
 
 // begin starts a plan that rests on what the rows mean, and so is only for a Recached cache.
 func begin(db *idbdump.Database, options Options) (*draft, error) {
-	if !replay.Holds(db) {
+	if !replay.IsCache(db) {
 		return nil, fault.Errorf(idbdump.ErrMissing, "the database %q is no Recached cache", db.Name)
 	}
 	return newDraft(db, options)
 }
 
 func newDraft(db *idbdump.Database, options Options) (*draft, error) {
-	if replay.Newer(db) {
+	if replay.HasNewerSchema(db) {
 		return nil, errNewer("the cache", db)
 	}
 	p, err := Begin(db, options)
@@ -168,7 +168,7 @@ func (d *draft) replace(store string, rows []idbdump.Row) {
 
 // frameValue holds a frame as the app's SDK reads it.
 func frameValue(frame string, sdk replay.SDK) idbdump.Value {
-	if sdk.Text() && utf8.ValidString(frame) {
+	if sdk.ReadsOnlyText() && utf8.ValidString(frame) {
 		return idbdump.Value{Kind: idbdump.Text, Data: frame}
 	}
 	return idbdump.Value{Data: frame}

@@ -93,7 +93,7 @@ func TestCompactionKeepsTheState(t *testing.T) {
 		if !slices.Equal(db.Rows(replay.Outbox), after.Rows(replay.Outbox)) {
 			t.Fatalf("seed %d: the outbox changed", seed)
 		}
-		if sdk := replay.Load(db, options.At).SDK(); !sdk.Sessions() && replay.Load(after, options.At).SDK().Sessions() {
+		if sdk := replay.Load(db, options.At).SDK(); !sdk.UsesTabIDs() && replay.Load(after, options.At).SDK().UsesTabIDs() {
 			t.Fatalf("seed %d: SDK %s cannot read the snapshot", seed, sdk.Name)
 		}
 		undoes(t, seed, db, after, options)

@@ -28,8 +28,8 @@ func RestoreRows(db, dump *idbdump.Database, options Options, discardNewer bool)
 	if err != nil {
 		return nil, err
 	}
-	if replay.Holds(db) { // the rules for a cache hold whatever the dump is
-		if replay.Newer(db) {
+	if replay.IsCache(db) { // the rules for a cache hold whatever the dump is
+		if replay.HasNewerSchema(db) {
 			return nil, errNewer("the cache", db)
 		}
 		p.requireClosedTabs(replay.Load(db, options.At))

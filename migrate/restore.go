@@ -19,7 +19,7 @@ func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*P
 	if err != nil {
 		return nil, err
 	}
-	if replay.Newer(dump) {
+	if replay.HasNewerSchema(dump) {
 		return nil, errNewer("the dump", dump)
 	}
 	wanted := replay.Load(readable(dump), options.At)

@@ -71,7 +71,7 @@ type Counts struct {
 // Load replays a database, as a load of the app at that time would.
 func Load(db *idbdump.Database, at time.Time) *Cache {
 	c := &Cache{DB: db, At: at, Unknown: db.Problems(), engine: engine.New(at.UnixMilli(), false)}
-	if c.Mobile = isMobile(db); Newer(db) {
+	if c.Mobile = isMobile(db); HasNewerSchema(db) {
 		c.Unknown = append(c.Unknown, fmt.Sprintf("schema %d is newer than any that this build knows, so its rows may mean something else", db.Version))
 	}
 	for _, name := range MisnamedStores(db) {
@@ -87,8 +87,8 @@ func Load(db *idbdump.Database, at time.Time) *Cache {
 	return c
 }
 
-// Newer reports whether the schema is above the newest known. Such a cache is never written.
-func Newer(db *idbdump.Database) bool {
+// HasNewerSchema reports whether the schema is above the newest known. Such a cache is never written.
+func HasNewerSchema(db *idbdump.Database) bool {
 	return db.Version > Schema || isMobile(db) && db.Version > MobileSchema
 }
 
@@ -124,7 +124,7 @@ func (c *Cache) Identity() (client string, epoch uint64) {
 	return client, epoch
 }
 
-// Passed reports whether a deadline in Unix ms, which is 0 for none, has come.
-func (c *Cache) Passed(deadline uint64) bool {
+// IsExpired reports whether a deadline in Unix ms, which is 0 for none, has come.
+func (c *Cache) IsExpired(deadline uint64) bool {
 	return deadline != 0 && deadline <= uint64(max(c.At.UnixMilli(), 0))
 }

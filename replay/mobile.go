@@ -37,7 +37,7 @@ func (c *Cache) readEntries() {
 		e := &c.Entries[i]
 		e.Row = &rows[i]
 		e.Problem = e.decode()
-		e.Expired = e.Problem == nil && c.Passed(e.Content.Deadline)
+		e.Expired = e.Problem == nil && c.IsExpired(e.Content.Deadline)
 		c.noteUnmodelled(KV, e.Row, e.Problem)
 		if e.Problem != nil || e.Expired {
 			c.Counts.Skipped++

@@ -51,11 +51,11 @@ func ParseSDK(version string) (SDK, error) {
 	return sdk, nil
 }
 
-// Sessions reports whether the SDK keys its rows by session, as 0.5 and later do.
-func (s SDK) Sessions() bool { return s.oldest >= firstSessions }
+// UsesTabIDs reports whether the SDK keys its rows by session, as 0.5 and later do.
+func (s SDK) UsesTabIDs() bool { return s.oldest >= firstSessions }
 
-// Text reports whether the SDK reads only text values.
-func (s SDK) Text() bool { return s.newest < firstBytes }
+// ReadsOnlyText reports whether the SDK reads only text values.
+func (s SDK) ReadsOnlyText() bool { return s.newest < firstBytes }
 
 func (s SDK) schema() uint64 {
 	switch {

@@ -11,7 +11,7 @@ func storesOf(version uint64) []string { return []string{WAL, Outbox, Meta}[:min
 
 // MissingStores returns the stores that a browser's cache should have at its version, and lacks.
 func MissingStores(db *idbdump.Database) []string {
-	if isMobile(db) || Newer(db) {
+	if isMobile(db) || HasNewerSchema(db) {
 		return nil
 	}
 	return slices.DeleteFunc(storesOf(db.Version), func(name string) bool { return db.Store(name) != nil })
@@ -32,9 +32,9 @@ func MisnamedStores(db *idbdump.Database) (names []string) {
 	return names
 }
 
-// Holds reports whether a database is a Recached cache. Many apps have a store named wal or outbox,
+// IsCache reports whether a database is a Recached cache. Many apps have a store named wal or outbox,
 // so under any other name than the SDK's own it must have the SDK's rows, or else just its empty stores.
-func Holds(db *idbdump.Database) bool {
+func IsCache(db *idbdump.Database) bool {
 	for _, name := range []string{WAL, Outbox} {
 		if store := db.Store(name); store != nil && (store.KeyPath.Paths != nil || store.AutoIncrement) {
 			return false

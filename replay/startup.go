@@ -78,7 +78,7 @@ func (s *StartUp) restore(c *Cache, sdk SDK) {
 		s.add(name, 0, "this SDK has no outbox")
 	case len(c.Pending) == 0:
 		s.add(name, 0, "there are no pending writes")
-	case sdk.Sessions():
+	case sdk.UsesTabIDs():
 		empty, dropped := 0, ""
 		for i := range c.Pending {
 			if c.Pending[i].Value.Data == "" {
@@ -155,7 +155,7 @@ func (w *Write) identity() string {
 // unseen counts the rows of a store that an SDK which reads only text passes over.
 func (c *Cache) unseen(store string, sdk SDK) (n int) {
 	for _, row := range c.DB.Rows(store) {
-		if sdk.Text() && row.Value.Kind == idbdump.Bytes {
+		if sdk.ReadsOnlyText() && row.Value.Kind == idbdump.Bytes {
 			n++
 		}
 	}
@@ -194,7 +194,7 @@ func (s *StartUp) compact(c *Cache, sdk SDK) {
 }
 
 func (s *StartUp) mobile(c *Cache) {
-	if Newer(c.DB) {
+	if HasNewerSchema(c.DB) {
 		s.add("open", 0, "fails: user_version is %d, and the SDK knows %d", c.DB.Version, MobileSchema)
 		return
 	}
