@@ -40,7 +40,7 @@ also occur in a sound cache.`,
 			for _, f := range findings {
 				r.Findings = append(r.Findings, opened.withFix(f, &policy))
 			}
-			a.flagged = inspect.Alarms(findings) > 0
+			a.flagged = inspect.CountProblems(findings) > 0
 			return a.show(a.out, r)
 		},
 	}

@@ -51,7 +51,7 @@ func (a *app) runRecover(ctx context.Context, s *sources, o *recoverOptions, arg
 	var remnants []idbdump.Remnant
 	opened, err := a.open(ctx, s, places[0], func(opened *subject) (err error) {
 		a.progress.Step("Searching the files")
-		remnants, err = opened.cache.Remnants(ctx, migrate.Logged(opened.db), o.kept...)
+		remnants, err = opened.cache.Remnants(ctx, migrate.AlreadyInLog(opened.db), o.kept...)
 		return err
 	})
 	if err != nil {

@@ -42,7 +42,7 @@ func (o *serverOptions) state(ctx context.Context, c *replay.Cache) (replay.Stat
 	case o.url == "":
 		return nil, nil
 	}
-	query := server.Query{URL: o.url, Password: os.Getenv(passwordVariable), Keys: inspect.Known(c), Patterns: o.liveQueries, At: c.At}
+	query := server.Query{URL: o.url, Password: os.Getenv(passwordVariable), Keys: inspect.KnownKeys(c), Patterns: o.liveQueries, At: c.At}
 	state, err := server.Read(ctx, query)
 	if errors.Is(err, server.ErrURL) {
 		return nil, usage("--server: %w; give the server's RESP port, not its WebSocket", err)

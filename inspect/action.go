@@ -14,6 +14,8 @@ const (
 	ActionCompact Action = "compact"
 	// ActionExport is to save what can be read as a dump.
 	ActionExport Action = "export"
+	// ActionBackUp is to save a dump of the cache as a precaution, or to look at its rows. It repairs nothing.
+	ActionBackUp Action = "back-up"
 	// ActionRecover is to search the files for deleted rows.
 	ActionRecover Action = "recover"
 	// ActionDropWrite is to remove one pending write or item.
@@ -35,3 +37,13 @@ const (
 	// ActionDropUnreadable is to let a change go on without the rows that cannot be read.
 	ActionDropUnreadable Action = "drop-unreadable"
 )
+
+// A Note is a remark to the user that has a next step.
+type Note struct {
+	// Text is the remark, in whole sentences.
+	Text string
+	Next Action
+	// Finding is the id of the finding to repair, if Next is [ActionRepair].
+	// It is empty for the repairs that run without being named.
+	Finding string
+}

@@ -51,7 +51,12 @@ type Finding struct {
 	Advice string `json:"advice"`
 	// Order is the positions in the outbox, in the order that mends it, for a finding about order.
 	Order []int `json:"-"`
-	// Run is the command and flags that mend it, without the source. It is nil if there are none.
+	// Next is what the user can do, most useful first. If the first is [ActionRepair], [ActionMigrate],
+	// [ActionCompact] or [ActionExport], doing that deals with the finding.
+	Next []Action `json:"-"`
+	// Run is the arguments of the recached command that deals with the finding, or nil.
+	//
+	// Deprecated: Use Next.
 	Run []string `json:"-"`
 	// AltersStores is set if the repair adds a store, which neither a running browser nor a script can do.
 	AltersStores bool `json:"-"`
@@ -122,14 +127,17 @@ func Ranked(findings []Finding) []Finding {
 		case f.Remedy == ByName:
 			f.Run = []string{"repair", "--fix", f.ID}
 		}
+		if f := &findings[i]; f.Run != nil && f.Next == nil {
+			f.Next = []Action{Action(f.Run[0])}
+		}
 	}
 	order := []Severity{Error, Warning, Info}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return slices.Index(order, a.Severity) - slices.Index(order, b.Severity) })
 	return findings
 }
 
-// Alarms counts the findings that are errors or warnings.
-func Alarms(findings []Finding) (n int) {
+// CountProblems counts the findings that are errors or warnings.
+func CountProblems(findings []Finding) (n int) {
 	for _, f := range findings {
 		if f.Severity != Info {
 			n++
@@ -140,7 +148,7 @@ func Alarms(findings []Finding) (n int) {
 
 // Verdict sums up ranked findings in one line. waiting says what is still to be sent.
 func Verdict(findings []Finding, waiting string) string {
-	alarms := Alarms(findings)
+	alarms := CountProblems(findings)
 	if alarms == 0 {
 		return "No problems found; " + waiting + "."
 	}

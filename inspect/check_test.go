@@ -55,7 +55,7 @@ func TestOptionsThatRowsCannotShow(t *testing.T) {
 func TestSoundHistoriesRaiseNoAlarm(t *testing.T) {
 	for seed := range uint64(1500) {
 		c := sim.Play(seed, false).Cache()
-		if findings := inspect.Check(c, inspect.Options{}); inspect.Alarms(findings) > 0 {
+		if findings := inspect.Check(c, inspect.Options{}); inspect.CountProblems(findings) > 0 {
 			t.Fatalf("seed %d: %+v", seed, findings[0])
 		}
 	}

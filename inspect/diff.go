@@ -16,6 +16,8 @@ type Difference struct {
 	Gone     []Pending `json:"pending_gone"`
 	// Notes are no differences, but worth knowing.
 	Notes []string `json:"notes"`
+	// Advice holds those of the Notes that have a next step.
+	Advice []Note `json:"-"`
 }
 
 // A KeyChange is a key with its two values, of which one may be nil.

@@ -7,8 +7,8 @@ import (
 	"recached/replay"
 )
 
-// Known returns the keys that a cache shows, or has a row or a pending write for.
-func Known(c *replay.Cache) []string {
+// KnownKeys returns the keys that a cache shows, or has a row or a pending write for.
+func KnownKeys(c *replay.Cache) []string {
 	keys := c.State().Keys()
 	for key := range c.Histories() {
 		keys = append(keys, key)
@@ -33,7 +33,7 @@ func serverDiffers(k *checker) {
 		Advice:  "write the key again in the app, or cover it with a live query",
 	}
 	var keys []string
-	for _, key := range Known(k.Cache) {
+	for _, key := range KnownKeys(k.Cache) {
 		local, history := k.Lookup(key), k.History(key)
 		covered := slices.ContainsFunc(k.LiveQueries, func(pattern string) bool { return replay.Covers(pattern, key) })
 		unseen := local == nil && (len(history) == 0 || k.Log[history[len(history)-1]].Name != "DEL") // a device need not hold every key

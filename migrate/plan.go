@@ -41,6 +41,8 @@ type Plan struct {
 	Steps    []string `json:"steps"`
 	Losses   []string `json:"losses"`
 	Cautions []string `json:"cautions"`
+	// Advice holds those of the Cautions that have a next step.
+	Advice []inspect.Note `json:"-"`
 	// Verified says what was compared before and after.
 	Verified string `json:"verified"`
 }

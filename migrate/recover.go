@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"recached/idbdump"
+	"recached/inspect"
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -17,6 +18,8 @@ type Recovery struct {
 	Rows []Recovered       `json:"rows"`
 	// Cautions say what is not known about them.
 	Cautions []string `json:"cautions"`
+	// Advice holds those of the Cautions that have a next step.
+	Advice []inspect.Note `json:"-"`
 }
 
 // Recovered is one row that the database no longer has.
@@ -45,9 +48,9 @@ func (r *Recovery) foundFrame(remnant idbdump.Remnant, putBack bool) {
 	r.Found(remnant, words.Command(command), putBack)
 }
 
-// Logged returns a test for the rows that db's log still has. They are most of what the files
+// AlreadyInLog returns a test for the rows that db's log still has. They are most of what the files
 // hold, and [Recover] does not need them.
-func Logged(db *idbdump.Database) func(store string, row idbdump.Row) bool {
+func AlreadyInLog(db *idbdump.Database) func(store string, row idbdump.Row) bool {
 	return func(store string, row idbdump.Row) bool {
 		if store != replay.WAL {
 			return false
@@ -160,7 +163,7 @@ func lostLog(db *idbdump.Database, remnants []idbdump.Remnant) (lost []idbdump.R
 		key  idbdump.Key
 		data string
 	}
-	seen, sinceStart, logged := map[content]bool{}, map[idbdump.Key]bool{}, Logged(db)
+	seen, sinceStart, logged := map[content]bool{}, map[idbdump.Key]bool{}, AlreadyInLog(db)
 	for _, found := range remnants {
 		if seen[content{found.Key, found.Value.Data}] || logged(found.Store, found.Row) {
 			continue

@@ -85,7 +85,7 @@ func newerWrites(current, dump *replay.Cache) (lost []string) {
 	for _, write := range difference.Gone {
 		lost = append(lost, "pending write "+words.Command(current.Pending[write.Position-1].Command))
 	}
-	logged := Logged(dump.DB)
+	logged := AlreadyInLog(dump.DB)
 	for _, r := range current.Log {
 		if errors.Is(r.Problem, replay.ErrUnmodelled) && !logged(replay.WAL, *r.Row) {
 			lost = append(lost, "log row "+words.Command(r.Command()))

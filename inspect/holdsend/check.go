@@ -120,3 +120,7 @@ func (o *Outbox) longLease() []inspect.Finding {
 		Symptom: "where there are no Web Locks, no other tab sends until then", Advice: "deletes the lease, which is safe: claims guard each item",
 	}}
 }
+
+// Definitions returns the kinds of finding that only [Outbox.Check] reports.
+// It also reports unreadable rows, whose definition is among [inspect.Definitions].
+func Definitions() []inspect.Definition { return nil }

@@ -63,7 +63,7 @@ var severityTones = map[inspect.Severity]view.Tone{inspect.Error: view.Bad, insp
 // NewVerdict sums up findings. check is the command that lists them.
 func NewVerdict(findings []inspect.Finding, waiting, check string) Verdict {
 	v := Verdict{Line: inspect.Verdict(findings, waiting), tone: view.Good}
-	for _, f := range findings[:inspect.Alarms(findings)] {
+	for _, f := range findings[:inspect.CountProblems(findings)] {
 		v.Problems, v.tone, v.check = append(v.Problems, f.ID), severityTones[findings[0].Severity], check
 	}
 	return v

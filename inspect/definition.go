@@ -1,0 +1,23 @@
+package inspect
+
+// A Definition documents one kind of finding.
+//
+// Its texts are plain, with no markup. A blank line separates paragraphs, and single line breaks
+// may be reflowed. An indented line is to be shown as it is.
+type Definition struct {
+	ID string
+	// Severity is the gravest that the finding can have, and Remedy its usual one.
+	Severity Severity
+	Remedy   Remedy
+	// Title is one short line, with no full stop.
+	Title string
+	// Explanation says what happened and why, what the app's user notices, and what the check cannot see.
+	Explanation string
+	// Example tells one concrete case.
+	Example string
+	// Repair says what the repair does and discards, or what to do where there is none.
+	Repair string
+}
+
+// Definitions returns every kind of finding that [Check] can report.
+func Definitions() []Definition { return nil }
