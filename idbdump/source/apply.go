@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/browsers"
 	"recached/internal/fault"
 	"recached/internal/files"
@@ -55,7 +55,7 @@ func (c *Change) lockPath() string {
 	if c.target == nil {
 		return ""
 	}
-	return c.target.Site().Lock
+	return c.target.Info().Lock
 }
 
 // exclusively clears up and then does work, while no other process can change the cache.
@@ -94,7 +94,7 @@ func errBeingChanged(path string) error {
 }
 
 func (c *Change) cleanUpSwaps(ctx context.Context) error {
-	if swapper, ok := c.target.(place.Swapper); ok {
+	if swapper, ok := c.target.(driver.Swapper); ok {
 		return swapper.CleanUp(ctx)
 	}
 	return nil
@@ -153,7 +153,7 @@ func (c *Change) write(ctx context.Context, edit idbdump.Edit, after *idbdump.Da
 		return c.options.Redirect(after)
 	}
 	if c.KeptIn != "" { // beforehand, so that recover also finds it after a kill
-		rememberKept(c.target.Site().Path, c.KeptIn)
+		rememberKept(c.target.Info().Path, c.KeptIn)
 	}
 	err := c.target.Apply(ctx, c.Before, edit, c.placeOptions())
 	// An interrupt from here on must not hide what happened.
@@ -175,9 +175,9 @@ func (c *Change) readBack(ctx context.Context, edit idbdump.Edit, after *idbdump
 		return err
 	}
 	if c.Shared {
-		return place.ConfirmShared(got, c.Before, edit)
+		return driver.CheckSharedResult(got, c.Before, edit)
 	}
-	return place.Confirm(got, after)
+	return driver.CheckResult(got, after)
 }
 
 // judgeFailure checks that a failed write to files left them as they were. Syncing or closing can fail after the commit.
@@ -185,7 +185,7 @@ func (c *Change) judgeFailure(ctx context.Context, failure error) error {
 	if c.Shared || errors.Is(failure, idbdump.ErrBusy) {
 		return failure
 	}
-	traits, _ := c.target.Prepare(ctx, place.Options{DryRun: true}) // which only looks
+	traits, _ := c.target.Prepare(ctx, driver.Options{DryRun: true}) // which only looks
 	if current, err := c.cache.Read(ctx); err != nil || !c.isAsBefore(current) || traits.Interrupted {
 		return unconfirmed("the change failed part-way", failure)
 	}

@@ -11,8 +11,8 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/devtools"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/dumpfile"
-	"recached/idbdump/internal/place"
 	"recached/internal/browsers"
 	"recached/internal/files"
 )
@@ -38,16 +38,16 @@ type Cache struct {
 	Warnings []string `json:"warnings"`
 
 	found  *Found
-	place  place.Place
+	store  driver.Store
 	absent bool
 }
 
-func (f *Found) newCache(p place.Place, site place.Site, db *idbdump.Database) *Cache {
+func (f *Found) newCache(p driver.Store, site driver.Info, db *idbdump.Database) *Cache {
 	c := &Cache{
 		Origin: cmp.Or(site.Origin, db.Origin), Partition: site.Partition, Name: db.Name, Format: site.Format,
-		Path: f.shown(site.Path), DiskBytes: files.StampOf(site.Files...).Bytes, Warnings: slices.Concat(site.Warnings, f.skipped), found: f, place: p,
+		Path: f.shown(site.Path), DiskBytes: files.StampOf(site.Files...).Bytes, Warnings: slices.Concat(site.Warnings, f.skipped), found: f, store: p,
 	}
-	_, isTarget := p.(place.Target)
+	_, isTarget := p.(driver.Writable)
 	c.Writable = isTarget && f.readOnly == ""
 	c.Profile = site.Profile
 	if profile, _, isFirefox := strings.Cut(site.Path, filepath.FromSlash("/storage/default/")); isFirefox && c.Profile == "" {
@@ -71,7 +71,7 @@ func (c *Cache) LabelInProfile() string {
 
 // Read reads the whole database.
 func (c *Cache) Read(ctx context.Context) (*idbdump.Database, error) {
-	db, err := c.place.Read(ctx, c.Name)
+	db, err := c.store.Read(ctx, c.Name)
 	if c.absent && errors.Is(err, idbdump.ErrMissing) {
 		return &idbdump.Database{Origin: c.Origin, Name: c.Name}, nil
 	}
@@ -98,7 +98,7 @@ func (c *Cache) dropRepeatedKeys(db *idbdump.Database) {
 }
 
 // CurrentSize returns what DiskBytes would be now.
-func (c *Cache) CurrentSize() int64 { return files.StampOf(c.place.Site().Files...).Bytes }
+func (c *Cache) CurrentSize() int64 { return files.StampOf(c.store.Info().Files...).Bytes }
 
 // Captured returns a copy of db for a dump: dated now, unless it came from a dump.
 func (c *Cache) Captured(db *idbdump.Database) *idbdump.Database {

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"recached/idbdump"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/page"
-	"recached/idbdump/internal/place"
 	"recached/internal/fault"
 	"recached/internal/files"
 )
@@ -38,8 +38,8 @@ type Change struct {
 	Interrupted bool
 
 	cache   *Cache
-	target  place.Target
-	traits  place.Traits
+	target  driver.Writable
+	traits  driver.Status
 	options Options
 }
 
@@ -65,7 +65,7 @@ func (c *Cache) Begin(ctx context.Context, options Options) (_ *Change, err erro
 }
 
 func (c *Change) prepare(ctx context.Context) (err error) {
-	target, writable := c.cache.place.(place.Target)
+	target, writable := c.cache.store.(driver.Writable)
 	switch {
 	case c.options.DryRun && !c.cache.Writable:
 		return nil
@@ -83,7 +83,7 @@ func (c *Change) prepare(ctx context.Context) (err error) {
 	}
 	c.traits, err = target.Prepare(ctx, c.placeOptions())
 	if c.traits.Shared { // a running browser is asked for its profile only now, since that takes time
-		c.cache.Profile = target.Site().Profile
+		c.cache.Profile = target.Info().Profile
 	}
 	c.Shared, c.OpenTabs, c.Interrupted = c.traits.Shared, c.traits.OpenTabs, c.traits.Interrupted
 	if !c.traits.Swaps {
@@ -100,8 +100,8 @@ func (c *Change) checkUnlocked() error {
 	return nil
 }
 
-func (c *Change) placeOptions() place.Options {
-	options := place.Options{DryRun: c.options.DryRun, Browser: c.options.Browser, KeepIn: c.KeptIn, Progress: c.options.Progress}
+func (c *Change) placeOptions() driver.Options {
+	options := driver.Options{DryRun: c.options.DryRun, Browser: c.options.Browser, KeepIn: c.KeptIn, Progress: c.options.Progress}
 	if c.options.Backup != "" {
 		options.Backup = files.Resolve(c.options.Backup)
 	}

@@ -42,7 +42,7 @@ func (f *Found) OneOrNew(ctx context.Context, origin string) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	cache := f.newCache(p, p.Site(), &idbdump.Database{Name: f.query.Name})
+	cache := f.newCache(p, p.Info(), &idbdump.Database{Name: f.query.Name})
 	cache.absent = true
 	return cache, nil
 }
@@ -89,7 +89,7 @@ func (f *Found) nothing() error {
 	}
 	var origins []string
 	for _, p := range f.places {
-		if site := p.Site(); site.Origin != "" && !originMatches(q.Origin, site.Origin, site.Partition) {
+		if site := p.Info(); site.Origin != "" && !originMatches(q.Origin, site.Origin, site.Partition) {
 			origins = append(origins, site.Origin+site.Partition)
 		}
 	}

@@ -14,10 +14,10 @@ import (
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
 	"recached/idbdump/internal/chromium"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/dumpfile"
 	"recached/idbdump/internal/firefox"
 	"recached/idbdump/internal/mobile"
-	"recached/idbdump/internal/place"
 	"recached/idbdump/internal/playwright"
 	"recached/internal/fault"
 	"recached/internal/files"
@@ -150,9 +150,9 @@ func (f *Found) openSQLite(ctx context.Context, path string) error {
 }
 
 // addFile adds a dump or a mobile file. A scratch copy of one keeps the rows that were read, since it goes when f is closed.
-func (f *Found) addFile(p place.Place, file *place.File) {
+func (f *Found) addFile(p driver.Store, file *driver.File) {
 	if f.readOnly != "" {
-		p = &file.Held
+		p = &file.InMemory
 	}
 	f.places = append(f.places, p)
 }

@@ -12,9 +12,9 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/chromium"
 	"recached/idbdump/internal/devtools"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/firefox"
 	"recached/idbdump/internal/mobile"
-	"recached/idbdump/internal/place"
 	"recached/internal/browsers"
 	"recached/internal/fault"
 	"recached/internal/files"
@@ -47,7 +47,7 @@ func (f *Found) searchFolder(ctx context.Context, root string) {
 	s := search{Found: f, visited: map[string]bool{}}
 	s.walk(ctx, root)
 	s.followLinks()
-	f.create = func(ctx context.Context, origin string) (place.Place, error) { return s.newStore(ctx, root, origin) }
+	f.create = func(ctx context.Context, origin string) (driver.Store, error) { return s.newStore(ctx, root, origin) }
 }
 
 // followLinks tells each store of the profiles that link to it, since the walk may have reached it by another way first.
@@ -118,7 +118,7 @@ func (s *search) descend(ctx context.Context, dir string, entries []fs.DirEntry)
 }
 
 // newStore finds the one profile under root, and returns its store for an origin.
-func (s *search) newStore(ctx context.Context, root, origin string) (place.Place, error) {
+func (s *search) newStore(ctx context.Context, root, origin string) (driver.Store, error) {
 	var existing []*chromium.Store
 	for _, p := range s.places {
 		store, isStore := p.(*chromium.Store)
@@ -126,7 +126,7 @@ func (s *search) newStore(ctx context.Context, root, origin string) (place.Place
 			continue
 		}
 		existing = append(existing, store)
-		site := store.Site()
+		site := store.Info()
 		isNamedItself := len(s.profiles) == 0 && site.Origin == origin
 		if isNamedItself || len(s.profiles) <= 1 && site.Origin+site.Partition == origin {
 			return store, nil

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"recached/idbdump/internal/chromium"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/files"
 	"recached/internal/words"
 )
@@ -33,12 +33,12 @@ type Restore struct {
 }
 
 // interruptionsIn returns what killed changes have left in a place.
-func (f *Found) interruptionsIn(ctx context.Context, p place.Place) (found []Interruption) {
+func (f *Found) interruptionsIn(ctx context.Context, p driver.Store) (found []Interruption) {
 	store, isStore := p.(*chromium.Store)
 	if !isStore {
 		return nil
 	}
-	site := store.Site()
+	site := store.Info()
 	for _, left := range store.Interruptions(ctx) {
 		left = withBackup(left)
 		i := Interruption{Label: site.Origin + site.Partition}
@@ -59,7 +59,7 @@ func (f *Found) interruptionsIn(ctx context.Context, p place.Place) (found []Int
 }
 
 // withBackup names the backup in the warning, if it still exists.
-func withBackup(left place.Interruption) place.Interruption {
+func withBackup(left driver.Interruption) driver.Interruption {
 	if !files.Exists(left.Backup) {
 		left.Backup = ""
 	}
@@ -79,7 +79,7 @@ func withBackup(left place.Interruption) place.Interruption {
 }
 
 // restoresOf returns the restores that lose nothing, and the databases that have none.
-func restoresOf(ctx context.Context, left place.Interruption) (restores []Restore, stranded []string) {
+func restoresOf(ctx context.Context, left driver.Interruption) (restores []Restore, stranded []string) {
 	names := left.Databases
 	if left.Changed != "" { // it comes first
 		others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == left.Changed })

@@ -8,7 +8,7 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/devtools"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/chrome"
 	"recached/internal/fault"
 )
@@ -42,7 +42,7 @@ func (f *Found) connect(ctx context.Context) error {
 		return err
 	}
 	for _, storage := range open {
-		if f.query.CDPProfile == "" || storage.Site().Profile != "" {
+		if f.query.CDPProfile == "" || storage.Info().Profile != "" {
 			s.add(storage)
 		}
 	}
@@ -81,9 +81,9 @@ func (s liveSearch) chooseProfile(ctx context.Context) error {
 func folderName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
 
 // openIn returns the open storage that a label means. Beside other profiles, one without a window can mean any of them.
-func (s liveSearch) openIn(label string) (open []place.Place) {
+func (s liveSearch) openIn(label string) (open []driver.Store) {
 	for _, p := range s.places {
-		site := p.Site()
+		site := p.Info()
 		own := site.Origin + site.Partition
 		inAnyWindow, _, _ := strings.Cut(own, devtools.WindowMark)
 		if own == label || s.browser.MarkAll && inAnyWindow == label {
@@ -94,7 +94,7 @@ func (s liveSearch) openIn(label string) (open []place.Place) {
 }
 
 // storageOf returns the storage with a label: that of an open tab, or else one that is reached through a blank tab.
-func (s liveSearch) storageOf(ctx context.Context, label string) (place.Place, error) {
+func (s liveSearch) storageOf(ctx context.Context, label string) (driver.Store, error) {
 	open := s.openIn(label)
 	if len(open) == 1 {
 		return open[0], nil

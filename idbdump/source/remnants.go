@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
 	"recached/internal/files"
 )
@@ -16,13 +16,13 @@ func (c *Cache) Remnants(ctx context.Context, skip func(store string, row idbdum
 	if skip == nil {
 		skip = func(string, idbdump.Row) bool { return false }
 	}
-	own, isQuarry := c.place.(place.Quarry)
+	own, isQuarry := c.store.(driver.Recoverable)
 	if !isQuarry && len(kept) == 0 {
 		return nil, fault.Errorf(idbdump.ErrUsage, "deleted rows lie only in a browser's own files, and this source is a %s; "+
 			"name the profile's folder, or give --kept the directories that a change kept", c.Format)
 	}
-	var quarries []place.Quarry
-	for _, dir := range append(keptFor(c.place.Site().Path), kept...) {
+	var quarries []driver.Recoverable
+	for _, dir := range append(keptFor(c.store.Info().Path), kept...) {
 		found := &Found{shown: c.found.shown}
 		if !files.Exists(dir) {
 			return nil, fmt.Errorf("%s does not exist; --kept takes the folder that a change's report names", dir)
@@ -31,7 +31,7 @@ func (c *Cache) Remnants(ctx context.Context, skip func(store string, row idbdum
 			return nil, found.Problems[0]
 		}
 		for _, p := range found.places {
-			if quarry, ok := p.(place.Quarry); ok && (p.Site().Origin == "" || p.Site().Origin == c.Origin) {
+			if quarry, ok := p.(driver.Recoverable); ok && (p.Info().Origin == "" || p.Info().Origin == c.Origin) {
 				quarries = append(quarries, quarry)
 			}
 		}
@@ -41,7 +41,7 @@ func (c *Cache) Remnants(ctx context.Context, skip func(store string, row idbdum
 	}
 	var remnants []idbdump.Remnant
 	for _, quarry := range quarries {
-		more, err := quarry.Remnants(c.Name, skip)
+		more, err := quarry.DeletedRows(c.Name, skip)
 		if err != nil {
 			return nil, err
 		}

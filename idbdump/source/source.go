@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
 	"recached/internal/parallel"
 )
@@ -45,7 +45,7 @@ type Found struct {
 	Interruptions []Interruption
 
 	query   Query
-	places  []place.Place
+	places  []driver.Store
 	skipped []string
 	cleanUp []func()
 	// shown gives a path as the user knows it, and readOnly why nothing here can be changed.
@@ -55,7 +55,7 @@ type Found struct {
 	// changing is a store that another process was changing during the search, which may have missed it.
 	changing string
 	// create makes the place for an origin that has none yet.
-	create func(ctx context.Context, origin string) (place.Place, error)
+	create func(ctx context.Context, origin string) (driver.Store, error)
 }
 
 // Find searches for databases. Finding none is no error: see [Found.One].
@@ -101,7 +101,7 @@ func (f *Found) catalog(ctx context.Context) {
 	interruptions := make([][]Interruption, len(f.places))
 	parallel.Each(len(f.places), func() func(int) {
 		return func(i int) {
-			site := f.places[i].Site()
+			site := f.places[i].Info()
 			if site.Origin != "" && !originMatches(f.query.Origin, site.Origin, site.Partition) || ctx.Err() != nil {
 				return
 			}
@@ -124,7 +124,7 @@ func (f *Found) catalog(ctx context.Context) {
 	}
 }
 
-func (f *Found) cachesIn(ctx context.Context, p place.Place, site place.Site) (caches []*Cache, _ error) {
+func (f *Found) cachesIn(ctx context.Context, p driver.Store, site driver.Info) (caches []*Cache, _ error) {
 	databases, failure := p.Catalog(ctx)
 	for _, db := range databases {
 		cache := f.newCache(p, site, db)

@@ -8,7 +8,7 @@ import (
 	"io"
 	"io/fs"
 
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/files"
 )
 
@@ -89,7 +89,7 @@ func (f *File) readFrames(in io.Reader, salt uint64, sum checksum) {
 	if problem := end.problem(); problem != "" {
 		f.reportFrame(end.frame, problem)
 	} else if end.midWrite {
-		f.Caveats = append(f.Caveats, place.MidWrite(f.wal.Name()))
+		f.Caveats = append(f.Caveats, driver.UnfinishedWriteCaveat(f.wal.Name()))
 	}
 }
 

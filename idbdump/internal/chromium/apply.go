@@ -9,22 +9,22 @@ import (
 	"path/filepath"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
 	"recached/internal/files"
 )
 
 // Prepare fails if the profile is in use.
-func (s *Store) Prepare(_ context.Context, options place.Options) (place.Traits, error) {
+func (s *Store) Prepare(_ context.Context, options driver.Options) (driver.Status, error) {
 	if profile := s.Profile(); options.KeepIn != "" && profile != "" && files.Inside(options.KeepIn, profile) {
-		return place.Traits{}, fault.Errorf(idbdump.ErrUsage, "the backup would lie inside the profile %s; give --backup a path outside it", profile)
+		return driver.Status{}, fault.Errorf(idbdump.ErrUsage, "the backup would lie inside the profile %s; give --backup a path outside it", profile)
 	}
-	traits := place.Traits{Swaps: true, Interrupted: s.swap().begun()}
+	traits := driver.Status{Swaps: true, Interrupted: s.swap().begun()}
 	if options.DryRun {
 		return traits, nil
 	}
 	// This comes before the lock, which lies beside the file's folder, whatever folder that is.
-	if s.only != "" && s.site.Origin == "" {
+	if s.onlyFile != "" && s.site.Origin == "" {
 		return traits, errNoOrigin(s)
 	}
 	return traits, s.checkClosed()
@@ -32,15 +32,15 @@ func (s *Store) Prepare(_ context.Context, options place.Options) (place.Traits,
 
 // Apply makes the edit in a scratch profile, verifies the files that result, and swaps them in.
 // The old store stays in the swap folder until [Store.CleanUp].
-func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options place.Options) error {
+func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options driver.Options) error {
 	after, err := edit.Apply(before)
 	if err != nil {
 		return err
 	}
-	if s.only != "" && s.only != sqliteName(before.Name) {
+	if s.onlyFile != "" && s.onlyFile != sqliteName(before.Name) {
 		return fault.Errorf(idbdump.ErrUsage, "%s is not under the name that a browser gives it; name the profile instead", s.site.Path)
 	}
-	around, err := s.format.surroundings(s, before.Name)
+	around, err := s.format.invariants(s, before.Name)
 	if err != nil {
 		return err
 	}
@@ -65,11 +65,11 @@ func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdum
 	return swap.run(swap.steps(journal{Backup: options.Backup, Database: before.Name}))
 }
 
-func (w *scratch) verify(ctx context.Context, after *idbdump.Database, before surroundings) error {
+func (w *scratch) verify(ctx context.Context, after *idbdump.Database, before invariants) error {
 	if !files.Exists(w.store.paths()[0]) {
 		return fmt.Errorf("the result is not in the %s format", w.store.format.name())
 	}
-	around, err := w.store.format.surroundings(w.store, after.Name)
+	around, err := w.store.format.invariants(w.store, after.Name)
 	switch {
 	case err != nil:
 		return err
@@ -82,7 +82,7 @@ func (w *scratch) verify(ctx context.Context, after *idbdump.Database, before su
 	if err != nil {
 		return fmt.Errorf("the result could not be read back: %s", err.Error())
 	}
-	return place.Confirm(got, after)
+	return driver.CheckResult(got, after)
 }
 
 // stage copies the new parts beside the store and the old ones to keepIn, and checks that nothing has changed.

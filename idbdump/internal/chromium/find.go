@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/leveldb"
-	"recached/idbdump/internal/place"
 	"recached/idbdump/internal/sqlitecopy"
 	"recached/internal/files"
 )
@@ -71,7 +71,7 @@ func IsWorkFolder(dir string) bool {
 // OpenFile returns the store that holds only the database in one SQLite file.
 func OpenFile(ctx context.Context, path string) *Store {
 	s := newStore(ctx, filepath.Dir(files.Resolve(path)), sqliteFormat{})
-	s.only, s.site.Path = filepath.Base(files.Resolve(path)), path
+	s.onlyFile, s.site.Path = filepath.Base(files.Resolve(path)), path
 	s.addPath(filepath.Dir(path))
 	return s
 }
@@ -90,7 +90,7 @@ func NewStore(ctx context.Context, profile, origin string, existing []*Store) *S
 	if len(existing) > 0 && !slices.ContainsFunc(existing, func(s *Store) bool { return s.format == chosen }) {
 		chosen = sqliteFormat{}
 	}
-	return newStore(ctx, filepath.Join(dir, chosen.layout(identifier(origin))[0]), chosen)
+	return newStore(ctx, filepath.Join(dir, chosen.partNames(identifier(origin))[0]), chosen)
 }
 
 func newStore(ctx context.Context, path string, f format) *Store {
@@ -111,7 +111,7 @@ func newStore(ctx context.Context, path string, f format) *Store {
 	} else {
 		s.site.Origin = originOf(id)
 	}
-	if f == (sqliteFormat{}) && files.Exists(filepath.Join(s.dir, levelFormat{}.layout(id)[0])) {
+	if f == (sqliteFormat{}) && files.Exists(filepath.Join(s.dir, levelFormat{}.partNames(id)[0])) {
 		s.site.Warnings = []string{"this origin also has a LevelDB store; the browser uses that one and deletes this SQLite store"}
 	}
 	return s
@@ -124,7 +124,7 @@ func bucketOwner(ctx context.Context, bucket string) (origin, partition string) 
 		var id, key, name string
 		return sqlitecopy.Each(ctx, db, "SELECT id, storage_key, name FROM buckets", func() error {
 			if id == filepath.Base(bucket) {
-				origin, partition = place.SplitStorageKey(key)
+				origin, partition = driver.SplitStorageKey(key)
 				if name != "_default" {
 					partition += "^bucket-" + name
 				}

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/files"
 )
 
@@ -24,7 +24,7 @@ func (w swap) oldStore(ctx context.Context) *Store {
 }
 
 // Interruptions describes what killed changes have left beside the store.
-func (s *Store) Interruptions(ctx context.Context) (found []place.Interruption) {
+func (s *Store) Interruptions(ctx context.Context) (found []driver.Interruption) {
 	for _, w := range s.overtakenSwaps() {
 		found = append(found, w.interruption(ctx, fmt.Sprintf(
 			"a change was interrupted while it swapped the store, and the browser has since made a new one. "+
@@ -33,18 +33,18 @@ func (s *Store) Interruptions(ctx context.Context) (found []place.Interruption) 
 	switch w := s.swap(); {
 	case !files.Exists(w.journal()):
 	case files.Held(s.lockPath()):
-		found = append(found, place.Interruption{Warning: "another recached process is changing this store now"})
+		found = append(found, driver.Interruption{Warning: "another recached process is changing this store now"})
 	case w.halfDone():
 		found = append(found, w.interruption(ctx,
 			"a change was interrupted while it swapped the store, and this is the cache from before it. "+
 				"The browser cannot see it, and would start with an empty one, so restore it first"))
 	case files.Exists(w.staged(w.parts[0])):
-		found = append(found, place.Interruption{
+		found = append(found, driver.Interruption{
 			Warning: "a change was interrupted before it took effect; the cache is whole, and the next change removes " + w.folder,
 		})
 	default:
 		j, _ := w.readJournal() // without it, no backup is named
-		found = append(found, place.Interruption{
+		found = append(found, driver.Interruption{
 			Warning: "a change was interrupted just after it took effect; the cache is whole, and the next change removes " + w.folder,
 			Backup:  j.Backup, Changed: j.Database,
 		})
@@ -53,9 +53,9 @@ func (s *Store) Interruptions(ctx context.Context) (found []place.Interruption) 
 }
 
 // interruption says where the old rows of a half-done swap are.
-func (w swap) interruption(ctx context.Context, warning string) place.Interruption {
+func (w swap) interruption(ctx context.Context, warning string) driver.Interruption {
 	j, _ := w.readJournal() // without it, no backup is named
-	found := place.Interruption{
+	found := driver.Interruption{
 		Warning: warning, Backup: j.Backup, Changed: j.Database,
 		OldStore: w.old(w.parts[0]), LacksBlobs: slices.ContainsFunc(w.parts, w.leftInPlace),
 	}

@@ -55,7 +55,7 @@ func (l layout) otherFormat() layout {
 	case name == storesFolder:
 		return layoutAt(filepath.Join(l.dir, name, bucketID+levelSuffix), levelFormat{})
 	default:
-		return layoutAt(l.live(levelFormat{}.layout(name)[0]), levelFormat{})
+		return layoutAt(l.live(levelFormat{}.partNames(name)[0]), levelFormat{})
 	}
 }
 

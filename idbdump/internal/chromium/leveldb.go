@@ -21,14 +21,14 @@ const (
 // levelFormat is the LevelDB format. Its parts are the LevelDB and the blob directory.
 type levelFormat struct{}
 
-func (levelFormat) name() string    { return "Chromium LevelDB" }
-func (levelFormat) feature() string { return "IdbSqliteOnDiskRollout:stage/UseLevelDbOnly" }
+func (levelFormat) name() string        { return "Chromium LevelDB" }
+func (levelFormat) featureFlag() string { return "IdbSqliteOnDiskRollout:stage/UseLevelDbOnly" }
 
-func (levelFormat) layout(id string) []string {
+func (levelFormat) partNames(id string) []string {
 	return []string{id + ".indexeddb" + levelSuffix, id + ".indexeddb" + blobSuffix}
 }
 
-func (levelFormat) apart(*Store, string) []string { return nil }
+func (levelFormat) otherDatabaseFiles(*Store, string) []string { return nil }
 
 func (levelFormat) lockFiles(s *Store) []string { return []string{filepath.Join(s.paths()[0], "LOCK")} }
 
@@ -43,7 +43,7 @@ func (levelFormat) catalog(s *Store) ([]*idbdump.Database, error) {
 		databases = append(databases, db.export(s.paths()[0]))
 	}
 	if len(view.Damage) > 0 {
-		return databases, unattributed(view.Damage[0])
+		return databases, errTooDamagedToList(view.Damage[0])
 	}
 	return databases, nil
 }
@@ -51,7 +51,7 @@ func (levelFormat) catalog(s *Store) ([]*idbdump.Database, error) {
 func (levelFormat) read(s *Store, database string) (*idbdump.Database, error) {
 	paths := s.paths()
 	if !files.Exists(paths[0]) {
-		return nil, s.missing(database)
+		return nil, s.errNoDatabase(database)
 	}
 	view, err := openLevel(paths[0])
 	if err != nil {
@@ -70,9 +70,9 @@ func (levelFormat) read(s *Store, database string) (*idbdump.Database, error) {
 		}
 	}
 	if len(view.Damage) > 0 {
-		return nil, unattributed(view.Damage[0])
+		return nil, errTooDamagedToList(view.Damage[0])
 	}
-	return nil, s.missing(database)
+	return nil, s.errNoDatabase(database)
 }
 
 // blobsIn decodes a row's list of blobs, which lie under dir.
@@ -96,8 +96,8 @@ func blobsIn(list []byte, dir string, database uint64) (blobs []blob) {
 	return blobs
 }
 
-func (levelFormat) surroundings(s *Store, database string) (surroundings, error) {
-	found, paths := surroundings{others: map[string]string{}}, s.paths()
+func (levelFormat) invariants(s *Store, database string) (invariants, error) {
+	found, paths := invariants{others: map[string]string{}}, s.paths()
 	if !files.Exists(paths[0]) {
 		return found, nil
 	}

@@ -8,7 +8,7 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/cursor"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 )
 
 // A levelDatabase is a database's metadata, with the numbers that its keys use.
@@ -115,7 +115,7 @@ func (db *levelDatabase) export(dir string) *idbdump.Database {
 		for _, index := range store.indexes {
 			exported.Indexes = append(exported.Indexes, *index)
 		}
-		place.AddStore(result, exported, dir)
+		driver.AddStore(result, exported, dir)
 	}
 	result.Sort()
 	return result

@@ -6,8 +6,8 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/leveldb"
-	"recached/idbdump/internal/place"
 )
 
 // scanAll visits every entry of every file, and the old values that undo logs hold.
@@ -46,7 +46,7 @@ func pastDatabases(all *leveldb.DB, name string) map[uint64]*levelDatabase {
 	return databases
 }
 
-func (levelFormat) remnants(s *Store, database string, skip place.Skip) ([]idbdump.Remnant, error) {
+func (levelFormat) deletedRows(s *Store, database string, skip driver.SkipFunc) ([]idbdump.Remnant, error) {
 	paths := s.paths()
 	all, err := leveldb.OpenAll(paths[0])
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/cursor"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/leveldb"
-	"recached/idbdump/internal/place"
 	"recached/internal/files"
 )
 
@@ -32,7 +32,7 @@ func openLevel(dir string) (*levelView, error) {
 	}
 	if manifestStamp(dir) != before {
 		db.Close()
-		return nil, place.ErrRaced
+		return nil, driver.ErrConcurrentWrite
 	}
 	v := &levelView{DB: db}
 	v.loadMetadata()

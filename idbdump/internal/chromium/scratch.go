@@ -12,7 +12,7 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/devtools"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/browsers"
 	"recached/internal/chrome"
 	"recached/internal/fault"
@@ -27,7 +27,7 @@ const restartAbove = 32 << 10
 type scratch struct {
 	original, store       *Store
 	root, origin, program string
-	options               place.Options
+	options               driver.Options
 	remove                func()
 }
 
@@ -35,7 +35,7 @@ func errNoOrigin(s *Store) error {
 	return fault.Errorf(idbdump.ErrUsage, "the origin of %s is not known from its path; name the whole profile instead", s.site.Path)
 }
 
-func newScratch(original *Store, origin string, options place.Options) (*scratch, error) {
+func newScratch(original *Store, origin string, options driver.Options) (*scratch, error) {
 	if origin == "" {
 		return nil, errNoOrigin(original)
 	}
@@ -56,14 +56,14 @@ func newScratch(original *Store, origin string, options place.Options) (*scratch
 	if err != nil {
 		return nil, noRoom(cmp.Or(install.Scratch, os.TempDir()), err)
 	}
-	store := &Store{layout: layout{original.format, filepath.Join(root, "Default", storesFolder), original.format.layout(identifier(origin))}}
+	store := &Store{layout: layout{original.format, filepath.Join(root, "Default", storesFolder), original.format.partNames(identifier(origin))}}
 	return &scratch{original, store, root, origin, program, options, remove}, nil
 }
 
 // change leaves the scratch store holding after, beside the origin's other databases.
-func (w *scratch) change(ctx context.Context, before, after *idbdump.Database, edit idbdump.Edit, around surroundings) error {
+func (w *scratch) change(ctx context.Context, before, after *idbdump.Database, edit idbdump.Edit, around invariants) error {
 	// The browser never sees other databases' own files, since merely listing them can rewrite them.
-	apart := w.store.format.apart(w.original, before.Name)
+	apart := w.store.format.otherDatabaseFiles(w.original, before.Name)
 	shared, rebuild := len(around.others) > 0 && len(apart) == 0, worthRebuilding(before, after, edit)
 	if shared && len(before.Damage) > 0 {
 		return errors.New("the store is damaged and also holds other databases, which a browser could erase on opening it; export the cache and restore it into another profile")
@@ -143,7 +143,7 @@ func (w *scratch) runBrowser(ctx context.Context, use func(*devtools.Storage) er
 	// The browser's temporary files outlast it, so that a folder that they filled is still full when it is checked.
 	temp := filepath.Join(w.root, "temp")
 	browser, err := chrome.Launch(ctx, w.program, w.root, temp,
-		"--disable-extensions", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-features="+w.store.format.feature())
+		"--disable-extensions", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-features="+w.store.format.featureFlag())
 	if err == nil {
 		defer browser.Kill()
 		storage := devtools.Single(browser.Conn).Blank(w.origin)

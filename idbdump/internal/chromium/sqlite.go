@@ -13,8 +13,8 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/jstext"
-	"recached/idbdump/internal/place"
 	"recached/internal/files"
 )
 
@@ -41,9 +41,9 @@ func isSQLiteName(name string) bool {
 // sqliteFormat is the SQLite format. Its one part is the directory of database files.
 type sqliteFormat struct{}
 
-func (sqliteFormat) name() string              { return "Chromium SQLite" }
-func (sqliteFormat) feature() string           { return "IdbSqliteOnDiskRollout:stage/UseSqliteForNewStores" }
-func (sqliteFormat) layout(id string) []string { return []string{id} }
+func (sqliteFormat) name() string                 { return "Chromium SQLite" }
+func (sqliteFormat) featureFlag() string          { return "IdbSqliteOnDiskRollout:stage/UseSqliteForNewStores" }
+func (sqliteFormat) partNames(id string) []string { return []string{id} }
 
 func (sqliteFormat) lockFiles(s *Store) []string {
 	paths, _ := s.sqliteFiles() // with no files there are no locks
@@ -52,8 +52,8 @@ func (sqliteFormat) lockFiles(s *Store) []string {
 
 func (s *Store) sqliteFiles() ([]string, error) {
 	dir := s.paths()[0]
-	if s.only != "" {
-		return []string{filepath.Join(dir, s.only)}, nil
+	if s.onlyFile != "" {
+		return []string{filepath.Join(dir, s.onlyFile)}, nil
 	}
 	entries, err := os.ReadDir(dir)
 	var paths []string
@@ -66,8 +66,8 @@ func (s *Store) sqliteFiles() ([]string, error) {
 }
 
 func (s *Store) sqlitePath(database string) string {
-	if s.only != "" {
-		return filepath.Join(s.paths()[0], s.only)
+	if s.onlyFile != "" {
+		return filepath.Join(s.paths()[0], s.onlyFile)
 	}
 	return filepath.Join(s.paths()[0], sqliteName(database))
 }
@@ -91,24 +91,24 @@ func (sqliteFormat) read(s *Store, database string) (*idbdump.Database, error) {
 	path := s.sqlitePath(database)
 	file, err := openSQLite(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, s.missing(database)
+		return nil, s.errNoDatabase(database)
 	}
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	if file.DB.Name != database || file.DB.Version == 0 {
-		return nil, s.missing(database)
+		return nil, s.errNoDatabase(database)
 	}
 	err = file.loadRows()
 	if file.Superseded() {
-		return nil, place.ErrRaced
+		return nil, driver.ErrConcurrentWrite
 	}
 	return file.DB, err
 }
 
-func (sqliteFormat) apart(s *Store, database string) (names []string) {
-	entries, _ := os.ReadDir(s.paths()[0]) // surroundings reports a failure
+func (sqliteFormat) otherDatabaseFiles(s *Store, database string) (names []string) {
+	entries, _ := os.ReadDir(s.paths()[0]) // invariants reports a failure
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), sqliteName(database)) {
 			names = append(names, entry.Name())
@@ -117,8 +117,8 @@ func (sqliteFormat) apart(s *Store, database string) (names []string) {
 	return names
 }
 
-func (sqliteFormat) surroundings(s *Store, database string) (surroundings, error) {
-	found, own := surroundings{others: map[string]string{}}, s.sqlitePath(database)
+func (sqliteFormat) invariants(s *Store, database string) (invariants, error) {
+	found, own := invariants{others: map[string]string{}}, s.sqlitePath(database)
 	if file, err := openSQLite(own); err == nil {
 		found.dataVersion = file.dataVersion
 		file.Close()

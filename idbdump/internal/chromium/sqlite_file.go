@@ -7,7 +7,7 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/btree"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 )
 
 // sqliteSchema is the version of Chromium's tables whose column order this package knows.
@@ -63,7 +63,7 @@ func (f *sqliteFile) loadSchema() error {
 		if store.AutoIncrement {
 			store.NextKey = uint64(max(r.Int(4), 0))
 		}
-		f.StoreNames[r.RowID] = place.AddStore(f.DB, store, f.Path)
+		f.StoreNames[r.RowID] = driver.AddStore(f.DB, store, f.Path)
 		f.schemas[r.RowID] = &store.Schema
 	})
 	f.ScanTable("indexes", indexTypes, func(r *btree.Record) {
@@ -86,9 +86,9 @@ func (f *sqliteFile) loadName(r *btree.Record) {
 		return
 	}
 	damage := r.Damage(fmt.Sprintf("the database's name reads %q, which does not match the file's name", f.DB.Name))
-	mended := place.MendName(r.Blob(0), func(name []byte) bool { return sqliteName(sqliteText(name)) == fileName })
+	mended := driver.RepairName(r.Blob(0), func(name []byte) bool { return sqliteName(sqliteText(name)) == fileName })
 	if mended == nil {
-		f.nameLost = unattributed(damage)
+		f.nameLost = errTooDamagedToList(damage)
 		return
 	}
 	f.DB.Name = sqliteText(mended)

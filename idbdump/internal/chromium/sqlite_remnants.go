@@ -6,10 +6,10 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 )
 
-func (sqliteFormat) remnants(s *Store, database string, skip place.Skip) ([]idbdump.Remnant, error) {
+func (sqliteFormat) deletedRows(s *Store, database string, skip driver.SkipFunc) ([]idbdump.Remnant, error) {
 	file, err := openSQLite(s.sqlitePath(database))
 	if err != nil {
 		return nil, err

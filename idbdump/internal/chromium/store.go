@@ -7,19 +7,19 @@ import (
 	"io/fs"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
 	"recached/internal/files"
 )
 
 // A Store is the IndexedDB storage of one origin in one profile.
 type Store struct {
-	site place.Site
+	site driver.Info
 	layout
 	// profiles are the profiles that use the store, each first without links and then as its path was given.
 	profiles []string
 	// only, if set, is the one SQLite file that the user named.
-	only string
+	onlyFile string
 	// asRead is how the files were when they were last read.
 	asRead files.Stamp
 }
@@ -27,31 +27,31 @@ type Store struct {
 // A format reads a store from the paths of its parts.
 type format interface {
 	name() string
-	// layout returns the parts of a first-party store.
-	layout(id string) []string
-	// feature is the flag under which a browser keeps this format and creates it.
-	feature() string
+	// partNames returns the parts of a first-party store.
+	partNames(id string) []string
+	// featureFlag is the flag under which a browser keeps this format and creates it.
+	featureFlag() string
 	catalog(s *Store) ([]*idbdump.Database, error)
-	// read returns [place.ErrRaced] if a browser's write may have made the result inconsistent.
+	// read returns [driver.ErrConcurrentWrite] if a browser's write may have made the result inconsistent.
 	read(s *Store, database string) (*idbdump.Database, error)
-	remnants(s *Store, database string, skip place.Skip) ([]idbdump.Remnant, error)
-	// surroundings describes what a change to one database must leave as it is.
-	surroundings(s *Store, database string) (surroundings, error)
-	// apart names the entries of the first part that hold only other databases.
-	apart(s *Store, database string) []string
+	deletedRows(s *Store, database string, skip driver.SkipFunc) ([]idbdump.Remnant, error)
+	// invariants describes what a change to one database must leave as it is.
+	invariants(s *Store, database string) (invariants, error)
+	// otherDatabaseFiles names the entries of the first part that hold only other databases.
+	otherDatabaseFiles(s *Store, database string) []string
 	// lockFiles are the files that a browser locks while the store is open.
 	lockFiles(s *Store) []string
 }
 
-type surroundings struct {
+type invariants struct {
 	// dataVersion is the V8 and Blink format stamp, or 0 if there is none yet.
 	dataVersion uint64
 	// others maps each other database to a digest of its content.
 	others map[string]string
 }
 
-// Site describes the store.
-func (s *Store) Site() place.Site {
+// Info describes the store.
+func (s *Store) Info() driver.Info {
 	site := s.site
 	site.Format, site.Files, site.Lock = s.format.name(), s.paths(), s.lockPath()
 	site.Profile = s.Profile()
@@ -75,7 +75,7 @@ func (s *Store) Catalog(ctx context.Context) ([]*idbdump.Database, error) {
 	if !files.Exists(s.paths()[0]) {
 		return nil, nil
 	}
-	return place.Settled(ctx, s.paths(), func() ([]*idbdump.Database, bool, error) {
+	return driver.ReadUntilStable(ctx, s.paths(), func() ([]*idbdump.Database, bool, error) {
 		databases, err := s.format.catalog(s)
 		return databases, false, err
 	})
@@ -84,7 +84,7 @@ func (s *Store) Catalog(ctx context.Context) ([]*idbdump.Database, error) {
 // Read decodes one database.
 func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, error) {
 	s.asRead = files.StampOf(s.paths()...)
-	db, err := place.Settled(ctx, s.paths(), func() (*idbdump.Database, bool, error) {
+	db, err := driver.ReadUntilStable(ctx, s.paths(), func() (*idbdump.Database, bool, error) {
 		db, err := s.format.read(s, database)
 		return db, err == nil && len(db.Problems()) > 0, err
 	})
@@ -94,19 +94,19 @@ func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, e
 	return db, err
 }
 
-// Remnants implements [place.Quarry].
-func (s *Store) Remnants(database string, skip place.Skip) ([]idbdump.Remnant, error) {
-	remnants, err := s.format.remnants(s, database, skip)
+// DeletedRows implements [driver.Recoverable].
+func (s *Store) DeletedRows(database string, skip driver.SkipFunc) ([]idbdump.Remnant, error) {
+	remnants, err := s.format.deletedRows(s, database, skip)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return remnants, err
 }
 
-func (s *Store) missing(database string) error {
+func (s *Store) errNoDatabase(database string) error {
 	return fault.Errorf(idbdump.ErrMissing, "%s holds no database named %q", s.live(s.parts[0]), database)
 }
 
-func unattributed(damage idbdump.Damage) error {
+func errTooDamagedToList(damage idbdump.Damage) error {
 	return fmt.Errorf("the store is too damaged to list its databases: %s; copy the store again, whole", damage)
 }

@@ -34,7 +34,7 @@ var swapCases = []swapCase{
 }
 
 func (c swapCase) in(t *testing.T, userData string) *Store {
-	return newStore(t.Context(), filepath.Join(userData, "Default", storesFolder, c.format.layout("https_app.example.test_0")[0]), c.format)
+	return newStore(t.Context(), filepath.Join(userData, "Default", storesFolder, c.format.partNames("https_app.example.test_0")[0]), c.format)
 }
 
 func digest(t *testing.T, s *Store) string {

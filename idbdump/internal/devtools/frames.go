@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/cdproto/target"
 
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/chrome"
 )
 
@@ -129,7 +129,7 @@ func descend(ctx context.Context, f frame, tree *page.FrameTree) (frames []frame
 	f.frame = tree.Frame.ID
 	// A frame without a storage key, such as a sandboxed one, has no IndexedDB.
 	if key, err := cdp.Call(ctx, f.session, storage.GetStorageKey, storage.GetStorageKeyParams{FrameID: f.frame}); err == nil {
-		f.id.origin, f.id.partition = place.SplitStorageKey(string(key.StorageKey))
+		f.id.origin, f.id.partition = driver.SplitStorageKey(string(key.StorageKey))
 		frames = append(frames, f)
 	} else if f.id = (storageID{origin: tree.Frame.SecurityOrigin}); tree.Frame.ParentID == "" {
 		frames = append(frames, f) // an older browser lacks the command

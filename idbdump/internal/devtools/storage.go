@@ -17,8 +17,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"recached/idbdump"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/jstext"
-	"recached/idbdump/internal/place"
 	"recached/internal/fault"
 )
 
@@ -45,9 +45,9 @@ func (s *Storage) Close() {
 	}
 }
 
-// Site describes the storage.
-func (s *Storage) Site() place.Site {
-	site := place.Site{Origin: s.id.origin, Partition: s.id.partition, Format: "running browser"}
+// Info describes the storage.
+func (s *Storage) Info() driver.Info {
+	site := driver.Info{Origin: s.id.origin, Partition: s.id.partition, Format: "running browser"}
 	if s.id.context != "" {
 		site.Partition += windowOf(s.id.context)
 		return site
@@ -129,13 +129,13 @@ func (s *Storage) Erase(ctx context.Context, database string) error {
 	return s.run(ctx, "erase", jstext.AppendQuoted(nil, database), io.Discard)
 }
 
-// Prepare counts the origin's open tabs, and finds the profile's folder for [Storage.Site].
-func (s *Storage) Prepare(ctx context.Context, _ place.Options) (place.Traits, error) {
+// Prepare counts the origin's open tabs, and finds the profile's folder for [Storage.Info].
+func (s *Storage) Prepare(ctx context.Context, _ driver.Options) (driver.Status, error) {
 	if s.id.context == "" {
 		s.browser.Profile(ctx)
 	}
 	frames, err := s.browser.openFrames(ctx)
-	traits := place.Traits{Shared: true}
+	traits := driver.Status{Shared: true}
 	for _, f := range frames {
 		if f.id == s.id && f.target != s.ownTab && !f.background {
 			traits.OpenTabs++
@@ -145,7 +145,7 @@ func (s *Storage) Prepare(ctx context.Context, _ place.Options) (place.Traits, e
 }
 
 // Apply makes an edit in one transaction.
-func (s *Storage) Apply(ctx context.Context, _ *idbdump.Database, edit idbdump.Edit, options place.Options) error {
+func (s *Storage) Apply(ctx context.Context, _ *idbdump.Database, edit idbdump.Edit, options driver.Options) error {
 	if edit.Alone != "" {
 		traits, err := s.Prepare(ctx, options)
 		if err == nil {

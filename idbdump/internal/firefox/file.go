@@ -6,7 +6,7 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/btree"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 )
 
 // The types of each table's columns. A column that stands for the rowid is stored as NULL.
@@ -53,7 +53,7 @@ func (f *file) loadSchema() error {
 	f.ScanTable("object_store", storeTypes, func(r *btree.Record) {
 		next := uint64(max(r.Int(1), 0)) // it is 0 for a store without a key generator
 		schema := idbdump.Schema{KeyPath: keyPath(r.Blob(3)), AutoIncrement: next != 0}
-		f.StoreNames[r.RowID] = place.AddStore(f.DB, idbdump.Store{Name: string(r.Blob(2)), Schema: schema, NextKey: next}, f.Path)
+		f.StoreNames[r.RowID] = driver.AddStore(f.DB, idbdump.Store{Name: string(r.Blob(2)), Schema: schema, NextKey: next}, f.Path)
 	})
 	f.ScanTable("object_store_index", indexTypes, func(r *btree.Record) {
 		f.AddIndex(r, r.Int(1), idbdump.Index{Name: string(r.Blob(2)), KeyPath: keyPath(r.Blob(3)), Unique: r.Int(4) != 0, MultiEntry: r.Int(5) != 0})

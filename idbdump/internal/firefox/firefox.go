@@ -15,7 +15,7 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
 )
 
@@ -26,7 +26,7 @@ const storesFolder = "idb"
 
 // A Store is some database files of one origin.
 type Store struct {
-	site  place.Site
+	site  driver.Info
 	paths []string
 }
 
@@ -47,7 +47,7 @@ func Recognise(dir string, entries []fs.DirEntry) *Store {
 
 // Open returns the store that consists of these files.
 func Open(path string, paths ...string) *Store {
-	s := &Store{site: place.Site{Format: "Firefox", Path: path}, paths: paths}
+	s := &Store{site: driver.Info{Format: "Firefox", Path: path}, paths: paths}
 	for _, path := range paths {
 		s.site.Files = append(s.site.Files, path, path+"-wal", valuesFolder(path))
 		if s.site.Origin != "" {
@@ -63,12 +63,12 @@ func Open(path string, paths ...string) *Store {
 
 func valuesFolder(path string) string { return strings.TrimSuffix(path, ".sqlite") + ".files" }
 
-// Site describes the store.
-func (s *Store) Site() place.Site { return s.site }
+// Info describes the store.
+func (s *Store) Info() driver.Info { return s.site }
 
 // Catalog lists the databases.
 func (s *Store) Catalog(ctx context.Context) ([]*idbdump.Database, error) {
-	return place.Settled(ctx, s.site.Files, func() (databases []*idbdump.Database, _ bool, failure error) {
+	return driver.ReadUntilStable(ctx, s.site.Files, func() (databases []*idbdump.Database, _ bool, failure error) {
 		for _, path := range s.paths {
 			if f, err := openFile(path); err != nil {
 				failure = err
@@ -98,7 +98,7 @@ func (s *Store) open(database string) (*file, error) {
 
 // Read decodes one database.
 func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, error) {
-	return place.Settled(ctx, s.site.Files, func() (*idbdump.Database, bool, error) {
+	return driver.ReadUntilStable(ctx, s.site.Files, func() (*idbdump.Database, bool, error) {
 		f, err := s.open(database)
 		if err != nil {
 			return nil, false, err
@@ -106,14 +106,14 @@ func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, e
 		defer f.Close()
 		err = f.loadRows()
 		if f.Superseded() {
-			return nil, false, place.ErrRaced
+			return nil, false, driver.ErrConcurrentWrite
 		}
 		return f.DB, len(f.DB.Problems()) > 0, err
 	})
 }
 
-// Remnants implements [place.Quarry].
-func (s *Store) Remnants(database string, skip place.Skip) (remnants []idbdump.Remnant, _ error) {
+// DeletedRows implements [driver.Recoverable].
+func (s *Store) DeletedRows(database string, skip driver.SkipFunc) (remnants []idbdump.Remnant, _ error) {
 	f, err := s.open(database)
 	if errors.Is(err, idbdump.ErrMissing) {
 		return nil, nil

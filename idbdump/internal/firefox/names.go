@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"recached/idbdump/internal/btree"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/jstext"
-	"recached/idbdump/internal/place"
 )
 
 // ownFileName matches the name that Firefox gives a file: a hash of the database's name, and up to 21 characters of it.
@@ -36,7 +36,7 @@ func (f *file) loadName(r *btree.Record) error {
 		return nil
 	}
 	damage := r.Damage(fmt.Sprintf("the database's name reads %q, which does not match the file's name", f.DB.Name))
-	if mended := place.MendName(r.Blob(0), fits); mended != nil {
+	if mended := driver.RepairName(r.Blob(0), fits); mended != nil {
 		f.DB.Name = string(mended)
 		f.Report(damage)
 		return nil
@@ -57,7 +57,7 @@ func (f *file) loadOrigin(r *btree.Record) {
 		f.Report(r.Damage(fmt.Sprintf("the database's origin reads %q, which does not match its folder's name", stored)))
 		stored = strings.NewReplacer("+++", "://", "+", ":").Replace(folder)
 	}
-	f.DB.Origin, f.partition = place.SplitStorageKey(stored)
+	f.DB.Origin, f.partition = driver.SplitStorageKey(stored)
 }
 
 func namesFolder(origin, folder string) bool {

@@ -8,7 +8,7 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/cursor"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/files"
 )
 
@@ -52,7 +52,7 @@ func (db *DB) openLog(path string) error {
 	batches, damage := readRecords(path, data)
 	if last := len(damage) - 1; last >= 0 && damage[last].Problem == problemTorn && paused {
 		damage = damage[:last]
-		db.Caveats = append(db.Caveats, place.MidWrite(path))
+		db.Caveats = append(db.Caveats, driver.UnfinishedWriteCaveat(path))
 	}
 	log := &Log{path: path, batches: batches, size: int64(len(data)), damaged: len(damage) > 0}
 	db.Files = append(db.Files, log)

@@ -12,7 +12,7 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/sqlitecopy"
 	"recached/internal/files"
 )
@@ -30,13 +30,13 @@ func Is(path string) bool {
 }
 
 // A File is the SQLite file and its journals.
-type File struct{ *place.File }
+type File struct{ *driver.File }
 
 // Open reads a copy of the file.
 func Open(ctx context.Context, path string) (*File, error) {
 	resolved := files.Resolve(path)
-	site := place.Site{Format: "mobile SQLite", Path: path, Files: []string{resolved, resolved + "-wal"}}
-	file, err := place.OpenFile(ctx, site, site.Files, func(ctx context.Context) (*idbdump.Database, error) { return readCopy(ctx, path) })
+	site := driver.Info{Format: "mobile SQLite", Path: path, Files: []string{resolved, resolved + "-wal"}}
+	file, err := driver.OpenFile(ctx, site, site.Files, func(ctx context.Context) (*idbdump.Database, error) { return readCopy(ctx, path) })
 	return &File{file}, err
 }
 

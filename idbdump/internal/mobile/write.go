@@ -9,22 +9,22 @@ import (
 	"slices"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/sqlitecopy"
 	"recached/internal/fault"
 	"recached/internal/files"
 )
 
 // Prepare fails if an app has the file open, since the app keeps its own copy of the rows in memory.
-func (f *File) Prepare(_ context.Context, options place.Options) (place.Traits, error) {
-	if path := f.Where.Files[0]; !options.DryRun && (files.Locked(path) || files.Locked(path+"-shm")) {
-		return place.Traits{}, fault.Errorf(idbdump.ErrBusy, "%s is open in another program; stop the app, or change a copy of the file and its -wal", f.Where.Path)
+func (f *File) Prepare(_ context.Context, options driver.Options) (driver.Status, error) {
+	if path := f.Description.Files[0]; !options.DryRun && (files.Locked(path) || files.Locked(path+"-shm")) {
+		return driver.Status{}, fault.Errorf(idbdump.ErrBusy, "%s is open in another program; stop the app, or change a copy of the file and its -wal", f.Description.Path)
 	}
-	return place.Traits{}, nil
+	return driver.Status{}, nil
 }
 
 // Apply checks the rows, changes them and reads them back, in one transaction.
-func (f *File) Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options place.Options) error {
+func (f *File) Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options driver.Options) error {
 	if _, err := f.Prepare(ctx, options); err != nil {
 		return err
 	}
@@ -34,10 +34,10 @@ func (f *File) Apply(ctx context.Context, before *idbdump.Database, edit idbdump
 	if edit.From != edit.To || slices.ContainsFunc(edit.Stores, func(s idbdump.StoreEdit) bool { return s.Create != nil || s.Drop }) {
 		return fault.Errorf(idbdump.ErrUsage, "the version and the tables of a mobile file are never changed")
 	}
-	if err := checkWritable(f.Where.Path); err != nil {
+	if err := checkWritable(f.Description.Path); err != nil {
 		return err
 	}
-	db, err := sqlitecopy.Open(f.Where.Path, "_txlock=immediate&_pragma=synchronous(FULL)")
+	db, err := sqlitecopy.Open(f.Description.Path, "_txlock=immediate&_pragma=synchronous(FULL)")
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (f *File) transact(ctx context.Context, db *sql.DB, edit idbdump.Edit) erro
 }
 
 func (f *File) change(ctx context.Context, tx *sql.Tx, edit idbdump.Edit) error {
-	current, err := read(ctx, f.Where.Path, tx)
+	current, err := read(ctx, f.Description.Path, tx)
 	if err != nil {
 		return err
 	}
@@ -83,11 +83,11 @@ func (f *File) change(ctx context.Context, tx *sql.Tx, edit idbdump.Edit) error 
 			}
 		}
 	}
-	got, err := read(ctx, f.Where.Path, tx)
+	got, err := read(ctx, f.Description.Path, tx)
 	if err != nil {
 		return err
 	}
-	return place.Confirm(got, want)
+	return driver.CheckResult(got, want)
 }
 
 func (t table) write(ctx context.Context, tx *sql.Tx, change idbdump.StoreEdit) error {

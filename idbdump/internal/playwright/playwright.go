@@ -12,7 +12,7 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/clone"
-	"recached/idbdump/internal/place"
+	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
 	"recached/internal/textfile"
 )
@@ -68,15 +68,15 @@ type record struct {
 }
 
 // Read returns one place for each origin in the state at path, which r reads.
-func Read(path string, r io.Reader) ([]place.Place, error) {
+func Read(path string, r io.Reader) ([]driver.Store, error) {
 	var saved state
 	if err := json.UnmarshalRead(textfile.Decode(r), &saved, loneSurrogates); err != nil || saved.Origins == nil {
 		return nil, ErrOther
 	}
-	var places []place.Place
+	var places []driver.Store
 	kept := arena.New(new(arena.Budget))
 	for _, origin := range saved.Origins {
-		held := &place.Held{Where: place.Site{Origin: origin.Origin, Format: "Playwright storage state", Path: path}}
+		held := &driver.InMemory{Description: driver.Info{Origin: origin.Origin, Format: "Playwright storage state", Path: path}}
 		seen := map[string]bool{}
 		for _, db := range origin.Databases {
 			if seen[db.Name] {
@@ -115,7 +115,7 @@ func (d database) convert(path, origin string, kept *arena.Arena) *idbdump.Datab
 				db.Damage = append(db.Damage, idbdump.Damage{File: path, Problem: fmt.Sprintf("record %d of %s has no valid key of its own", i, saved.Name)})
 			}
 		}
-		place.AddStore(db, converted, path)
+		driver.AddStore(db, converted, path)
 	}
 	db.Sort()
 	return db

@@ -1,5 +1,5 @@
-// Package place is what every place where a database lives has in common.
-package place
+// Package driver is what every place where a database lives has in common.
+package driver
 
 import (
 	"context"
@@ -10,16 +10,16 @@ import (
 	"recached/internal/words"
 )
 
-// A Place holds the databases of one origin.
-type Place interface {
-	Site() Site
+// A Store holds the databases of one origin.
+type Store interface {
+	Info() Info
 	// Catalog returns each database with its stores. Rows may be absent.
 	Catalog(ctx context.Context) ([]*idbdump.Database, error)
 	Read(ctx context.Context, database string) (*idbdump.Database, error)
 }
 
-// A Site describes a place.
-type Site struct {
+// A Info describes a place.
+type Info struct {
 	// Origin is empty if only the databases know it.
 	Origin string
 	// Partition tells apart storage of one origin: another top-level site, a bucket, a private window.
@@ -39,20 +39,20 @@ type Site struct {
 	Warnings []string
 }
 
-// A Target is a place that can be changed.
-type Target interface {
-	Place
+// A Writable is a place that can be changed.
+type Writable interface {
+	Store
 	// Prepare reports what an edit may assume, or why none can be applied now. It writes nothing.
-	Prepare(ctx context.Context, options Options) (Traits, error)
+	Prepare(ctx context.Context, options Options) (Status, error)
 	// Apply makes the edit to the database that was read as before, or changes nothing.
-	// The caller holds the lock on [Site.Lock].
+	// The caller holds the lock on [Info.Lock].
 	Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options Options) error
 }
 
 // A Swapper is a target that is changed by swapping directories, which a kill can leave half done.
 type Swapper interface {
 	// CleanUp puts back what a killed change moved away, and removes what is no longer needed.
-	// The caller holds the lock on [Site.Lock].
+	// The caller holds the lock on [Info.Lock].
 	CleanUp(ctx context.Context) error
 }
 
@@ -70,8 +70,8 @@ type Interruption struct {
 	LacksBlobs bool
 }
 
-// Traits are what a plan must know about a target.
-type Traits struct {
+// Status are what a plan must know about a target.
+type Status struct {
 	// OpenTabs counts the open tabs and frames of the origin.
 	OpenTabs int
 	// Shared means that the app may write at any moment, and that the version cannot be lowered.
@@ -83,7 +83,7 @@ type Traits struct {
 }
 
 // Allow fails with [idbdump.ErrBusy] if the edit must be alone and a tab is open.
-func (t Traits) Allow(edit idbdump.Edit) error {
+func (t Status) Allow(edit idbdump.Edit) error {
 	if edit.Alone == "" || t.OpenTabs == 0 {
 		return nil
 	}
@@ -111,14 +111,14 @@ func (o Options) Report(step string) {
 	}
 }
 
-// A Quarry is a place whose files can hold rows that were deleted or overwritten.
-type Quarry interface {
-	// Remnants returns every version of every row in the files that skip does not accept, oldest first.
-	Remnants(database string, skip Skip) ([]idbdump.Remnant, error)
+// A Recoverable is a place whose files can hold rows that were deleted or overwritten.
+type Recoverable interface {
+	// DeletedRows returns every version of every row in the files that skip does not accept, oldest first.
+	DeletedRows(database string, skip SkipFunc) ([]idbdump.Remnant, error)
 }
 
-// A Skip accepts the rows that are of no interest.
-type Skip = func(store string, row idbdump.Row) bool
+// A SkipFunc accepts the rows that are of no interest.
+type SkipFunc = func(store string, row idbdump.Row) bool
 
 // SplitStorageKey splits Chromium's name for an origin's storage, such as
 // "https://widget.example/^0https://top.example", into the origin and the partition.

@@ -1,4 +1,4 @@
-package place
+package driver
 
 import (
 	"errors"
@@ -8,8 +8,8 @@ import (
 	"recached/idbdump"
 )
 
-// Confirm checks that a database read back after a write is the one that was meant.
-func Confirm(got, want *idbdump.Database) error {
+// CheckResult checks that a database read back after a write is the one that was meant.
+func CheckResult(got, want *idbdump.Database) error {
 	if problems := got.Problems(); len(problems) > 0 {
 		return fmt.Errorf("the result could not be read back: %s", problems[0])
 	}
@@ -24,9 +24,9 @@ func Confirm(got, want *idbdump.Database) error {
 	return nil
 }
 
-// ConfirmShared is [Confirm] for a database that an app may have written to since the edit.
+// CheckSharedResult is [CheckResult] for a database that an app may have written to since the edit.
 // The transaction is applied whole or not at all, so one row that it changed shows that it was.
-func ConfirmShared(got, before *idbdump.Database, edit idbdump.Edit) error {
+func CheckSharedResult(got, before *idbdump.Database, edit idbdump.Edit) error {
 	if got.Version < edit.To {
 		return fmt.Errorf("the result has version %d, expected %d", got.Version, edit.To)
 	}

@@ -1,4 +1,4 @@
-package place
+package driver
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 
 // A File is a place whose one database is read whole, and read again once the file has changed.
 type File struct {
-	Held
+	InMemory
 	load   func(context.Context) (*idbdump.Database, error)
 	paths  []string
 	stamp  files.Stamp
@@ -18,13 +18,13 @@ type File struct {
 }
 
 // OpenFile reads the database in paths with load. The first path is the file itself, and the others its journals.
-func OpenFile(ctx context.Context, site Site, paths []string, load func(context.Context) (*idbdump.Database, error)) (*File, error) {
+func OpenFile(ctx context.Context, site Info, paths []string, load func(context.Context) (*idbdump.Database, error)) (*File, error) {
 	site.Single, site.Lock = true, paths[0]
-	f := &File{Held: Held{Where: site}, load: load, paths: paths}
+	f := &File{InMemory: InMemory{Description: site}, load: load, paths: paths}
 	if err := f.refresh(ctx); err != nil {
 		return nil, err
 	}
-	f.Where.Origin = f.Databases[0].Origin
+	f.Description.Origin = f.Databases[0].Origin
 	return f, nil
 }
 
@@ -33,7 +33,7 @@ func (f *File) Read(ctx context.Context, database string) (*idbdump.Database, er
 	if err := f.refresh(ctx); err != nil {
 		return nil, err
 	}
-	return f.Held.Read(ctx, database)
+	return f.InMemory.Read(ctx, database)
 }
 
 // Forget makes the next read go to the file. A quick write need not change a file's size or time.

@@ -1,4 +1,4 @@
-package place
+package driver
 
 import (
 	"context"
@@ -14,15 +14,15 @@ import (
 // readAttempts bounds how often a read starts over because a running browser wrote meanwhile.
 const readAttempts = 20
 
-// ErrRaced is from a read that a browser's write may have made inconsistent.
-var ErrRaced = errors.New("the browser kept writing while the store was read")
+// ErrConcurrentWrite is from a read that a browser's write may have made inconsistent.
+var ErrConcurrentWrite = errors.New("the browser kept writing while the store was read")
 
-// Settled repeats a read that met trouble while the files changed, as they do under a running browser.
-func Settled[T any](ctx context.Context, paths []string, read func() (result T, damaged bool, err error)) (T, error) {
+// ReadUntilStable repeats a read that met trouble while the files changed, as they do under a running browser.
+func ReadUntilStable[T any](ctx context.Context, paths []string, read func() (result T, damaged bool, err error)) (T, error) {
 	for attempt := 1; ; attempt++ {
 		before := files.StampOf(paths...)
 		result, damaged, err := read()
-		raced := errors.Is(err, ErrRaced)
+		raced := errors.Is(err, ErrConcurrentWrite)
 		if !raced && (!damaged && err == nil || before == files.StampOf(paths...)) {
 			return result, err
 		}
@@ -40,8 +40,8 @@ func Settled[T any](ctx context.Context, paths []string, read func() (result T, 
 	}
 }
 
-// MidWrite is the caveat for a file that ends exactly where its writer pauses within a write. That
+// UnfinishedWriteCaveat is the caveat for a file that ends exactly where its writer pauses within a write. That
 // write was never confirmed to the page, but a file that was cut at this very byte looks the same.
-func MidWrite(path string) string {
+func UnfinishedWriteCaveat(path string) string {
 	return filepath.Base(path) + " ends in a write that had only begun, as when a running browser's files are copied or the browser is killed; that write is not shown"
 }

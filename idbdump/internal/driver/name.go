@@ -1,13 +1,13 @@
-package place
+package driver
 
 import "slices"
 
-// longestMended bounds the names that MendName tries, since each try hashes the whole name.
+// longestMended bounds the names that RepairName tries, since each try hashes the whole name.
 const longestMended = 1 << 10
 
-// MendName returns the bytes that differ from a stored name in one bit and that fit, or nil.
+// RepairName returns the bytes that differ from a stored name in one bit and that fit, or nil.
 // Browsers put a hash of a database's name in its file's name, which can vouch for the result.
-func MendName(stored []byte, fits func([]byte) bool) []byte {
+func RepairName(stored []byte, fits func([]byte) bool) []byte {
 	if len(stored) > longestMended {
 		return nil
 	}
