@@ -103,6 +103,7 @@ func (s *sources) places(args []string, want int) ([]place, error) {
 
 func (a *app) find(ctx context.Context, s *sources, p place) (*source.Found, error) {
 	query := source.Query{Path: p.path, CDP: p.cdp, CDPProfile: s.cdpProfile, Stdin: a.in, Origin: s.origin, Name: cmp.Or(s.database, replay.Name)}
+	query.LocalStorageSuffixes = []string{holdsend.LeaseSuffix}
 	if s.database == "" {
 		query.Shape = holdsend.Holds // apps rename its database
 	} else if s.anyName {

@@ -74,10 +74,23 @@ type PageState struct {
 	Quota      *int64 `json:"quota_bytes"`
 	// Locks maps each held Web Lock to the id of its client. It is nil where there are no Web Locks.
 	Locks map[string]string `json:"locks"`
+	// LocalStorage holds the localStorage items that the reader asked for, and no others.
+	// It is nil where the page cannot use localStorage.
+	LocalStorage map[string]string `json:"local_storage,omitzero"`
 	// Leases holds the localStorage items whose names end in ".holder".
+	//
+	// Deprecated: Ask for the items that you need, and read them with [PageState.Item].
 	Leases map[string]string `json:"leases"`
 	// SyncTags are the registered background syncs. It is nil where they cannot be listed.
 	SyncTags []string `json:"sync_tags"`
+}
+
+// Item returns a localStorage item. It finds only those that the reader asked for.
+func (p *PageState) Item(name string) (value string, found bool) {
+	if value, found := p.LocalStorage[name]; found {
+		return value, true
+	}
+	return p.deprecatedItem(name)
 }
 
 // Store returns the store of that name, or nil.

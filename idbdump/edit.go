@@ -18,7 +18,12 @@ type Edit struct {
 	Stores   []StoreEdit
 	// Alone, if set, is why no tab of the origin may be open. Added rows then fail the edit too.
 	Alone string
-	// DropLeases are [PageState.Leases] to remove, each only if it still has this value.
+	// RemoveItems names localStorage items that a running browser removes after it has written the rows.
+	// An item is removed only if it still has the value given here.
+	RemoveItems map[string]string
+	// DropLeases does the same as RemoveItems.
+	//
+	// Deprecated: Use RemoveItems.
 	DropLeases map[string]string
 }
 
@@ -95,7 +100,7 @@ func Pairs(a, b []Row) iter.Seq2[*Row, *Row] {
 }
 
 // Empty reports whether e changes nothing.
-func (e Edit) Empty() bool { return e.From == e.To && len(e.Stores)+len(e.DropLeases) == 0 }
+func (e Edit) Empty() bool { return e.From == e.To && len(e.Stores)+len(e.itemsToRemove()) == 0 }
 
 // Apply returns what e makes of db.
 func (e Edit) Apply(db *Database) (*Database, error) {

@@ -17,14 +17,14 @@ func (e Edit) MarshalJSON() ([]byte, error) {
 		NextKey uint64   `json:"nextKey"`
 	}
 	type editHead struct {
-		Origin     string            `json:"origin"`
-		Database   string            `json:"database"`
-		From       uint64            `json:"from"`
-		To         uint64            `json:"to"`
-		Alone      bool              `json:"alone"`
-		DropLeases map[string]string `json:"dropLeases"`
+		Origin      string            `json:"origin"`
+		Database    string            `json:"database"`
+		From        uint64            `json:"from"`
+		To          uint64            `json:"to"`
+		Alone       bool              `json:"alone"`
+		RemoveItems map[string]string `json:"removeItems"`
 	}
-	head, err := marshalASCII(editHead{e.Origin, e.Database, e.From, e.To, e.Alone != "", e.DropLeases})
+	head, err := marshalASCII(editHead{e.Origin, e.Database, e.From, e.To, e.Alone != "", e.itemsToRemove()})
 	if err != nil {
 		return nil, err
 	}

@@ -100,7 +100,9 @@ func (p *Plan) Empty() bool { return p.Edit.Empty() && len(p.Before.Damage) == 0
 // Seal derives p.Edit from p.Before and p.After, and makes p.After what applying it really gives.
 func (p *Plan) Seal() (err error) {
 	edit := idbdump.Diff(p.Before, p.After)
-	edit.Alone, edit.DropLeases = p.Edit.Alone, p.Edit.DropLeases
+	edit.Alone = p.Edit.Alone
+	edit.RemoveItems = p.Edit.RemoveItems
+	edit.DropLeases = p.Edit.DropLeases //nolint:staticcheck // older programs set this field
 	if p.Edit = edit; p.Empty() {
 		p.Edit.Alone, p.Steps, p.Losses = "", nil, nil
 	}

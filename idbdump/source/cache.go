@@ -79,6 +79,7 @@ func (c *Cache) Read(ctx context.Context) (*idbdump.Database, error) {
 		return nil, err
 	}
 	c.dropRepeatedKeys(db)
+	fillLeases(db.Page)
 	for i := range db.Damage {
 		db.Damage[i].File = c.found.shown(db.Damage[i].File)
 	}

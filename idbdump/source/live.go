@@ -33,6 +33,7 @@ func (f *Found) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	browser.LocalStorageSuffixes = suffixesToRead(f.query)
 	s := liveSearch{f, browser}
 	if err := s.chooseProfile(ctx); err != nil {
 		return err

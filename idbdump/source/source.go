@@ -33,6 +33,10 @@ type Query struct {
 	Name string
 	// Shape, if set, also accepts databases of other names. It is asked first without rows.
 	Shape func(*idbdump.Database) bool
+	// LocalStorageSuffixes chooses the localStorage items that a running browser reports in
+	// [idbdump.PageState]: those whose names end in one of these. No suffix may be empty, since localStorage
+	// can hold secrets. An empty list reads none, and nil reads those of the deprecated PageState.Leases.
+	LocalStorageSuffixes []string
 }
 
 // Found is the result of a search. It must be closed.
@@ -66,6 +70,8 @@ func Find(ctx context.Context, query Query) (*Found, error) {
 		return nil, err
 	}
 	switch {
+	case slices.Contains(query.LocalStorageSuffixes, ""):
+		err = fault.Errorf(idbdump.ErrUsage, "the query has an empty suffix, which would read all of localStorage")
 	case query.CDP != "":
 		err = f.connect(ctx)
 	case query.Path == "":

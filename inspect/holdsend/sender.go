@@ -8,6 +8,10 @@ import (
 	"recached/internal/words"
 )
 
+// LeaseSuffix ends the name of the localStorage item that holds the sender's lease.
+// Put it in the LocalStorageSuffixes of a source.Query to read the lease from a running browser.
+const LeaseSuffix = ".holder"
+
 // leaseTime is how long the library takes a lease for.
 const leaseTime = 15 * time.Second
 
@@ -23,11 +27,12 @@ type Sender struct {
 }
 
 // Lease returns the name of the localStorage item that stands in for the lock.
-func (p Policy) Lease() string { return p.Lock + ".holder" }
+func (p Policy) Lease() string { return p.Lock + LeaseSuffix }
 
 // lease returns a lease that has not run out. The library takes a malformed one for free.
 func (o *Outbox) lease() (holder string, until time.Time, held bool) {
-	fields := idbdump.Value{Kind: idbdump.JSON, Data: o.DB.Page.Leases[o.Policy.Lease()]}.Fields()
+	item, _ := o.DB.Page.Item(o.Policy.Lease())
+	fields := idbdump.Value{Kind: idbdump.JSON, Data: item}.Fields()
 	name, ms := field[string](fields, "holder"), field[float64](fields, "until")
 	until = time.UnixMilli(int64(min(max(orZero(ms), 0), words.LastMillis))).UTC()
 	return orZero(name), until, name != nil && until.After(o.At)

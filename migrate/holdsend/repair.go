@@ -110,7 +110,9 @@ func (m mender) unclaimed(key idbdump.Key) (*holdsend.Item, error) {
 
 func (m mender) mend(f inspect.Finding) error {
 	if f.ID == "lease-ahead" {
-		m.Edit.DropLeases = map[string]string{m.Policy.Lease(): m.DB.Page.Leases[m.Policy.Lease()]}
+		lease, _ := m.DB.Page.Item(m.Policy.Lease())
+		m.Edit.RemoveItems = map[string]string{m.Policy.Lease(): lease}
+		m.Edit.DropLeases = m.Edit.RemoveItems //nolint:staticcheck // older programs read this field
 		m.Step("Delete the lease %s from localStorage.", words.Quote(m.Policy.Lease()))
 	}
 	for _, row := range f.Rows {
@@ -157,7 +159,7 @@ func (m mender) finish() error {
 		})
 	}
 	after := holdsend.Load(m.After, m.At, m.Policy)
-	if m.Edit.DropLeases != nil {
+	if m.Edit.RemoveItems != nil {
 		after.DB = new(*after.DB)
 		after.DB.Page = nil
 	}

@@ -34,6 +34,8 @@ type Browser struct {
 	Several bool
 	// MarkAll gives the storage of the last used profile a window's partition too.
 	MarkAll bool
+	// LocalStorageSuffixes chooses the localStorage items to read with a database, by the ends of their names.
+	LocalStorageSuffixes []string
 }
 
 // Single returns a browser that is known to have one profile, as one that this process started has.

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -78,12 +79,22 @@ func ask[T any](ctx context.Context, s *Storage, job string) (answer T, err erro
 	return answer, err
 }
 
+// readRequest returns the input of a job that reads a database.
+func (s *Storage) readRequest(database string) []byte {
+	var suffixes [][]byte
+	for _, suffix := range s.browser.LocalStorageSuffixes {
+		suffixes = append(suffixes, jstext.AppendQuoted(nil, suffix))
+	}
+	name := jstext.AppendQuoted(nil, database)
+	return fmt.Appendf(nil, `{"database":%s,"suffixes":[%s]}`, name, bytes.Join(suffixes, []byte(",")))
+}
+
 // dump decodes a job's output while the page is still producing it.
 func (s *Storage) dump(ctx context.Context, job, database string) (*idbdump.Database, error) {
 	r, w := io.Pipe()
 	ran := make(chan error, 1)
 	go func() {
-		err := s.run(ctx, job, jstext.AppendQuoted(nil, database), w)
+		err := s.run(ctx, job, s.readRequest(database), w)
 		w.CloseWithError(err)
 		ran <- err
 	}()

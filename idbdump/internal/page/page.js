@@ -12,7 +12,7 @@
 /** @typedef {{name: string, key_path: string | string[], unique?: boolean, multi_entry?: boolean}} Index */
 /** @typedef {{key_path?: string | string[] | null, auto_increment?: boolean, indexes?: Index[]}} Schema */
 /** @typedef {{name: string, create: Schema | null, drop: boolean, fields: string[], delete: Json[], nextKey: number, expect: DumpRow[], put: DumpRow[]}} StoreEdit */
-/** @typedef {{origin: string, database: string, from: number, to: number, alone: boolean, dropLeases: Record<string, string>, stores: StoreEdit[]}} Edit */
+/** @typedef {{origin: string, database: string, from: number, to: number, alone: boolean, removeItems: Record<string, string>, stores: StoreEdit[]}} Edit */
 
 // == reading ==
 
@@ -370,11 +370,11 @@ async function applyEdit(edit, tick = () => {}) {
     }
   }
   try {
-    for (const [name, value] of Object.entries(edit.dropLeases)) {
+    for (const [name, value] of Object.entries(edit.removeItems)) {
       if (localStorage.getItem(name) === value) localStorage.removeItem(name);
     }
   } catch (error) {
-    throw refusal("partial", `the rows were written, but a lease could not be removed: ${error}`);
+    throw refusal("partial", `the rows were written, but a localStorage item could not be removed: ${error}`);
   }
 }
 
@@ -390,17 +390,18 @@ async function patch(edit) {
 
 // == devtools ==
 
-async function pageState() {
+/** @param {string[]} suffixes */
+async function pageState(suffixes) {
   /** @type {<T>(ask: () => T | Promise<T>) => Promise<T | null>} */
   const ifKnown = (ask) => Promise.race([Promise.resolve().then(ask).catch(() => null), new Promise((resolve) => setTimeout(resolve, 2000, null))]);
-  const [persistent, estimate, locks, leases, tags] = await Promise.all([
+  const [persistent, estimate, locks, items, tags] = await Promise.all([
     ifKnown(() => navigator.storage.persisted()),
     ifKnown(() => navigator.storage.estimate()),
     ifKnown(async () => Object.fromEntries(((await navigator.locks.query()).held ?? []).map((lock) => [lock.name, lock.clientId]))),
-    ifKnown(() => Object.fromEntries(Object.entries(localStorage).filter(([name]) => name.endsWith(".holder")))),
+    ifKnown(() => Object.fromEntries(Object.keys(localStorage).filter((name) => suffixes.some((suffix) => name.endsWith(suffix))).map((name) => [name, localStorage.getItem(name)]))),
     ifKnown(async () => (await Promise.all((await navigator.serviceWorker.getRegistrations()).map((worker) => worker.sync.getTags()))).flat()),
   ]);
-  return { persistent, usage_bytes: estimate?.usage, quota_bytes: estimate?.quota, locks, leases, sync_tags: tags };
+  return { persistent, usage_bytes: estimate?.usage, quota_bytes: estimate?.quota, locks, local_storage: items, sync_tags: tags };
 }
 
 // The protocol is slow for each character that it carries, so bytes under array keys travel as one
@@ -438,8 +439,8 @@ function remote() {
   /** @type {Record<string, (text: string) => Promise<unknown>>} */
   const jobs = {
     names: async () => emit(JSON.stringify((await unlessStuck(indexedDB.databases())).map((db) => db.name))),
-    describe: (name) => readDump(JSON.parse(name), emit, false),
-    read: (name) => ((state = pageState()), readDump(JSON.parse(name), emit, true, packRows)),
+    describe: (request) => readDump(JSON.parse(request).database, emit, false),
+    read: (request) => ((state = pageState(JSON.parse(request).suffixes)), readDump(JSON.parse(request).database, emit, true, packRows)),
     state: async () => emit(JSON.stringify(await state)),
     apply: (edit) => applyEdit(JSON.parse(edit), () => emit("")),
     erase: (name) => result(indexedDB.deleteDatabase(JSON.parse(name))),
