@@ -126,8 +126,8 @@ func (a *app) draft(ctx context.Context, c *change, target *subject) (_ *source.
 	r := &report.Change{
 		Action: c.action, Origin: target.cache.Label(), Profile: target.cache.Profile, Database: target.cache.Name,
 		DryRun: c.dryRun, Needed: !plan.Empty(), Plan: plan,
-		Target: fmt.Sprintf("%s (%s)", cmp.Or(target.cache.Label(), target.cache.Path), target.cache.Format),
-		From:   report.NewSize(plan.Before, target.cache.DiskBytes), To: report.NewSize(plan.After, 0),
+		Target:     fmt.Sprintf("%s (%s)", cmp.Or(target.cache.Label(), target.cache.Path), target.cache.Format),
+		SizeBefore: report.NewSize(plan.Before, target.cache.DiskBytes), SizeAfter: report.NewSize(plan.After, 0),
 	}
 	if target.place.path == "" && target.cache.Profile != "" {
 		r.Target += " in " + target.cache.Profile
@@ -148,8 +148,8 @@ func (a *app) finishChange(ctx context.Context, c *change, target *subject, begu
 	if c.output == "-" {
 		out = a.err
 	}
-	if !a.json {
-		if err := a.print(out, r.PrintPlan); err != nil {
+	if a.printsText() {
+		if err := a.showPlan(out, r); err != nil {
 			return err
 		}
 	}
@@ -194,7 +194,7 @@ func (a *app) apply(ctx context.Context, c *change, target *subject, begun *sour
 	}
 	r.Changed, r.Output, r.Undo = true, c.output, undoCommand(c, target, r)
 	if c.output == "" {
-		r.To.DiskBytes = target.cache.CurrentSize()
+		r.SizeAfter.DiskBytes = target.cache.CurrentSize()
 	}
 	return nil
 }

@@ -36,9 +36,13 @@ also occur in a sound cache.`,
 			if err != nil {
 				return err
 			}
-			r := &report.Check{Head: k.head(), Describe: k.describe}
+			r := &report.Check{Header: k.head()}
 			for _, f := range findings {
-				r.Findings = append(r.Findings, opened.withFix(f, &policy))
+				finding := opened.withFix(f, &policy)
+				for _, row := range f.Rows {
+					finding.RowContents = append(finding.RowContents, k.describe(row))
+				}
+				r.Findings = append(r.Findings, finding)
 			}
 			a.flagged = inspect.CountProblems(findings) > 0
 			return a.show(a.out, r)

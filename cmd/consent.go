@@ -20,13 +20,13 @@ func (a *app) consent(ctx context.Context, c *change, target *subject, r *report
 	if c.hasConsent(target) {
 		return nil
 	}
-	if a.interactive() && (a.json || !view.IsTerminal(a.out)) { // the user has not seen it
-		if err := a.print(a.err, r.PrintPlan); err != nil {
+	if a.interactive() && (!a.printsText() || !view.IsTerminal(a.out)) { // the user has not seen it
+		if err := a.showPlan(a.err, r); err != nil {
 			return err
 		}
 	}
 	if !a.interactive() {
-		if a.json {
+		if !a.printsText() {
 			_ = a.show(a.out, r) // the error below matters more
 		}
 		return usage("nothing was changed; give --yes to carry out this plan")

@@ -3,10 +3,9 @@ package cmd
 import (
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 
-	"recached/cmd/internal/view"
+	"recached/cmd/internal/report"
 	"recached/idbdump"
 	"recached/internal/fault"
 )
@@ -52,26 +51,11 @@ func exitCode(err error) int {
 	return exitFailed
 }
 
-// A failure is an error as the user sees it.
-type failure struct {
-	Message string   `json:"error"`
-	Items   []string `json:"details,omitempty"`
-	Code    int      `json:"exit_code"`
-	// Next is a command to run, where the message names one.
-	Next string `json:"next,omitempty"`
-}
-
-func (f *failure) Print(p *view.Printer) {
-	p.Hanging(view.Bad, "recached: ", view.Plain, f.Message)
-	p.Items(f.Items)
-	p.Fields(0, view.Field{Label: "Run", Value: f.Next, Tone: view.Code})
-}
-
 // fail prints an error, and returns its exit code.
 func (a *app) fail(err error, args []string) int {
-	f := &failure{Message: describeError(err), Code: exitCode(err)}
+	f := &report.Failure{Message: describeError(err), ExitCode: exitCode(err)}
 	if listed, ok := errors.AsType[*fault.Listed](err); ok {
-		f.Message, f.Items = withAdvice(listed.Head.Error(), err), listed.Items
+		f.Message, f.Details = withAdvice(listed.Head.Error(), err), listed.Items
 	}
 	if unknown, ok := errors.AsType[*unconfirmedError](err); ok {
 		f.Message = joined(unknown.error) + ". It is not known whether the change was applied. " + unknown.advice
@@ -79,28 +63,13 @@ func (a *app) fail(err error, args []string) int {
 	}
 	switch {
 	case !a.started:
-		a.json = wantsJSON(args)
-		f.Message, f.Code = strings.Join(strings.Fields(f.Message), " ")+"; see `recached --help`", exitUsage
-	case f.Code == exitInterrupted:
+		a.chooseFormatFrom(args)
+		f.Message, f.ExitCode = strings.Join(strings.Fields(f.Message), " ")+"; see `recached --help`", exitUsage
+	case f.ExitCode == exitInterrupted:
 		f.Message = "interrupted; nothing was changed"
 	}
 	_ = a.show(a.err, f) // there is nowhere left to report a failure
-	return f.Code
-}
-
-// wantsJSON reads --json from a command line that cobra gave up on, perhaps before it came to that flag.
-func wantsJSON(args []string) (wanted bool) {
-	for _, arg := range args {
-		if arg == "--" {
-			break
-		}
-		if arg == "--json" {
-			wanted = true
-		} else if value, isJSON := strings.CutPrefix(arg, "--json="); isJSON {
-			wanted, _ = strconv.ParseBool(value) // false for a value that is neither
-		}
-	}
-	return wanted
+	return f.ExitCode
 }
 
 // joined puts the errors of an errors.Join on one line.

@@ -59,10 +59,10 @@ func (a *app) runExport(ctx context.Context, s *sources, o *exportOptions, args 
 		return usage("--script reads the page that it is pasted into, so it takes no source; redact the dump that it downloads")
 	case o.script:
 		script, err := a.writeScript(o.output, source.ExportScript(cmp.Or(s.database, replay.Name)))
-		if err != nil || !a.json {
+		if err != nil || a.printsText() {
 			return err
 		}
-		return a.show(a.out, script)
+		return a.show(a.out, &script)
 	}
 	places, err := s.places(args, 1)
 	if err != nil {
@@ -84,13 +84,13 @@ func (a *app) runExport(ctx context.Context, s *sources, o *exportOptions, args 
 	if err := a.writeDump(o.output, db); err != nil {
 		return err
 	}
-	r := &report.Saved{Unknown: opened.db.Problems()}
+	r := &report.Export{Unknown: opened.db.Problems()}
 	r.Rows, _ = db.Size()
 	if r.Complete = len(r.Unknown) == 0; !isStdout(o.output) {
 		r.Output = o.output
 		return a.show(a.out, r)
 	}
-	return a.print(a.err, r.Print)
+	return a.showText(a.err, r)
 }
 
 // redacted also checks the copy, since a finding that depends on a secret value can be lost with it.

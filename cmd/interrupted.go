@@ -14,12 +14,11 @@ func (a *app) warnOfInterruptions(found *source.Found) {
 	for _, i := range found.Interruptions {
 		commands := restoreCommands(i)
 		a.warn("%s", i.Warning)
-		// If standard error fails, there is nowhere left to say so.
-		_ = a.print(a.err, func(p *view.Printer) {
-			for _, command := range commands {
-				p.Hanging(view.Faint, "Old rows: ", view.Code, command)
-			}
-		})
+		p := a.printer(a.err)
+		for _, command := range commands {
+			p.Labelled(view.Faint, "Old rows: ", view.Code, command)
+		}
+		_ = p.Flush() // if standard error fails, there is nowhere left to say so
 		// A program that reads the JSON needs the commands too.
 		whole := strings.Join(slices.Concat([]string{i.Warning}, commands), "\nOld rows: ")
 		a.warned = append(a.warned, whole)

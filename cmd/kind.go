@@ -15,7 +15,7 @@ import (
 
 // A kind is one sort of cache. It is the only place where the commands tell the sorts apart.
 type kind interface {
-	head() report.Head
+	head() report.Header
 	pending() int
 	// replayed fails for a cache that has no keys to replay, with the reason.
 	replayed(verb string) (*replay.Cache, error)
@@ -57,8 +57,8 @@ func (a *app) readKind(ctx context.Context, s *sources, args []string, policy *p
 	return opened, k, err
 }
 
-func (s *subject) newHead(kind string, at time.Time, unknown []string) report.Head {
-	return report.Head{
+func (s *subject) newHead(kind string, at time.Time, unknown []string) report.Header {
+	return report.Header{
 		Kind: kind, Origin: s.cache.Origin, Partition: s.cache.Partition, Database: s.db.Name, Storage: s.cache.Format, DiskBytes: s.cache.DiskBytes,
 		At: at, Complete: len(unknown) == 0, Unknown: unknown, Warnings: s.cache.Warnings,
 	}

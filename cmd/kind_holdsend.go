@@ -66,8 +66,10 @@ type holdsendKind struct {
 	policy *policyOptions
 }
 
-func (k *holdsendKind) head() report.Head { return k.newHead("holdsend", k.outbox.At, k.db.Problems()) }
-func (k *holdsendKind) pending() int      { return k.outbox.Unsent() }
+func (k *holdsendKind) head() report.Header {
+	return k.newHead("holdsend", k.outbox.At, k.db.Problems())
+}
+func (k *holdsendKind) pending() int { return k.outbox.Unsent() }
 
 func (k *holdsendKind) replayed(verb string) (*replay.Cache, error) {
 	return nil, usage("%s does not apply to a HoldSend outbox, which queues HTTP requests and has no log or keys; inspect lists its items, and repair --drop removes one", verb)
@@ -84,8 +86,8 @@ func (k *holdsendKind) inspect(o *inspectOptions) (report.Report, error) {
 	}
 	waiting := words.Counted(k.pending(), "item", "waits", "wait") + " to be sent"
 	return &report.Items{
-		Head: k.head(), Verdict: report.NewVerdict(k.outbox.Check(), waiting, k.command("check", append(k.clockFlags(), k.policy.given()...)...)),
-		Version: k.db.Version, Sender: k.outbox.Sender(), Durability: report.NewDurability(k.db), Items: k.items(o.matches), Limits: report.Unknowable,
+		Header: k.head(), Verdict: report.NewVerdict(k.outbox.Check(), waiting, k.command("check", append(k.clockFlags(), k.policy.given()...)...)),
+		Version: k.db.Version, Sender: k.outbox.Sender(), Durability: report.NewDurability(k.db), Items: k.items(o.matches), Limits: holdSendLimits,
 	}, nil
 }
 
@@ -101,7 +103,7 @@ func (k *holdsendKind) explain(ctx context.Context, o *explainOptions) (report.R
 	if o.key != "" && len(items) == 0 {
 		return nil, usage("there is no item with the key %s: it was delivered, cancelled or never stored; recover may find it", words.Quote(o.key))
 	}
-	return &report.Flush{Head: k.head(), Items: items, Policy: fmt.Sprintf(
+	return &report.Flush{Header: k.head(), Items: items, Policy: fmt.Sprintf(
 		"The app's policy is not stored. This assumes a flush for %s, %s, claims that last %s and confirmation after %s; flags change that.",
 		owner, words.Count(p.Attempts, "attempt"), words.Span(p.StaleClaim), words.Span(p.ConfirmAfter))}, nil
 }
@@ -141,3 +143,6 @@ func (k *holdsendKind) repair(options migrate.Options, o *repairOptions) (*migra
 func (k *holdsendKind) restoreInto(target *idbdump.Database, options migrate.Options, discardNewer bool) (*migrate.Plan, error) {
 	return mend.Restore(target, k.db, options, discardNewer)
 }
+
+const holdSendLimits = "The stored rows cannot show items from a private window, items that the browser has evicted, " +
+	"or items that the app kept only in memory because IndexedDB had failed."

@@ -18,7 +18,7 @@ type recachedKind struct {
 	c *replay.Cache
 }
 
-func (k *recachedKind) head() report.Head                      { return k.newHead("recached", k.c.At, k.c.Unknown) }
+func (k *recachedKind) head() report.Header                    { return k.newHead("recached", k.c.At, k.c.Unknown) }
 func (k *recachedKind) pending() int                           { return len(k.c.Pending) }
 func (k *recachedKind) replayed(string) (*replay.Cache, error) { return k.c, nil }
 
@@ -28,17 +28,21 @@ func (k *recachedKind) inspect(o *inspectOptions) (report.Report, error) {
 	}
 	waiting := words.Counted(k.pending(), "write", "waits", "wait") + " for the server"
 	r := &report.Inspect{
-		Head: k.head(), Summary: inspect.Summarize(k.c), Durability: report.NewDurability(k.db), Cache: k.c,
+		Header: k.head(), Summary: inspect.Summarize(k.c), Durability: report.NewDurability(k.db),
 		Verdict: report.NewVerdict(inspect.Check(k.c, inspect.Options{}), waiting, k.command("check", k.clockFlags()...)),
 	}
 	r.Pending = inspect.PendingWrites(k.c, k.c.Reconnect(nil), func(w *replay.Write) bool {
 		return o.key == "" || slices.ContainsFunc(w.Keys, o.matches) || len(w.Command) > 1 && o.matches(w.Command[1])
 	})
 	if o.wal {
-		r.WAL = k.logRows(o)
+		r.Log = k.logRows(o)
 	}
 	if o.sessions {
 		r.Sessions = append([]*inspect.Session{}, inspect.Sessions(k.c)...)
+		r.Timeline = timeline(k.c)
+	}
+	if !k.c.Platform().HasLog() {
+		r.KeyRows = new(len(k.c.Entries))
 	}
 	return r, nil
 }
@@ -71,7 +75,7 @@ func (k *recachedKind) explain(ctx context.Context, o *explainOptions) (_ report
 		return nil, err
 	}
 	forecast := k.c.Reconnect(server)
-	r := &report.Explain{Head: k.head(), StartUp: k.c.StartUp(sdk), Reconnect: inspect.Forecast(k.c, forecast, sdk, int(o.outboxCap)), SDKGiven: o.sdk != ""}
+	r := &report.Explain{Header: k.head(), StartUp: k.c.StartUp(sdk), Reconnect: inspect.Forecast(k.c, forecast, sdk, int(o.outboxCap)), SDKGiven: o.sdk != ""}
 	if o.key != "" {
 		r.Key = new(inspect.Explain(k.c, forecast, o.key))
 	}
@@ -123,4 +127,20 @@ func (k *recachedKind) repair(options migrate.Options, o *repairOptions) (*migra
 
 func (k *recachedKind) restoreInto(target *idbdump.Database, options migrate.Options, discardNewer bool) (*migrate.Plan, error) {
 	return migrate.Restore(target, k.db, options, discardNewer)
+}
+
+func timeline(c *replay.Cache) []report.TabWrite {
+	isPending := make([]bool, len(c.Log))
+	for _, write := range c.Pending {
+		if write.Twin >= 0 {
+			isPending[write.Twin] = true
+		}
+	}
+	var writes []report.TabWrite
+	for i := range c.Log {
+		if when, hasTime := c.Log[i].When(); hasTime {
+			writes = append(writes, report.TabWrite{Tab: c.Log[i].Session, Time: when, Pending: isPending[i]})
+		}
+	}
+	return writes
 }

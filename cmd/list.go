@@ -8,6 +8,7 @@ import (
 
 	"recached/cmd/internal/report"
 	"recached/idbdump/source"
+	"recached/internal/files"
 )
 
 func (a *app) list() *cobra.Command {
@@ -41,7 +42,7 @@ func (a *app) runList(ctx context.Context, s *sources, args []string) error {
 		_, err := found.One()
 		return err
 	}
-	r := &report.List{}
+	r := &report.List{WorkingFolder: files.Resolve(".")}
 	for _, problem := range found.Problems {
 		r.Unknown = append(r.Unknown, describeError(problem))
 	}
@@ -55,7 +56,7 @@ func (a *app) runList(ctx context.Context, s *sources, args []string) error {
 	return cmp.Or(ctx.Err(), a.show(a.out, r))
 }
 
-func measure(ctx context.Context, s *sources, cache *source.Cache) (listed report.Listed, unknown []string) {
+func measure(ctx context.Context, s *sources, cache *source.Cache) (listed report.ListedCache, unknown []string) {
 	listed.Cache = cache
 	db, err := cache.Read(ctx)
 	if err != nil {

@@ -19,7 +19,7 @@ func isStdout(path string) bool { return path == "" || path == "-" }
 func (a *app) write(path string, content func(io.Writer) error) error {
 	if isStdout(path) {
 		a.progress.Stop()
-		return view.UnlessClosed(content(a.out))
+		return view.IgnoreClosedPipe(content(a.out))
 	}
 	info, err := os.Stat(path)
 	if err == nil && !info.Mode().IsRegular() {
@@ -27,7 +27,7 @@ func (a *app) write(path string, content func(io.Writer) error) error {
 		if err != nil {
 			return err
 		}
-		return view.UnlessClosed(errors.Join(content(stream), stream.Close()))
+		return view.IgnoreClosedPipe(errors.Join(content(stream), stream.Close()))
 	}
 	if err := a.replaceFile(path, content); err != nil {
 		return fmt.Errorf("write %s: %w", path, files.Cause(err))

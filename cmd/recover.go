@@ -72,7 +72,7 @@ func (a *app) runRecover(ctx context.Context, s *sources, o *recoverOptions, arg
 	if err := a.writeDump(o.output, r.Dump); err != nil {
 		return err
 	}
-	if a.json && r.Output != "" {
+	if !a.printsText() && r.Output != "" {
 		return a.show(a.out, r)
 	}
 	return a.show(a.err, r)

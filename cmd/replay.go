@@ -34,7 +34,7 @@ else now. An offset counts from the latter two.`,
 			}
 			state := c.State()
 			maps.DeleteFunc(state, func(key string, _ replay.Value) bool { return !filter.matches(key) })
-			return a.show(a.out, &report.Replay{Head: k.head(), Rows: c.Counts, State: state})
+			return a.show(a.out, &report.Replay{Header: k.head(), Rows: c.Counts, State: state})
 		},
 	}
 	filter.register(command)

@@ -16,7 +16,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"recached/cmd/internal/report"
 	"recached/cmd/internal/view"
 )
 
@@ -34,7 +33,8 @@ type app struct {
 	// unguard lets an interrupt end the process at once, when there is nothing left to clean up.
 	unguard func()
 
-	json, all bool
+	formats []*outputFormat
+	allRows bool
 	// started is false while cobra reads the command line, when every error is one of usage.
 	started bool
 	// flagged is set by a command whose answer is exit code 3.
@@ -113,8 +113,9 @@ are searched.
 		Version: buildInfo(), SilenceErrors: true, SilenceUsage: true, DisableAutoGenTag: true,
 	}
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsagesWrapped 80"))
-	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
-	root.PersistentFlags().BoolVar(&a.all, "all", false, "show every row on a terminal, not just the first")
+	a.formats = outputFormats()
+	a.registerFormats(root.PersistentFlags())
+	root.PersistentFlags().BoolVar(&a.allRows, "all", false, "show every row on a terminal, not just the first")
 	root.AddGroup(&cobra.Group{ID: "read", Title: "Read a cache:"}, &cobra.Group{ID: "change", Title: "Change a cache:"})
 	for group, commands := range map[string][]*cobra.Command{
 		"read":   {a.list(), a.inspect(), a.replay(), a.explain(), a.check(), a.diff(), a.export(), a.recover()},
@@ -155,27 +156,4 @@ func buildInfo() string {
 		}
 	}
 	return fmt.Sprintf("%s (%s%s, %s/%s)", cmp.Or(version, module, "(devel)"), revision, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-}
-
-// show prints a report on w, as text or JSON.
-func (a *app) show(w io.Writer, r report.Report) error {
-	if !a.json {
-		return a.print(w, r.Print)
-	}
-	var failure error
-	err := a.print(w, func(p *view.Printer) { failure = view.JSON(p, r) })
-	return cmp.Or(failure, err)
-}
-
-func (a *app) print(w io.Writer, draw func(*view.Printer)) error {
-	a.progress.Stop()
-	p := view.New(w, a.all)
-	draw(p)
-	return p.Flush()
-}
-
-// warn tells the user something beside the result.
-func (a *app) warn(format string, args ...any) {
-	// If standard error fails, there is nowhere left to say so.
-	_ = a.print(a.err, func(p *view.Printer) { p.Hanging(view.Caution, "warning: ", view.Plain, fmt.Sprintf(format, args...)) })
 }

@@ -15,7 +15,7 @@ func (a *app) finishScript(c *change, r *report.Change) error {
 	if r.Edit.Alone != "" {
 		r.Caution("Paste it into a page of the origin that does not run the app, with the app's tabs closed: %s.", r.Edit.Alone)
 	}
-	if err := a.print(a.err, r.PrintPlan); err != nil {
+	if err := a.showPlan(a.err, r); err != nil {
 		return err
 	}
 	if r.Needed && !c.dryRun {
@@ -27,7 +27,7 @@ func (a *app) finishScript(c *change, r *report.Change) error {
 			return err
 		}
 	}
-	if !a.json {
+	if a.printsText() {
 		return nil
 	}
 	return a.show(a.out, r)
@@ -35,7 +35,7 @@ func (a *app) finishScript(c *change, r *report.Change) error {
 
 // writeScript writes a script to a file or prints it. With --json and no file, it is left for the report to hold.
 func (a *app) writeScript(path, script string) (report.Script, error) {
-	if a.json && isStdout(path) {
+	if !a.printsText() && isStdout(path) {
 		return report.Script{Text: script}, nil
 	}
 	err := a.write(path, func(w io.Writer) error {

@@ -1,197 +1,94 @@
-// Package report holds each command's result: one value that is both its JSON and, through Print, its text.
+// Package report holds the result of each command as plain data. Every output format is rendered
+// from these values, so nothing here knows of terminals, and nothing needs the cache to be read again.
+//
+// The JSON tags are the output of --json, which programs rely on. A field tagged "-" is for the other formats.
 package report
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"recached/cmd/internal/view"
 	"recached/idbdump"
 	"recached/inspect"
-	"recached/internal/words"
-	"recached/replay"
 )
 
-// A Report is a command's result.
-type Report interface{ Print(p *view.Printer) }
+// A Report is a pointer to one of the results in this package.
+type Report interface{ isReport() }
 
-// A Head says what was read, and how much of it is known.
-type Head struct {
+func (*Change) isReport()  {}
+func (*Check) isReport()   {}
+func (*Diff) isReport()    {}
+func (*Explain) isReport() {}
+func (*Export) isReport()  {}
+func (*Failure) isReport() {}
+func (*Flush) isReport()   {}
+func (*Inspect) isReport() {}
+func (*Items) isReport()   {}
+func (*List) isReport()    {}
+func (*Recover) isReport() {}
+func (*Replay) isReport()  {}
+func (*Script) isReport()  {}
+
+// A Header says which cache was read, and whether all of it was understood.
+type Header struct {
 	// Kind is "recached" or "holdsend".
-	Kind      string    `json:"kind"`
-	Origin    string    `json:"origin"`
-	Partition string    `json:"partition,omitempty"`
-	Database  string    `json:"database"`
-	Storage   string    `json:"storage"`
-	DiskBytes int64     `json:"disk_bytes"`
-	At        time.Time `json:"at"`
-	Complete  bool      `json:"complete"`
-	// Unknown is what makes the result incomplete.
+	Kind      string `json:"kind"`
+	Origin    string `json:"origin"`
+	Partition string `json:"partition,omitempty"`
+	Database  string `json:"database"`
+	Storage   string `json:"storage"`
+	DiskBytes int64  `json:"disk_bytes"`
+	// At is the time being checked, which decides what has expired and how old each write is.
+	At       time.Time `json:"at"`
+	Complete bool      `json:"complete"`
+	// Unknown lists the reasons why the result is not complete.
 	Unknown  []string `json:"unknown"`
 	Warnings []string `json:"warnings"`
 }
 
-func (h Head) printUnknown(p *view.Printer) {
-	p.List(view.Caution, "This result is incomplete:", h.Unknown)
-}
-
-func (h Head) fields() []view.Field {
-	storage := h.Storage
-	if h.DiskBytes > 0 {
-		storage += ", " + words.Size(h.DiskBytes) + " on disk"
-	}
-	fields := []view.Field{{Label: "Origin", Value: h.Origin + h.Partition}, {Label: "Storage", Value: storage}}
-	if h.Database != replay.Name {
-		fields = append(fields, view.Field{Label: "Database", Value: h.Database})
-	}
-	return fields
-}
-
-// A Verdict is the findings in one line, and the command that shows them all.
+// A Verdict sums up the findings on a cache.
 type Verdict struct {
-	Line string `json:"verdict"`
+	Text string `json:"verdict"`
 	// Problems are the ids of the errors and warnings.
 	Problems []string `json:"problems"`
-	tone     view.Tone
-	check    string
+	// Worst is the severity of the gravest problem, and CheckCommand the command that shows them all.
+	// Both are empty if there are no problems.
+	Worst        inspect.Severity `json:"-"`
+	CheckCommand string           `json:"-"`
 }
 
-var severityTones = map[inspect.Severity]view.Tone{inspect.Error: view.Bad, inspect.Warning: view.Caution, inspect.Info: view.Faint}
-
-// NewVerdict sums up findings. check is the command that lists them.
-func NewVerdict(findings []inspect.Finding, waiting, check string) Verdict {
-	v := Verdict{Line: inspect.Verdict(findings, waiting), tone: view.Good}
-	for _, f := range findings[:inspect.CountProblems(findings)] {
-		v.Problems, v.tone, v.check = append(v.Problems, f.ID), severityTones[findings[0].Severity], check
+// NewVerdict sums up findings, which are sorted gravest first. waiting says how much is still to be sent.
+func NewVerdict(findings []inspect.Finding, waiting, checkCommand string) Verdict {
+	verdict := Verdict{Text: inspect.Verdict(findings, waiting)}
+	for _, finding := range findings[:inspect.CountProblems(findings)] {
+		verdict.Problems = append(verdict.Problems, finding.ID)
 	}
-	return v
-}
-
-func (v Verdict) print(p *view.Printer) {
-	p.Text(v.tone, "%s", v.Line)
-	if v.check != "" {
-		p.Hanging(view.Faint, "See: ", view.Code, v.check)
+	if len(verdict.Problems) > 0 {
+		verdict.Worst = findings[0].Severity
+		verdict.CheckCommand = checkCommand
 	}
-	p.Break()
+	return verdict
 }
 
-// Durability is what a running browser says of an origin's storage.
+// Durability is what a running browser says about the origin's storage. A field is nil if the page cannot tell.
 type Durability struct {
 	Persistent *bool  `json:"persistent"`
 	Usage      *int64 `json:"usage_bytes"`
 	Quota      *int64 `json:"quota_bytes"`
 }
 
-// NewDurability returns nil unless the database came from a running browser.
+// NewDurability returns nil unless the database was read from a running browser.
 func NewDurability(db *idbdump.Database) *Durability {
 	if db.Page == nil {
 		return nil
 	}
-	return &Durability{db.Page.Persistent, db.Page.Usage, db.Page.Quota}
+	return &Durability{Persistent: db.Page.Persistent, Usage: db.Page.Usage, Quota: db.Page.Quota}
 }
 
-func (d *Durability) String() string {
-	switch {
-	case d == nil:
-		return ""
-	case d.Persistent == nil || d.Usage == nil || d.Quota == nil:
-		return "not known: this page has no StorageManager, as on plain http"
-	}
-	kind := map[bool]string{true: "persistent", false: "not persistent, so the browser may evict it"}[*d.Persistent]
-	return fmt.Sprintf("%s; %s of %s used", kind, words.Size(*d.Usage), words.Size(*d.Quota))
+// A Failure is an error as the user sees it.
+type Failure struct {
+	Message  string   `json:"error"`
+	Details  []string `json:"details,omitempty"`
+	ExitCode int      `json:"exit_code"`
+	// Next is a command to run, if the message refers to one.
+	Next string `json:"next,omitempty"`
 }
-
-// age gives a terminal the time before the clock, and a pipe the time itself.
-func age(p *view.Printer, t *time.Time, at time.Time) string {
-	switch {
-	case t == nil:
-		return ""
-	case p.Width == 0:
-		return exact(*t)
-	case t.After(at):
-		return "in " + words.Span(t.Sub(at))
-	}
-	return words.Span(at.Sub(*t))
-}
-
-func exact(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
-
-// brief gives a terminal the start of an id.
-func brief(p *view.Printer, id *replay.Bytes) string {
-	if id == nil {
-		return ""
-	}
-	if p.Width > 0 && len(*id) > 12 {
-		return strings.TrimSuffix(words.Clip(string(*id), 8), "…")
-	}
-	return string(*id)
-}
-
-// commandCells splits a command into its name, its key and the rest. A row that is none shows its bytes.
-func commandCells(command []replay.Bytes, frame *replay.Bytes) (name, key, rest string) {
-	switch len(command) {
-	case 0:
-		if frame != nil {
-			rest = string(*frame)
-		}
-		return "?", "", rest
-	case 1:
-		return string(command[0]), "", ""
-	case 2:
-		return string(command[0]), string(command[1]), ""
-	}
-	rest = string(command[2])
-	if len(command) > 3 {
-		args := make([]string, len(command)-2)
-		for i, arg := range command[2:] {
-			args[i] = string(arg)
-		}
-		rest = strings.Join(args, " ")
-	}
-	return string(command[0]), string(command[1]), rest
-}
-
-// valueText gives a value on one line.
-func valueText(v *replay.Value) string {
-	if v == nil {
-		return "(absent)"
-	}
-	items := v.Items
-	if v.Type == "hash" || v.Type == "zset" {
-		items = nil
-		for pair := range slices.Chunk(v.Items, 2) {
-			items = append(items, pair[0]+": "+pair[1])
-		}
-	}
-	switch v.Type {
-	case "list":
-		return "[" + strings.Join(items, ", ") + "]"
-	case "hash", "set", "zset":
-		return "{" + strings.Join(items, ", ") + "}"
-	}
-	return v.Text
-}
-
-// timeLeft gives a terminal the time until a deadline, and a pipe the deadline itself.
-func timeLeft(p *view.Printer, v *replay.Value, at time.Time) string {
-	const century = 100 * 365 * 24 * time.Hour
-	switch {
-	case v == nil || v.Deadline == 0:
-		return ""
-	case v.Deadline > words.LastMillis:
-		return words.Millis(v.Deadline)
-	}
-	deadline := time.UnixMilli(int64(v.Deadline))
-	if left := deadline.Sub(at); p.Width > 0 && left < century {
-		return words.Span(left)
-	}
-	return exact(deadline)
-}
-
-func column(title string, fit view.Fit) view.Column { return view.Column{Title: title, Fit: fit} }
-
-func field(label, value string) view.Field { return view.Field{Label: label, Value: value} }
-
-func cells(tone view.Tone, cells ...string) view.Row { return view.Row{Tone: tone, Cells: cells} }

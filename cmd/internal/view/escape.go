@@ -2,84 +2,54 @@ package view
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-// unsafe reports whether a character can steer a terminal, reorder text or hide in it.
-// The joiners are let through, since scripts and emoji need them.
-func unsafe(r rune) bool {
-	const nonJoiner, joiner = '\u200c', '\u200d'
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && r != joiner && r != nonJoiner
-}
-
-// Escape spells out unsafe characters, and bytes that are not UTF-8.
+// Escape replaces with a backslash escape each byte that is not UTF-8, and each character
+// that could control a terminal, reorder the text around it or be invisible.
 func Escape(text string) string {
-	plain := 0
-	for plain < len(text) && text[plain]-' ' < 0x7F-' ' {
-		plain++
+	start := 0
+	for start < len(text) && isPrintableASCII(rune(text[start])) {
+		start++
 	}
-	if plain == len(text) {
+	if start == len(text) {
 		return text
 	}
-	escaped := []byte(text[:plain])
-	for rest := text[plain:]; rest != ""; {
-		r, size := utf8.DecodeRuneInString(rest)
-		switch short := strings.IndexRune("\n\r\t", r); {
-		case r >= ' ' && r < 0x7F:
-			escaped = append(escaped, byte(r))
-		case short >= 0:
-			escaped = append(escaped, '\\', "nrt"[short])
-		case size == 1:
-			escaped = fmt.Appendf(escaped, `\x%02x`, rest[0])
-		case !unsafe(r):
-			escaped = append(escaped, rest[:size]...)
-		case r <= 0xFFFF:
-			escaped = fmt.Appendf(escaped, `\u%04x`, r)
-		default:
-			escaped = fmt.Appendf(escaped, `\U%08x`, r)
-		}
+	escaped := []byte(text[:start])
+	for rest := text[start:]; rest != ""; {
+		char, size := utf8.DecodeRuneInString(rest)
+		escaped = appendEscaped(escaped, char, rest[:size])
 		rest = rest[size:]
 	}
 	return string(escaped)
 }
 
-// ShellLine joins a command's words so that the user's shell takes each as data.
-func ShellLine(words ...string) string {
-	quote, quoted := quotePOSIX, make([]string, len(words))
-	if runtime.GOOS == "windows" {
-		quote = quotePowerShell
+// appendEscaped appends one character, whose bytes in the text are raw.
+func appendEscaped(out []byte, char rune, raw string) []byte {
+	if isPrintableASCII(char) {
+		return append(out, raw...)
 	}
-	for i, word := range words {
-		if quoted[i] = word; word == "" || word[0] == '=' || strings.ContainsFunc(word, needsQuotes) {
-			quoted[i] = quote(word)
-		}
+	if i := strings.IndexRune("\n\r\t", char); i >= 0 {
+		return append(out, '\\', "nrt"[i])
 	}
-	return strings.Join(quoted, " ")
+	switch {
+	case len(raw) == 1: // a control character, or a byte that is not UTF-8
+		return fmt.Appendf(out, `\x%02x`, raw[0])
+	case !isUnsafe(char):
+		return append(out, raw...)
+	case char <= 0xFFFF:
+		return fmt.Appendf(out, `\u%04x`, char)
+	}
+	return fmt.Appendf(out, `\U%08x`, char)
 }
 
-func needsQuotes(r rune) bool {
-	return r >= utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:=+", r)
-}
+func isPrintableASCII(char rune) bool { return char >= ' ' && char <= '~' }
 
-func quotePOSIX(word string) string {
-	if Escape(word) == word {
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	quoted := []byte("$'")
-	for _, b := range []byte(word) {
-		if needsQuotes(rune(b)) {
-			quoted = fmt.Appendf(quoted, `\%03o`, b)
-		} else {
-			quoted = append(quoted, b)
-		}
-	}
-	return string(quoted) + "'"
-}
-
-// quotePowerShell doubles every character that PowerShell takes for a single quote.
-func quotePowerShell(word string) string {
-	return "'" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(word) + "'"
+// isUnsafe reports whether a character is a control character, a format character or a line break.
+// The two zero-width joiners are allowed, because emoji and languages such as Persian need them.
+func isUnsafe(char rune) bool {
+	const nonJoiner, joiner = '\u200c', '\u200d'
+	return unicode.In(char, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && char != joiner && char != nonJoiner
 }

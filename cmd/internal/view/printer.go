@@ -1,29 +1,26 @@
-// Package view lays text out for a terminal or a pipe. Everything that it prints is escaped.
+// Package view lays out paragraphs, lists and tables for a terminal or a pipe.
+// It escapes everything that it prints, because keys and values are untrusted text.
 package view
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"syscall"
 
 	"github.com/charmbracelet/lipgloss"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/term"
+	"github.com/muesli/termenv"
 
 	"recached/internal/words"
 )
 
-// A Tone is what a piece of text means, which a terminal shows as colour.
-type Tone int
+// A Style says what a piece of text means. A terminal shows it as a colour or a weight.
+type Style int
 
-// The tones.
+// The styles. Code is for text that the user may copy, and is never wrapped.
 const (
-	Plain Tone = iota
+	Plain Style = iota
 	Strong
 	Faint
 	Good
@@ -33,179 +30,205 @@ const (
 )
 
 const (
-	// proseWidth keeps paragraphs readable on a wide terminal.
-	proseWidth = 110
-	// FirstRows is how many rows of a table a terminal gets.
-	FirstRows = 20
+	// maxTextWidth keeps paragraphs readable on a wide terminal.
+	maxTextWidth = 110
+	// RowLimit is how many rows of a table or a list a terminal shows, unless all are asked for.
+	RowLimit = 20
 )
+
+// Options say how a [Printer] treats a terminal. They have no effect on a pipe.
+type Options struct {
+	// AllRows lifts the [RowLimit].
+	AllRows bool
+	// Getenv reads the variables that choose colours, such as NO_COLOR and TERM.
+	Getenv func(name string) string
+}
 
 // A Printer writes one command's output.
 type Printer struct {
-	// Width is the terminal's, or 0 for a pipe, which gets whole, exact values with no layout.
-	Width  int
-	all    bool
-	out    *bufio.Writer
-	styles map[Tone]lipgloss.Style
-	// gap is whether a new section needs a blank line first.
-	gap bool
+	// Width is the terminal's width in columns. It is 0 for a pipe, which gets whole, exact values with no layout.
+	Width int
+
+	allRows bool
+	out     *bufio.Writer
+	styles  map[Style]lipgloss.Style
+	// afterText is true if the last line was not blank, so that a new section needs a blank line first.
+	afterText bool
 }
 
-// IsTerminal reports whether a stream is one.
-func IsTerminal[Stream any](stream Stream) bool {
-	file, ok := any(stream).(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// New returns a printer. With all set, a terminal gets every row too.
-func New(w io.Writer, all bool) *Printer {
-	p := &Printer{all: all, out: bufio.NewWriterSize(w, 1<<16)}
-	if file, ok := w.(*os.File); ok && IsTerminal(file) {
-		if p.Width, _, _ = term.GetSize(int(file.Fd())); p.Width < 20 {
-			p.Width = 80
-		}
-		style := lipgloss.NewRenderer(w).NewStyle()
-		colour := func(code string) lipgloss.Style { return style.Foreground(lipgloss.Color(code)) }
-		p.styles = map[Tone]lipgloss.Style{Strong: style.Bold(true), Faint: style.Faint(true), Good: colour("2"), Caution: colour("3"), Bad: colour("1"), Code: colour("6")}
+// New returns a printer that writes to w.
+func New(w io.Writer, options Options) *Printer {
+	p := &Printer{allRows: options.AllRows, out: bufio.NewWriterSize(w, 64<<10)}
+	if file, isFile := w.(*os.File); isFile && IsTerminal(file) {
+		p.Width = terminalWidth(file)
+		p.styles = terminalStyles(file, options.Getenv)
 	}
 	return p
 }
 
-// Flush writes what is buffered. A reader that has left is no failure.
-func (p *Printer) Flush() error { return UnlessClosed(p.out.Flush()) }
+// variables gives the colour library the caller's environment in place of the process's own.
+type variables func(name string) string
 
-// UnlessClosed drops the error from a write to a pipe whose reader has left.
-func UnlessClosed(err error) error {
-	const windowsNoData = syscall.Errno(232)
-	if errors.Is(err, syscall.EPIPE) || errors.Is(err, windowsNoData) {
-		return nil
+func (v variables) Getenv(name string) string { return v(name) }
+func (variables) Environ() []string           { return nil }
+
+func terminalStyles(terminal *os.File, getenv variables) map[Style]lipgloss.Style {
+	const red, green, yellow, cyan = lipgloss.Color("1"), lipgloss.Color("2"), lipgloss.Color("3"), lipgloss.Color("6")
+	base := lipgloss.NewRenderer(terminal, termenv.WithEnvironment(getenv)).NewStyle()
+	return map[Style]lipgloss.Style{
+		Strong:  base.Bold(true),
+		Faint:   base.Faint(true),
+		Good:    base.Foreground(green),
+		Caution: base.Foreground(yellow),
+		Bad:     base.Foreground(red),
+		Code:    base.Foreground(cyan),
 	}
-	return err
 }
+
+// Flush writes what is buffered. It is no failure if the reader of a pipe has stopped reading.
+func (p *Printer) Flush() error { return IgnoreClosedPipe(p.out.Flush()) }
+
+// OnTerminal reports whether the output goes to a terminal, and not to a pipe or a file.
+func (p *Printer) OnTerminal() bool { return p.Width > 0 }
 
 // Either returns the first text on a terminal, and the second for a pipe.
-func (p *Printer) Either(brief, exact string) string {
-	if p.Width > 0 {
-		return brief
+func (p *Printer) Either(forTerminal, forPipe string) string {
+	if p.OnTerminal() {
+		return forTerminal
 	}
-	return exact
+	return forPipe
 }
 
-func (p *Printer) paint(tone Tone, text string) string {
-	style, styled := p.styles[tone]
-	if !styled {
+// styled styles each line by itself, because the library would pad several lines to one width.
+func (p *Printer) styled(style Style, text string) string {
+	renderer, hasStyle := p.styles[style]
+	if !hasStyle {
 		return text
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = style.Render(line)
+		lines[i] = renderer.Render(line)
 	}
 	return strings.Join(lines, "\n")
 }
 
-// Break leaves a blank line, unless nothing comes before.
-func (p *Printer) Break() {
-	if p.gap {
+// BlankLine leaves a blank line, except at the start of the output or after another blank line.
+func (p *Printer) BlankLine() {
+	if p.afterText {
 		p.out.WriteByte('\n')
 	}
-	p.gap = false
+	p.afterText = false
 }
 
 // Heading starts a section.
 func (p *Printer) Heading(format string, args ...any) {
-	p.Break()
+	p.BlankLine()
 	p.Text(Strong, format, args...)
 }
 
 // Text prints a paragraph.
-func (p *Printer) Text(tone Tone, format string, args ...any) {
-	p.Hanging(Plain, "", tone, fmt.Sprintf(format, args...))
+func (p *Printer) Text(style Style, format string, args ...any) {
+	p.Labelled(Plain, "", style, fmt.Sprintf(format, args...))
 }
 
-// Hanging prints a paragraph that is indented behind a label. Code is never wrapped, so that it can be copied.
-func (p *Printer) Hanging(labelTone Tone, label string, tone Tone, text string) {
-	label, text = Escape(label), Escape(text)
-	indent := lipgloss.Width(label)
-	if p.Width > 0 && tone != Code {
-		text = wrap(text, min(p.Width, proseWidth)-indent)
+// Labelled prints a label and then a paragraph, whose further lines are indented to where it starts.
+func (p *Printer) Labelled(labelStyle Style, label string, style Style, text string) {
+	p.paragraph(labelStyle, label, style, text, min(p.Width, maxTextWidth))
+}
+
+// Prose is [Printer.Labelled] for help text. It wraps in a pipe too, where the reader is usually a pager.
+func (p *Printer) Prose(label, text string) {
+	width := usualWidth
+	if p.OnTerminal() {
+		width = min(p.Width, usualWidth)
 	}
-	p.out.WriteString(p.paint(labelTone, label) + strings.ReplaceAll(p.paint(tone, text), "\n", "\n"+strings.Repeat(" ", indent)) + "\n")
-	p.gap = true
+	p.paragraph(Strong, label, Plain, text, width)
 }
 
-// wrap breaks lines at spaces only. The library's would also break a flag or a path at a hyphen.
+// paragraph does not wrap if width is 0.
+func (p *Printer) paragraph(labelStyle Style, label string, style Style, text string, width int) {
+	label = Escape(label)
+	text = Escape(text)
+	indent := lipgloss.Width(label)
+	if width > 0 && style != Code {
+		text = wrap(text, width-indent)
+	}
+	indented := strings.ReplaceAll(p.styled(style, text), "\n", "\n"+strings.Repeat(" ", indent))
+	p.out.WriteString(p.styled(labelStyle, label) + indented + "\n")
+	p.afterText = true
+}
+
+// wrap breaks lines at spaces only. The library's wrapping would also break a flag or a path at a hyphen.
 func wrap(text string, width int) string {
 	var wrapped strings.Builder
-	used := -1
-	for word := range strings.SplitSeq(text, " ") {
-		size := lipgloss.Width(word)
-		if used > 0 && used+1+size > width {
+	column := 0
+	for i, word := range strings.Split(text, " ") {
+		wordWidth := lipgloss.Width(word)
+		switch {
+		case i == 0:
+		case column > 0 && column+1+wordWidth > width:
 			wrapped.WriteByte('\n')
-			used = -1
-		} else if used >= 0 {
+			column = 0
+		default:
 			wrapped.WriteByte(' ')
+			column++
 		}
 		wrapped.WriteString(word)
-		used += 1 + size
+		column += wordWidth
 	}
 	return wrapped.String()
 }
 
-// A Field is a labelled value. One with no value is left out.
+// A Field is a value with a label.
 type Field struct {
 	Label, Value string
-	Tone         Tone
+	Style        Style
 }
 
-// Fields prints values in a column behind their labels.
+// Fields prints values in one column, each after its label. It leaves out a field whose value is empty.
 func (p *Printer) Fields(indent int, fields ...Field) {
-	width := 0
-	for _, f := range fields {
-		width = max(width, len(f.Label))
+	labelWidth := 0
+	for _, field := range fields {
+		labelWidth = max(labelWidth, len(field.Label))
 	}
-	for _, f := range fields {
-		if f.Value != "" {
-			p.Hanging(Faint, fmt.Sprintf("%*s%-*s  ", indent, "", width, f.Label), f.Tone, f.Value)
+	for _, field := range fields {
+		if field.Value != "" {
+			label := fmt.Sprintf("%*s%-*s  ", indent, "", labelWidth, field.Label)
+			p.Labelled(Faint, label, field.Style, field.Value)
 		}
 	}
 }
 
-// List prints items under a heading, and nothing if there are none.
-func (p *Printer) List(tone Tone, heading string, items []string) {
+// List prints a bulleted list under a heading, and nothing if there are no items.
+func (p *Printer) List(style Style, heading string, items []string) {
 	if len(items) == 0 {
 		return
 	}
-	p.Break()
-	p.Text(tone, "%s", heading)
-	p.Items(items)
+	p.BlankLine()
+	p.Text(style, "%s", heading)
+	p.Items(items...)
 }
 
 // Items prints a bulleted list.
-func (p *Printer) Items(items []string) {
-	shown := p.Shown(len(items), FirstRows)
+func (p *Printer) Items(items ...string) {
+	shown := p.RowsToShow(len(items), RowLimit)
 	for _, item := range items[:shown] {
-		p.Hanging(Faint, "  - ", Plain, item)
+		p.Labelled(Faint, "  - ", Plain, item)
 	}
-	p.More(len(items) - shown)
+	p.noteHiddenRows(len(items) - shown)
 }
 
-// Shown returns how many of n rows to print, where a terminal gets at most limit.
-func (p *Printer) Shown(n, limit int) int {
-	if p.Width == 0 || p.all || n <= limit+1 {
-		return n
+// RowsToShow returns how many rows to print out of total, where a terminal gets about limit.
+// It never hides just one, since the note that says so would take the same space.
+func (p *Printer) RowsToShow(total, limit int) int {
+	if !p.OnTerminal() || p.allRows || total <= limit+1 {
+		return total
 	}
 	return limit
 }
 
-// More says how to see rows that were left out.
-func (p *Printer) More(hidden int) {
+func (p *Printer) noteHiddenRows(hidden int) {
 	if hidden > 0 {
 		p.Text(Faint, "… and %s more; add --all, or pipe the output.", words.Number(hidden))
 	}
-}
-
-// JSON prints a value as one document, indented on a terminal.
-func JSON[T any](p *Printer, value T) error {
-	err := json.MarshalWrite(p.out, value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.Multiline(p.Width > 0))
-	p.out.WriteByte('\n')
-	return UnlessClosed(err)
 }

@@ -8,32 +8,37 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// quickWork is how long work may take before it shows as progress.
-const quickWork = 300 * time.Millisecond
+const (
+	// spinnerDelay keeps the spinner from flashing up during quick work.
+	spinnerDelay = 300 * time.Millisecond
+	frameTime    = 100 * time.Millisecond
+	eraseLine    = "\r" + ansi.EraseEntireLine
+)
 
-// Progress shows the current step of long work on a terminal, and nothing elsewhere.
+// Progress shows a spinner with the current step of long work on a terminal, and nothing in a pipe.
 type Progress struct {
 	w     io.Writer
 	steps chan string
 	done  chan struct{}
 }
 
-// NewProgress returns progress that is not running.
+// NewProgress returns a spinner that starts at the first call of [Progress.Step].
 func NewProgress(w io.Writer) *Progress { return &Progress{w: w} }
 
-// Step starts the display, or changes its text.
+// Step starts the spinner, or changes its text.
 func (p *Progress) Step(text string) {
 	if !IsTerminal(p.w) {
 		return
 	}
 	if p.steps == nil {
-		p.steps, p.done = make(chan string), make(chan struct{})
+		p.steps = make(chan string)
+		p.done = make(chan struct{})
 		go p.spin(p.steps, p.done)
 	}
 	p.steps <- Escape(text)
 }
 
-// Stop erases the display.
+// Stop erases the spinner.
 func (p *Progress) Stop() {
 	if p.steps != nil {
 		close(p.steps)
@@ -44,22 +49,26 @@ func (p *Progress) Stop() {
 
 func (p *Progress) spin(steps <-chan string, done chan<- struct{}) {
 	defer close(done)
-	frames, ticker := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.NewTicker(100*time.Millisecond)
+	ticker := time.NewTicker(frameTime)
 	defer ticker.Stop()
-	for text, start, drawn := "", time.Now(), 0; ; {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	start := time.Now()
+	step := ""
+	framesDrawn := 0
+	for {
 		select {
 		case next, running := <-steps:
-			if text = next; running {
-				continue
+			if !running {
+				if framesDrawn > 0 {
+					fmt.Fprint(p.w, eraseLine)
+				}
+				return
 			}
-			if drawn > 0 {
-				fmt.Fprint(p.w, "\r"+ansi.EraseEntireLine)
-			}
-			return
+			step = next
 		case <-ticker.C:
-			if elapsed := time.Since(start); elapsed >= quickWork {
-				fmt.Fprintf(p.w, "\r%s%c %s… %.1fs", ansi.EraseEntireLine, frames[drawn%len(frames)], text, elapsed.Seconds())
-				drawn++
+			if elapsed := time.Since(start); elapsed >= spinnerDelay {
+				fmt.Fprintf(p.w, "%s%c %s… %.1fs", eraseLine, frames[framesDrawn%len(frames)], step, elapsed.Seconds())
+				framesDrawn++
 			}
 		}
 	}

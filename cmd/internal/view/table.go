@@ -12,60 +12,69 @@ import (
 	"recached/internal/words"
 )
 
-// A Fit is how a column gives way on a narrow terminal.
+// A Fit says what happens to a column when the table is too wide for the terminal.
 type Fit int
 
-// The fits.
 const (
+	// Whole keeps its width, unless nothing else can be narrowed.
 	Whole Fit = iota
+	// Number is like Whole, and is aligned to the right.
 	Number
+	// Clip is narrowed first, and ends a long cell with an ellipsis.
 	Clip
+	// Wrap is narrowed first, and continues a long cell on the next line.
 	Wrap
 )
 
 const (
-	gutter    = "  "
-	narrowest = 7
+	columnGap = "  "
+	// minReadableWidth is how far a Clip or Wrap column is narrowed before the other columns are.
+	minReadableWidth = 7
+	// maxCellLines bounds a cell, in terminal lines, so that a huge value is not measured and wrapped whole.
+	maxCellLines = 4
 )
 
-// A Column is a heading and a fit.
+// A Column is one column of a table.
 type Column struct {
 	Title string
 	Fit   Fit
 }
 
-// A Row is one line of a table.
+// A Row is one row of a table.
 type Row struct {
-	Tone  Tone
+	Style Style
 	Cells []string
 }
 
-// Table prints n rows: on a terminal the first ones, fitted to its width; else all, separated by tabs.
-func (p *Printer) Table(columns []Column, n int, row func(i int) Row) {
+// Table prints a table of count rows, and calls row only for those that it shows.
+// A terminal gets the first rows, fitted to its width. A pipe gets all rows, with tabs between the cells.
+func (p *Printer) Table(columns []Column, count int, row func(i int) Row) {
+	p.afterText = true
 	titles := make([]string, len(columns))
 	for i, column := range columns {
 		titles[i] = column.Title
 	}
-	if p.gap = true; p.Width == 0 {
-		p.tabbed(titles)
-		for i := range n {
-			p.tabbed(row(i).Cells)
+	if !p.OnTerminal() {
+		p.writeTabSeparated(titles)
+		for i := range count {
+			p.writeTabSeparated(row(i).Cells)
 		}
 		return
 	}
-	rows := []Row{{Faint, titles}}
-	for i := range p.Shown(n, FirstRows) {
-		next := row(i)
-		for c, cell := range next.Cells {
-			next.Cells[c] = Escape(words.Clip(cell, 4*p.Width))
+	body := make([]Row, p.RowsToShow(count, RowLimit))
+	for i := range body {
+		body[i] = row(i)
+		for c, cell := range body[i].Cells {
+			body[i].Cells[c] = Escape(words.Clip(cell, maxCellLines*p.Width))
 		}
-		rows = append(rows, next)
 	}
-	p.draw(columns, rows)
-	p.More(n - len(rows) + 1)
+	widths := naturalWidths(columns, body)
+	narrowToFit(columns, widths, p.Width)
+	p.draw(columns, widths, append([]Row{{Style: Faint, Cells: titles}}, body...))
+	p.noteHiddenRows(count - len(body))
 }
 
-func (p *Printer) tabbed(cells []string) {
+func (p *Printer) writeTabSeparated(cells []string) {
 	for i, cell := range cells {
 		if i > 0 {
 			p.out.WriteByte('\t')
@@ -75,70 +84,102 @@ func (p *Printer) tabbed(cells []string) {
 	p.out.WriteByte('\n')
 }
 
-// widths gives each column its natural width, or 0 if it is empty, and then narrows the widest that can give way.
-func (p *Printer) widths(columns []Column, rows []Row) []int {
-	widths, total := make([]int, len(columns)), -len(gutter)
-	for c := range columns {
-		for _, row := range rows[1:] {
+// naturalWidths returns the width that each column needs. A column with only empty cells gets 0, and is left out.
+func naturalWidths(columns []Column, body []Row) []int {
+	widths := make([]int, len(columns))
+	for c, column := range columns {
+		for _, row := range body {
 			widths[c] = max(widths[c], lipgloss.Width(row.Cells[c]))
 		}
 		if widths[c] > 0 {
-			widths[c] = max(widths[c], len(columns[c].Title))
-			total += widths[c] + len(gutter)
-		}
-	}
-	for _, desperate := range []bool{false, true} {
-		for ; total > p.Width; total-- {
-			widest := -1
-			for c, width := range widths {
-				if (desperate && width > 1 || columns[c].Fit >= Clip && width > narrowest) && (widest < 0 || width >= widths[widest]) {
-					widest = c
-				}
-			}
-			if widest < 0 {
-				break
-			}
-			widths[widest]--
+			widths[c] = max(widths[c], len(column.Title))
 		}
 	}
 	return widths
 }
 
-func (p *Printer) draw(columns []Column, rows []Row) {
-	widths := p.widths(columns, rows)
-	var alignment tw.CellAlignment
-	for c, column := range columns {
-		if widths[c] > 0 {
-			alignment.PerColumn = append(alignment.PerColumn, map[bool]tw.Align{true: tw.AlignRight, false: tw.AlignLeft}[column.Fit == Number])
+// narrowToFit narrows the Clip and Wrap columns until the table fits. If that is not enough, it narrows any column.
+func narrowToFit(columns []Column, widths []int, available int) {
+	excess := -available - len(columnGap)
+	for _, width := range widths {
+		if width > 0 {
+			excess += width + len(columnGap)
 		}
 	}
+	excess = narrowWidest(widths, excess, func(c int) bool {
+		isFlexible := columns[c].Fit == Clip || columns[c].Fit == Wrap
+		return isFlexible && widths[c] > minReadableWidth
+	})
+	narrowWidest(widths, excess, func(c int) bool { return widths[c] > 1 })
+}
+
+// narrowWidest takes up to excess characters away, each from the widest column that canNarrow accepts.
+// It returns how many it could not take.
+func narrowWidest(widths []int, excess int, canNarrow func(column int) bool) int {
+	for ; excess > 0; excess-- {
+		widest := -1
+		for c, width := range widths {
+			if canNarrow(c) && (widest < 0 || width >= widths[widest]) {
+				widest = c
+			}
+		}
+		if widest < 0 {
+			break
+		}
+		widths[widest]--
+	}
+	return excess
+}
+
+func (p *Printer) draw(columns []Column, widths []int, rows []Row) {
 	var drawn strings.Builder
-	table := tablewriter.NewTable(&drawn,
-		tablewriter.WithRendition(tw.Rendition{
-			Borders:  tw.BorderNone,
-			Settings: tw.Settings{Lines: tw.LinesNone, Separators: tw.SeparatorsNone},
-		}),
-		tablewriter.WithPadding(tw.Padding{Right: gutter, Overwrite: true}),
-		tablewriter.WithRowAutoWrap(tw.WrapNone), tablewriter.WithTrimSpace(tw.Off), tablewriter.WithRowAlignmentConfig(alignment))
-	var tones []Tone // one for each line
+	table := newBorderlessTable(&drawn, columns, widths)
+	var lineStyles []Style
 	for _, row := range rows {
 		var cells []string
 		height := 1
 		for c, cell := range row.Cells {
-			switch {
-			case widths[c] == 0:
-			case columns[c].Fit == Wrap && widths[c] >= narrowest:
-				cells = append(cells, ansi.Hardwrap(wrap(cell, widths[c]), widths[c], true))
-				height = max(height, lipgloss.Height(cells[len(cells)-1]))
-			default:
-				cells = append(cells, ansi.Truncate(cell, widths[c], "…"))
+			if widths[c] > 0 {
+				fitted := fitCell(cell, columns[c].Fit, widths[c])
+				cells = append(cells, fitted)
+				height = max(height, lipgloss.Height(fitted))
 			}
 		}
-		tones = append(tones, slices.Repeat([]Tone{row.Tone}, height)...)
-		_ = table.Append(cells) // rows of strings are always accepted
+		lineStyles = append(lineStyles, slices.Repeat([]Style{row.Style}, height)...)
+		_ = table.Append(cells) // it fails only for a row that is not made of strings
 	}
-	_ = table.Render() // and a builder takes every write
+	_ = table.Render() // it fails only if the writer does, and a strings.Builder never does
 	for i, line := range slices.Collect(strings.Lines(drawn.String())) {
-		p.out.WriteString(p.paint(tones[min(i, len(tones)-1)], strings.TrimRight(line, " \n")) + "\n")
+		style := lineStyles[min(i, len(lineStyles)-1)]
+		p.out.WriteString(p.styled(style, strings.TrimRight(line, " \n")) + "\n")
 	}
+}
+
+func fitCell(cell string, fit Fit, width int) string {
+	if fit == Wrap && width >= minReadableWidth {
+		return ansi.Hardwrap(wrap(cell, width), width, true)
+	}
+	return ansi.Truncate(cell, width, "…")
+}
+
+func newBorderlessTable(out *strings.Builder, columns []Column, widths []int) *tablewriter.Table {
+	var alignment tw.CellAlignment
+	for c, column := range columns {
+		switch {
+		case widths[c] == 0:
+		case column.Fit == Number:
+			alignment.PerColumn = append(alignment.PerColumn, tw.AlignRight)
+		default:
+			alignment.PerColumn = append(alignment.PerColumn, tw.AlignLeft)
+		}
+	}
+	return tablewriter.NewTable(out,
+		tablewriter.WithRendition(tw.Rendition{
+			Borders:  tw.BorderNone,
+			Settings: tw.Settings{Lines: tw.LinesNone, Separators: tw.SeparatorsNone},
+		}),
+		tablewriter.WithPadding(tw.Padding{Right: columnGap, Overwrite: true}),
+		tablewriter.WithRowAutoWrap(tw.WrapNone),
+		tablewriter.WithTrimSpace(tw.Off),
+		tablewriter.WithRowAlignmentConfig(alignment))
 }

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"time"
+
+	"recached/idbdump/source"
+	"recached/inspect"
+	"recached/migrate"
+	"recached/replay"
+)
+
+// List is the caches that a search found.
+type List struct {
+	Caches   []ListedCache `json:"caches"`
+	Complete bool          `json:"complete"`
+	// Unknown lists what could not be searched or read.
+	Unknown []string `json:"unknown"`
+	// WorkingFolder lets a path be shown as a short, relative one.
+	WorkingFolder string `json:"-"`
+}
+
+// A ListedCache is one cache in a [List].
+type ListedCache struct {
+	*source.Cache `json:",inline"`
+	Kind          string `json:"kind"`
+	// Bytes is the size of the values in its rows.
+	Bytes int64 `json:"bytes"`
+	// Pending counts the writes that wait for the server. It is nil if the cache could not be read.
+	Pending  *int `json:"pending"`
+	Complete bool `json:"complete"`
+}
+
+// Inspect is an overview of a Recached cache.
+type Inspect struct {
+	Header          `json:",inline"`
+	Verdict         `json:",inline"`
+	inspect.Summary `json:",inline"`
+	Durability      *Durability       `json:"durability,omitzero"`
+	Pending         []inspect.Pending `json:"pending"`
+	// Log and Sessions are nil unless the user asked for them.
+	Log      []inspect.Logged   `json:"wal,omitzero"`
+	Sessions []*inspect.Session `json:"sessions,omitzero"`
+	// Timeline goes with Sessions. It has an entry for each log row that has a time.
+	Timeline []TabWrite `json:"-"`
+	// KeyRows counts the rows of a cache that stores each key's value in place of a log. It is nil for any other.
+	KeyRows *int `json:"-"`
+}
+
+// A TabWrite says that a tab wrote a log row at a time.
+type TabWrite struct {
+	Tab  string
+	Time time.Time
+	// Pending means that the write still waits for the server.
+	Pending bool
+}
+
+// Replay is what the app would show after a reload with no network.
+type Replay struct {
+	Header `json:",inline"`
+	Rows   replay.Counts `json:"rows"`
+	State  replay.State  `json:"state"`
+}
+
+// Explain is what a reload and a reconnect would do with a Recached cache.
+type Explain struct {
+	Header  `json:",inline"`
+	StartUp replay.StartUp `json:"startup"`
+	// Key is nil unless the user asked about one key.
+	Key       *inspect.History  `json:"key,omitzero"`
+	Reconnect inspect.Reconnect `json:"reconnect"`
+	// Reconcile is nil unless the user gave the app's live queries.
+	Reconcile *replay.Reconciliation `json:"reconcile,omitzero"`
+	// SDKGiven is true if the user named the SDK's version, and false if it was inferred from the rows.
+	SDKGiven bool `json:"sdk_given"`
+}
+
+// Check is the findings on a cache.
+type Check struct {
+	Header   `json:",inline"`
+	Findings []Finding `json:"findings"`
+}
+
+// A Finding is one finding in a [Check].
+type Finding struct {
+	inspect.Finding `json:",inline"`
+	// Fix is the command that deals with the finding. It is empty if there is none.
+	Fix string `json:"fix"`
+	// RowContents says in a few words what each of the finding's Rows holds.
+	RowContents []string `json:"-"`
+}
+
+// Diff is how a second cache differs from a first.
+type Diff struct {
+	At                 time.Time `json:"at"`
+	Same               bool      `json:"same"`
+	Complete           bool      `json:"complete"`
+	Unknown            []string  `json:"unknown"`
+	inspect.Difference `json:",inline"`
+}
+
+// Export describes a dump that was written.
+type Export struct {
+	// Output is the dump's file. It is empty if the dump went to standard output.
+	Output   string   `json:"output"`
+	Rows     int      `json:"rows"`
+	Complete bool     `json:"complete"`
+	Unknown  []string `json:"unknown"`
+}
+
+// Recover lists the deleted rows that were found in a cache's files.
+type Recover struct {
+	// Output is the dump's file, and Restore the command that loads it.
+	// Both are empty if the dump went to standard output.
+	Output            string   `json:"output,omitempty"`
+	Complete          bool     `json:"complete"`
+	Unknown           []string `json:"unknown"`
+	*migrate.Recovery `json:",inline"`
+	Restore           string `json:"restore,omitempty"`
+}
+
+// Script is a script for a browser's console, or the name of the file that it was written to.
+type Script struct {
+	Text string `json:"script,omitempty"`
+	File string `json:"script_file,omitempty"`
+}

@@ -1,0 +1,109 @@
+package text
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"recached/cmd/internal/view"
+	"recached/internal/words"
+	"recached/replay"
+)
+
+// An id that is longer than longID, such as a UUID, is shown on a terminal by its first shortID characters.
+const (
+	longID  = 12
+	shortID = 8
+)
+
+func idCell(p *view.Printer, id *replay.Bytes) string {
+	if id == nil {
+		return ""
+	}
+	if p.OnTerminal() && len(*id) > longID {
+		// It has no ellipsis, because repair --drop takes the start of a client id as it is shown.
+		return strings.TrimSuffix(words.Clip(string(*id), shortID), "…")
+	}
+	return string(*id)
+}
+
+func exactTime(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
+
+// ageCell gives a terminal the age of a write at the time being checked, and a pipe the time of the write.
+func ageCell(p *view.Printer, written *time.Time, at time.Time) string {
+	switch {
+	case written == nil:
+		return ""
+	case !p.OnTerminal():
+		return exactTime(*written)
+	case written.After(at):
+		return "in " + words.Span(written.Sub(at))
+	}
+	return words.Span(at.Sub(*written))
+}
+
+// expiryCell gives a terminal the time until a key expires, and a pipe the expiry time itself.
+func expiryCell(p *view.Printer, value *replay.Value, at time.Time) string {
+	// A time.Duration cannot hold much more than this.
+	const century = 100 * 365 * 24 * time.Hour
+	if value == nil || value.Deadline == 0 {
+		return ""
+	}
+	if value.Deadline > words.LastMillis {
+		return words.Millis(value.Deadline)
+	}
+	expiry := time.UnixMilli(int64(value.Deadline))
+	if left := expiry.Sub(at); p.OnTerminal() && left < century {
+		return words.Span(left)
+	}
+	return exactTime(expiry)
+}
+
+// commandCells splits a command into its name, its key and its other arguments.
+// If a row holds no valid command, its raw bytes are shown as the arguments.
+func commandCells(command []replay.Bytes, raw *replay.Bytes) (name, key, arguments string) {
+	switch len(command) {
+	case 0:
+		if raw == nil {
+			return "?", "", ""
+		}
+		return "?", "", string(*raw)
+	case 1:
+		return string(command[0]), "", ""
+	case 3: // the usual case, which needs no copy
+		return string(command[0]), string(command[1]), string(command[2])
+	}
+	rest := make([]string, len(command)-2)
+	for i, argument := range command[2:] {
+		rest[i] = string(argument)
+	}
+	return string(command[0]), string(command[1]), strings.Join(rest, " ")
+}
+
+// valueCell gives a key's value on one line.
+func valueCell(value *replay.Value) string {
+	if value == nil {
+		return "(absent)"
+	}
+	switch value.Type {
+	case "list":
+		return "[" + strings.Join(value.Items, ", ") + "]"
+	case "set":
+		return "{" + strings.Join(value.Items, ", ") + "}"
+	case "hash", "zset":
+		var pairs []string
+		for pair := range slices.Chunk(value.Items, 2) {
+			pairs = append(pairs, pair[0]+": "+pair[1])
+		}
+		return "{" + strings.Join(pairs, ", ") + "}"
+	}
+	return value.Text
+}
+
+// textIf returns text if the condition holds, and otherwise an empty cell.
+func textIf(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}

@@ -1,0 +1,63 @@
+package text
+
+import (
+	"slices"
+
+	"recached/cmd/internal/report"
+	"recached/cmd/internal/view"
+	"recached/inspect"
+	"recached/internal/words"
+	"recached/replay"
+)
+
+func printDiff(p *view.Printer, r *report.Diff) {
+	if r.Same {
+		p.Text(view.Good, "No differences at %s.", words.Moment(r.At))
+	} else {
+		p.Text(view.Strong, "%s added, %s removed and %s changed; %s appeared and %s disappeared.",
+			words.Count(len(r.Added), "key"), words.Number(len(r.Removed)), words.Number(len(r.Changed)),
+			words.Count(len(r.Appeared), "pending write"), words.Number(len(r.Gone)))
+	}
+	printUnknown(p, r.Unknown)
+	if changes := slices.Concat(r.Added, r.Removed, r.Changed); len(changes) > 0 {
+		columns := []view.Column{
+			column("CHANGE", view.Whole),
+			column("KEY", view.Clip),
+			column("BEFORE", view.Clip),
+			column("AFTER", view.Clip),
+		}
+		p.Heading("Keys")
+		p.Table(columns, len(changes), func(i int) view.Row { return keyChangeRow(p, changes[i]) })
+	}
+	if len(r.Appeared) > 0 {
+		p.Heading("Pending writes that appeared")
+		printPendingWrites(p, r.Appeared, r.At)
+	}
+	if len(r.Gone) > 0 {
+		p.Heading("Pending writes that disappeared")
+		printPendingWrites(p, r.Gone, r.At)
+	}
+	p.List(view.Caution, "Note:", r.Notes)
+}
+
+func keyChangeRow(p *view.Printer, change inspect.KeyChange) view.Row {
+	before, after := change.Before, change.After
+	switch {
+	case before == nil:
+		return row(view.Good, "added", change.Key, "", valueCell(after))
+	case after == nil:
+		return row(view.Bad, "removed", change.Key, valueCell(before), "")
+	case before.Same(after):
+		return row(view.Caution, p.Either("expiry", "deadline"), change.Key, expiryTime(before), expiryTime(after))
+	case before.Type != after.Type:
+		return row(view.Caution, "changed", change.Key, before.Type+" "+valueCell(before), after.Type+" "+valueCell(after))
+	}
+	return row(view.Caution, "changed", change.Key, valueCell(before), valueCell(after))
+}
+
+func expiryTime(value *replay.Value) string {
+	if value.Deadline == 0 {
+		return "none"
+	}
+	return words.Millis(value.Deadline)
+}

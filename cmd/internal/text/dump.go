@@ -1,0 +1,59 @@
+package text
+
+import (
+	"path/filepath"
+	"strconv"
+
+	"recached/cmd/internal/report"
+	"recached/cmd/internal/view"
+	"recached/internal/words"
+	"recached/migrate"
+)
+
+func printExport(p *view.Printer, r *report.Export) {
+	if r.Output != "" {
+		p.Text(view.Good, "Wrote %s to %s.", words.Count(r.Rows, "row"), r.Output)
+	}
+	printUnknown(p, r.Unknown)
+}
+
+func printRecover(p *view.Printer, r *report.Recover) {
+	putBack := 0
+	for _, recovered := range r.Rows {
+		if recovered.PutBack {
+			putBack++
+		}
+	}
+	if len(r.Rows) == 0 {
+		p.Text(view.Strong, "No deleted rows were found in the files. The dump holds the cache as it is.")
+	} else {
+		p.Text(view.Strong, "Found %s in the files, and put back %s in the dump.",
+			words.Count(len(r.Rows), "deleted row"), words.Number(putBack))
+		p.BlankLine()
+		printRecoveredRows(p, r.Rows)
+	}
+	printUnknown(p, r.Unknown)
+	printCautions(p, r.Cautions)
+	if putBack > 0 && r.Restore != "" {
+		p.BlankLine()
+		p.Labelled(view.Faint, "Load it: ", view.Code, r.Restore)
+	}
+}
+
+func printRecoveredRows(p *view.Printer, rows []migrate.Recovered) {
+	const fileNameWidth = 14
+	columns := []view.Column{
+		column("STORE", view.Whole),
+		column("OLD KEY", view.Clip),
+		column("FILE", view.Whole),
+		column("OFFSET", view.Number),
+		column("CONTENT", view.Clip),
+		column("", view.Whole),
+	}
+	p.Table(columns, len(rows), func(i int) view.Row {
+		found := rows[i]
+		file := p.Either(words.Clip(filepath.Base(found.File), fileNameWidth), found.File)
+		return row(view.Plain, found.Store, found.Key.String(), file, strconv.FormatInt(found.Offset, 10),
+			string(found.Content), textIf(!found.PutBack, "left out"))
+	})
+}

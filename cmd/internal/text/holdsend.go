@@ -1,0 +1,104 @@
+package text
+
+import (
+	"fmt"
+	"strconv"
+
+	"recached/cmd/internal/report"
+	"recached/cmd/internal/view"
+	"recached/inspect/holdsend"
+	"recached/internal/words"
+)
+
+func statusStyle(status holdsend.Status) view.Style {
+	switch status {
+	case holdsend.Stuck:
+		return view.Bad
+	case holdsend.NeedsConfirmation, holdsend.Unknown:
+		return view.Caution
+	case holdsend.Sent:
+		return view.Faint
+	}
+	return view.Plain
+}
+
+func printItems(p *view.Printer, r *report.Items) {
+	printVerdict(p, r.Verdict)
+	p.Fields(0, append(headerFields(r.Header),
+		field("Kind", fmt.Sprintf("HoldSend outbox, version %d", r.Version)),
+		field("Sender", senderText(r.Sender)),
+		field("Sync", backgroundSyncText(r.Sender)),
+		field("Quota", quotaText(r.Durability)))...)
+	printUnknown(p, r.Unknown)
+	if len(r.Items) > 0 {
+		columns := []view.Column{
+			column("KEY", view.Clip),
+			column("KIND", view.Clip),
+			column("OWNER", view.Clip),
+			column(p.Either("AGE", "WRITTEN"), view.Number),
+			column("TRIES", view.Number),
+			column("STATUS", view.Whole),
+			column("REASON", view.Whole),
+		}
+		p.Heading("Items, in send order")
+		p.Table(columns, len(r.Items), func(i int) view.Row {
+			item := &r.Items[i]
+			return row(statusStyle(item.Status), item.Key, item.Kind, orEmpty(item.Owner), ageCell(p, item.WrittenAt, r.At),
+				strconv.Itoa(item.Attempts), string(item.Status), orEmpty(item.StuckReason))
+		})
+	}
+	p.BlankLine()
+	p.Text(view.Faint, "%s", r.Limits)
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
+
+func senderText(sender *holdsend.Sender) string {
+	switch {
+	case sender == nil:
+		return ""
+	case sender.Lock == "web-lock":
+		return "the Web Lock is held by client " + sender.Holder
+	case sender.Lock == "lease":
+		return "the localStorage lease is held by " + sender.Holder + " until " + words.Moment(*sender.Until)
+	}
+	return "nobody holds the lock"
+}
+
+func backgroundSyncText(sender *holdsend.Sender) string {
+	switch {
+	case sender == nil:
+		return ""
+	case sender.BackgroundSync == nil:
+		return "not known: this page cannot list background syncs"
+	case *sender.BackgroundSync:
+		return "a background sync is registered"
+	}
+	return "no background sync is registered"
+}
+
+func printFlush(p *view.Printer, r *report.Flush) {
+	p.Heading("The next flush")
+	p.Text(view.Plain, "%s", r.Policy)
+	printUnknown(p, r.Unknown)
+	p.BlankLine()
+	if len(r.Items) == 0 {
+		p.Text(view.Plain, "There are no items.")
+		return
+	}
+	columns := []view.Column{
+		column("KEY", view.Clip),
+		column("KIND", view.Clip),
+		column("FLUSH", view.Whole),
+		column("WHY", view.Wrap),
+	}
+	p.Table(columns, len(r.Items), func(i int) view.Row {
+		item := &r.Items[i]
+		return row(statusStyle(item.Status), item.Key, item.Kind, string(item.Next), item.Why)
+	})
+}

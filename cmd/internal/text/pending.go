@@ -1,0 +1,111 @@
+package text
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"recached/cmd/internal/view"
+	"recached/inspect"
+	"recached/replay"
+)
+
+func fateStyle(fate replay.Fate) view.Style {
+	switch fate {
+	case replay.Duplicate, replay.Rejected, replay.Blocks:
+		return view.Bad
+	case replay.Waits, replay.Unknown:
+		return view.Caution
+	}
+	return view.Plain
+}
+
+// fateCell words a fate as a forecast on a terminal. A pipe gets the word that the JSON has, which scripts match.
+func fateCell(p *view.Printer, fate replay.Fate) string {
+	if !p.OnTerminal() {
+		return string(fate)
+	}
+	switch fate {
+	case replay.Runs:
+		return "would run"
+	case replay.Duplicate:
+		return "would skip"
+	case replay.Rejected:
+		return "would refuse"
+	case replay.Blocks:
+		return "would hang up"
+	case replay.Waits:
+		return "would not get"
+	}
+	return string(fate)
+}
+
+// wireIDCell names a write in the way that repair --drop takes it.
+func wireIDCell(write *inspect.Pending) string {
+	if write.WireID == nil {
+		return "row " + write.Key.String()
+	}
+	return *write.WireID
+}
+
+// printPendingWrites prints what each write holds, and its age.
+func printPendingWrites(p *view.Printer, writes []inspect.Pending, at time.Time) {
+	if len(writes) == 0 {
+		p.Text(view.Faint, "None match.")
+		return
+	}
+	columns := []view.Column{
+		column("#", view.Number),
+		column("CLIENT", view.Whole),
+		column("WIRE ID", view.Whole),
+		column("COMMAND", view.Whole),
+		column("KEY", view.Clip),
+		column("VALUE", view.Clip),
+		column(p.Either("AGE", "WRITTEN"), view.Number),
+		column("SERVER", view.Whole),
+	}
+	p.Table(columns, len(writes), func(i int) view.Row {
+		write := &writes[i]
+		name, key, arguments := commandCells(write.Command, write.Frame)
+		// On a terminal, only the writes that are in trouble get a word, so that they stand out.
+		fate := textIf(!p.OnTerminal() || write.Fate != replay.Runs, fateCell(p, write.Fate))
+		return row(fateStyle(write.Fate), strconv.Itoa(write.Position), idCell(p, write.Client), wireIDCell(write),
+			name, key, arguments, ageCell(p, write.WrittenAt, at), fate)
+	})
+}
+
+// printForecasts prints what the server would do with each write, and why.
+func printForecasts(p *view.Printer, writes []inspect.Pending) {
+	if p.RowsToShow(len(writes), view.RowLimit) < len(writes) {
+		// Some rows will be hidden, so the writes that are in trouble go first.
+		writes = slices.Clone(writes)
+		slices.SortStableFunc(writes, func(a, b inspect.Pending) int {
+			return gravestFirst(fateStyle(a.Fate), fateStyle(b.Fate))
+		})
+	}
+	columns := []view.Column{
+		column("#", view.Number),
+		column("CLIENT", view.Whole),
+		column("WIRE ID", view.Whole),
+		column("WRITE", view.Clip),
+		column(p.Either("SERVER", "FATE"), view.Wrap),
+	}
+	p.Table(columns, len(writes), func(i int) view.Row {
+		write := &writes[i]
+		name, key, arguments := commandCells(write.Command, write.Frame)
+		command := strings.TrimSpace(name + " " + key + " " + arguments)
+		fate := fateCell(p, write.Fate)
+		if write.Reason != "" {
+			fate += " (" + write.Reason + ")"
+		}
+		return row(fateStyle(write.Fate),
+			strconv.Itoa(write.Position), idCell(p, write.Client), wireIDCell(write), command, fate)
+	})
+}
+
+// gravestFirst orders table rows by their style: bad, then doubtful, then plain, then faint.
+func gravestFirst(a, b view.Style) int {
+	order := []view.Style{view.Bad, view.Caution, view.Plain, view.Faint}
+	return slices.Index(order, a) - slices.Index(order, b)
+}

@@ -1,0 +1,56 @@
+package view
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// ShellLine joins the words of a command, and quotes them so that the user's shell passes each on unchanged.
+func ShellLine(words ...string) string {
+	quote := quotePOSIX
+	if runtime.GOOS == "windows" {
+		quote = quotePowerShell
+	}
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		// zsh expands a word that starts with "=" to the path of a program.
+		if word == "" || word[0] == '=' || strings.ContainsFunc(word, needsQuotes) {
+			quoted[i] = quote(word)
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+func needsQuotes(char rune) bool {
+	if char >= utf8.RuneSelf {
+		return true
+	}
+	return !unicode.IsLetter(char) && !unicode.IsDigit(char) && !strings.ContainsRune("_-./:=+", char)
+}
+
+// quotePOSIX uses single quotes. If [Escape] would change the word when it is printed, it uses
+// $'...' with octal escapes, so that the printed command still means the same bytes.
+func quotePOSIX(word string) string {
+	if Escape(word) == word {
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	quoted := []byte("$'")
+	for _, b := range []byte(word) {
+		if needsQuotes(rune(b)) {
+			quoted = fmt.Appendf(quoted, `\%03o`, b)
+		} else {
+			quoted = append(quoted, b)
+		}
+	}
+	return string(quoted) + "'"
+}
+
+// quotePowerShell uses single quotes, and doubles every character that PowerShell takes for one.
+func quotePowerShell(word string) string {
+	doubled := strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(word)
+	return "'" + doubled + "'"
+}

@@ -1,0 +1,38 @@
+package view
+
+import (
+	"errors"
+	"os"
+	"syscall"
+
+	"golang.org/x/term"
+)
+
+const (
+	// usualWidth is assumed for a terminal that reports less than smallestWidth, as some report 0.
+	usualWidth    = 80
+	smallestWidth = 20
+)
+
+// IsTerminal reports whether a reader or a writer is a terminal.
+func IsTerminal[Stream any](stream Stream) bool {
+	file, isFile := any(stream).(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+func terminalWidth(file *os.File) int {
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil || width < smallestWidth {
+		return usualWidth
+	}
+	return width
+}
+
+// IgnoreClosedPipe returns nil if err only says that the reader of a pipe has stopped reading, as head does.
+func IgnoreClosedPipe(err error) error {
+	const windowsNoData = syscall.Errno(232) // ERROR_NO_DATA
+	if errors.Is(err, syscall.EPIPE) || errors.Is(err, windowsNoData) {
+		return nil
+	}
+	return err
+}
