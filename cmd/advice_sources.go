@@ -1,6 +1,76 @@
 package cmd
 
+import (
+	"slices"
+	"strings"
+
+	"recached/idbdump/source"
+)
+
 // sourceAdvice says what to do about the errors from finding, reading and changing a source.
 func sourceAdvice() []advice {
-	return []advice{}
+	return []advice{
+		adviceFrom(adviseOnSeveralCaches),
+		adviceFrom(adviseOnNoCache),
+		adviceFrom(adviseOnProfile),
+		adviceFor(source.ErrBadPath,
+			"Check the path, or run `recached list` to see the caches in the installed browsers."),
+		adviceFor(source.ErrNoConnection,
+			"Check the address after --cdp, or read the browser's files with --profile DIR."),
+		adviceFor(source.ErrNeedsOrigin, "Give it with --origin."),
+		adviceFor(source.ErrNeedsRunningBrowser, "To go through the running browser, give --cdp PORT."),
+		adviceFor(source.ErrNeedsOtherBrowser,
+			"Name a browser's program with --browser, or make the change with --cdp or --script."),
+		adviceFor(source.ErrNeedsOtherBackup, "Give --backup FILE to save the backup somewhere else."),
+		adviceFor(source.ErrNeedsFreshStore, "`recached export` saves the dump, and `recached restore` loads it."),
+		adviceFor(source.ErrNeedsKeptFolder, "--kept takes the folder that a change's report names."),
+		adviceFor(source.ErrReadOnly, "Give -o FILE to save the changed cache as a dump. "+
+			"For a browser's cache, --script prints a patch to paste into the browser's console."),
+		adviceFor(source.ErrTabsOpen, "Then run the command again with --origin, which finds a cache that has no tab."),
+	}
+}
+
+// adviseOnSeveralCaches names the flags that can tell the caches apart.
+func adviseOnSeveralCaches(err *source.AmbiguousError) string {
+	first := err.Caches[0]
+	differIn := func(field func(*source.Cache) string) bool {
+		return slices.ContainsFunc(err.Caches, func(c *source.Cache) bool { return field(c) != field(first) })
+	}
+	var ways []string
+	if differIn((*source.Cache).Label) {
+		ways = append(ways, "--origin")
+	}
+	if differIn(func(c *source.Cache) string { return c.Name }) {
+		ways = append(ways, "--database")
+	}
+	inSeveralFolders := first.Path != "" && differIn(func(c *source.Cache) string { return c.Profile })
+	if len(ways) == 0 || inSeveralFolders {
+		ways = append(ways, "its path")
+	}
+	return "Choose one with " + strings.Join(ways, " or ") + "."
+}
+
+func adviseOnNoCache(err *source.NotFoundError) string {
+	query := err.Query
+	switch {
+	case len(err.OtherOrigins) > 0:
+		return "Check the origin after --origin."
+	case query.CDP != "" && query.Origin != "":
+		return "Check the origin's scheme and port."
+	case query.CDP != "":
+		return "Open the app, or name its origin with --origin."
+	case query.Path == "":
+		return "Name a profile with --profile DIR, a dump file, or a running browser with --cdp."
+	}
+	return "`recached list` searches the installed browsers."
+}
+
+func adviseOnProfile(err *source.ProfileError) string {
+	switch {
+	case err.LastUsed == "":
+		return "Leave out --cdp-profile."
+	case err.Wanted == "":
+		return "Name the profile's folder with --cdp-profile."
+	}
+	return "Then run the command again."
 }

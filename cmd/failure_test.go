@@ -23,7 +23,7 @@ import (
 
 // browserScript returns a --browser that is a shell script, in which $REAL is the real one.
 func (u *user) browserScript(body string) string {
-	program, _ := browsers.For("")
+	program, _ := browsers.ProgramFor(os.Getenv, "")
 	path := u.file("browser", fmt.Appendf(nil, "#!/bin/sh\nREAL='%s'\n%s\n", program, body))
 	u.ok(os.Chmod(path, 0o700))
 	return "--browser=" + path

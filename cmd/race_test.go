@@ -96,7 +96,7 @@ func TestCompactBesideAnOldTab(t *testing.T) {
 func TestOpenTabsStopWhatTheyWouldUndo(t *testing.T) {
 	u, db := newUser(t), schema2()
 	b, tab := u.browserWith(db, rig.LevelDB)
-	u.run(5, "migrate", b.cdp(), "--yes").says("1 tab", "close it")
+	u.run(5, "migrate", b.cdp(), "--yes").says("1 tab", "Close the tab")
 	u.run(5, "repair", b.cdp(), "--yes").says("by its number")
 	u.sameRows(tab.rows(replay.Name), db)
 }

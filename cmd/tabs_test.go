@@ -17,7 +17,7 @@ func TestAChangeOfTheOutboxWaitsForOpenTabs(t *testing.T) {
 	for _, args := range [][]string{
 		{"repair"}, {"repair", "--drop=4294967298"}, {"clear"}, {"clear", "--outbox"}, {"restore", "--from", u.dump(sim.Empty()), "--discard-newer"},
 	} {
-		u.run(5, append(args, b.cdp(), "--yes")...).says("1 tab", "from memory", "close it")
+		u.run(5, append(args, b.cdp(), "--yes")...).says("1 tab", "from memory", "Close the tab")
 		u.run(0, append(args, b.cdp(), "--dry-run")...).says("It cannot run yet")
 		u.sameRows(tab.rows(replay.Name), db)
 	}

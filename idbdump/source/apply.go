@@ -28,7 +28,7 @@ func (c *Change) Apply(ctx context.Context, edit idbdump.Edit) error {
 			return err
 		}
 		if err := c.backUp(after); err != nil {
-			return fmt.Errorf("save the backup %s: %w; give --backup a path with room", c.options.Backup, files.Cause(err))
+			return fault.Errorf(ErrNeedsOtherBackup, "save the backup %s: %w", c.options.Backup, files.Cause(err))
 		}
 		err := c.write(ctx, edit, after)
 		if err != nil && c.options.Backup != "" && !errors.Is(err, idbdump.ErrUnconfirmed) {
@@ -73,7 +73,7 @@ func (c *Change) exclusively(ctx context.Context, work func() error) error {
 		return errBeingChanged(c.cache.Path)
 	}
 	if errors.Is(err, files.ErrNoLocks) {
-		return fmt.Errorf("%s cannot be changed safely where it lies: %w; copy it to a local disk, or give -o FILE", c.cache.Path, err)
+		return fault.Errorf(ErrReadOnly, "%s cannot be changed safely where it is: %w. A copy on a local disk can be", c.cache.Path, err)
 	}
 	if err != nil {
 		return fmt.Errorf("write in %s: %w", filepath.Dir(path), files.Cause(err))
@@ -102,8 +102,8 @@ func (c *Change) cleanUpSwaps(ctx context.Context) error {
 
 // removeAbandoned removes the scratch profiles and half-written backups of killed runs, which hold people's data.
 func (c *Change) removeAbandoned() {
-	folders := append(browsers.ScratchFolders(), os.TempDir())
-	if backups, err := backupsFolder(); err == nil {
+	folders := append(browsers.TempDirs(c.cache.found.query.Getenv), os.TempDir())
+	if backups, err := c.cache.found.state.backups(); err == nil {
 		folders = append(folders, backups)
 	}
 	for _, path := range []string{c.options.Backup, c.lockPath()} {
@@ -140,7 +140,7 @@ func (c *Change) backUp(after *idbdump.Database) error {
 		return nil
 	}
 	c.placeOptions().Report("Saving the backup")
-	if err := makeStateFolder(c.options.Backup); err != nil {
+	if err := c.cache.found.state.makeFolderFor(c.options.Backup); err != nil {
 		return err
 	}
 	backup := c.cache.Captured(c.Before)
@@ -153,7 +153,7 @@ func (c *Change) write(ctx context.Context, edit idbdump.Edit, after *idbdump.Da
 		return c.options.Redirect(after)
 	}
 	if c.KeptIn != "" { // beforehand, so that recover also finds it after a kill
-		rememberKept(c.target.Info().Path, c.KeptIn)
+		c.cache.found.state.rememberKept(c.target.Info().Path, c.KeptIn)
 	}
 	err := c.target.Apply(ctx, c.Before, edit, c.placeOptions())
 	// An interrupt from here on must not hide what happened.

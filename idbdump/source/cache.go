@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/devtools"
@@ -54,7 +53,7 @@ func (f *Found) newCache(p driver.Store, site driver.Info, db *idbdump.Database)
 		c.Profile = files.Resolve(profile)
 	}
 	if c.Profile != "" {
-		c.Browser, c.Profile = browsers.Owner(c.Profile).Name, f.shown(c.Profile)
+		c.Browser, c.Profile = browsers.Owner(f.query.Getenv, c.Profile).Name, f.shown(c.Profile)
 	}
 	return c
 }
@@ -105,7 +104,7 @@ func (c *Cache) CurrentSize() int64 { return files.StampOf(c.store.Info().Files.
 func (c *Cache) Captured(db *idbdump.Database) *idbdump.Database {
 	captured := *db
 	if c.Format != dumpfile.Format {
-		captured.CapturedAt = time.Now()
+		captured.CapturedAt = c.found.query.Now()
 	}
 	return &captured
 }

@@ -6,7 +6,6 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/page"
-	"recached/internal/fault"
 	"recached/internal/files"
 )
 
@@ -47,7 +46,7 @@ type Change struct {
 func (c *Cache) Begin(ctx context.Context, options Options) (_ *Change, err error) {
 	change := &Change{cache: c, options: options}
 	if options.Backup != "" && !options.DryRun && (files.Exists(options.Backup) || files.Exists(options.Backup+keptSuffix)) {
-		return nil, fault.Errorf(idbdump.ErrUsage, "%s exists, and a backup is never overwritten; give --backup a new path", options.Backup)
+		return nil, usageError(ErrNeedsOtherBackup, "%s exists, and a backup is never overwritten", options.Backup)
 	}
 	if options.Redirect == nil {
 		if err := change.prepare(ctx); err != nil {
@@ -70,9 +69,9 @@ func (c *Change) prepare(ctx context.Context) (err error) {
 	case c.options.DryRun && !c.cache.Writable:
 		return nil
 	case c.cache.found.readOnly != "":
-		return fault.Errorf(idbdump.ErrUsage, "%s", c.cache.found.readOnly)
+		return usageError(ErrReadOnly, "%s", c.cache.found.readOnly)
 	case !writable:
-		return fault.Errorf(idbdump.ErrUsage, "%s files are only read; give --script for a patch to paste into the browser's console, or -o FILE for a changed dump", c.cache.Format)
+		return usageError(ErrReadOnly, "%s files can be read, but not changed", c.cache.Format)
 	}
 	if c.options.Backup != "" {
 		c.KeptIn = c.options.Backup + keptSuffix
@@ -101,7 +100,7 @@ func (c *Change) checkUnlocked() error {
 }
 
 func (c *Change) placeOptions() driver.Options {
-	options := driver.Options{DryRun: c.options.DryRun, Browser: c.options.Browser, KeepIn: c.KeptIn, Progress: c.options.Progress}
+	options := driver.Options{DryRun: c.options.DryRun, Browser: c.options.Browser, KeepIn: c.KeptIn, Progress: c.options.Progress, Getenv: c.cache.found.query.Getenv}
 	if c.options.Backup != "" {
 		options.Backup = files.Resolve(c.options.Backup)
 	}

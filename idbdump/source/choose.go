@@ -3,14 +3,12 @@ package source
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
 	"recached/idbdump"
 	"recached/internal/fault"
-	"recached/internal/words"
 )
 
 // One returns the cache that the query means, and guesses nothing: it fails with
@@ -25,7 +23,7 @@ func (f *Found) One() (*Cache, error) {
 	case f.changing != "":
 		return nil, errBeingChanged(f.changing)
 	case len(meant) > 1:
-		return nil, ambiguous(meant)
+		return nil, &AmbiguousError{Caches: meant}
 	case len(f.Problems) > 0:
 		return nil, f.Problems[0]
 	}
@@ -55,52 +53,14 @@ func narrow(caches []*Cache, pass func(*Cache) bool) []*Cache {
 	return caches
 }
 
-func ambiguous(caches []*Cache) error {
-	differ := func(field func(*Cache) string) bool {
-		return slices.ContainsFunc(caches, func(c *Cache) bool { return field(c) != field(caches[0]) })
-	}
-	var how []string
-	if differ((*Cache).Label) {
-		how = append(how, "--origin")
-	}
-	if differ(func(c *Cache) string { return c.Name }) {
-		how = append(how, "--database")
-	}
-	if len(how) == 0 || caches[0].Path != "" && differ(func(c *Cache) string { return c.Profile }) {
-		how = append(how, "its path")
-	}
-	var lines []string
-	for _, c := range caches {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s  %s  %s", c.Label(), c.Name, cmp.Or(c.Path, c.Profile))))
-	}
-	return fault.WithList(fault.Errorf(idbdump.ErrUsage, "there are %d caches; choose one with %s:", len(caches), strings.Join(how, " or ")), lines)
-}
-
 func (f *Found) nothing() error {
-	q := f.query
-	where, next := q.Path, "`recached list` searches the installed browsers"
-	switch {
-	case q.CDP != "" && q.Origin != "":
-		where, next = "the running browser", "check the origin's scheme and port"
-	case q.CDP != "":
-		where, next = "any open tab", "open the app, or name its origin with --origin"
-	case q.Path == "":
-		where, next = "the installed browsers", "name a profile with --profile DIR, a dump file, or a running browser with --cdp"
-	}
-	var origins []string
+	missing := &NotFoundError{Query: f.query}
 	for _, p := range f.places {
-		if site := p.Info(); site.Origin != "" && !originMatches(q.Origin, site.Origin, site.Partition) {
-			origins = append(origins, site.Origin+site.Partition)
+		if site := p.Info(); site.Origin != "" && !originMatches(f.query.Origin, site.Origin, site.Partition) {
+			missing.OtherOrigins = append(missing.OtherOrigins, site.Origin+site.Partition)
 		}
 	}
-	what := fmt.Sprintf("no database named %q", q.Name)
-	if q.Origin != "" {
-		what += " for " + q.Origin
-	}
-	if len(origins) > 0 {
-		next = "it has storage for " + words.Some(origins)
-	}
-	return fault.Errorf(idbdump.ErrMissing, "found %s in %s; %s", what, where, next)
+	return missing
 }
 
 // normalOrigin takes an origin as people type it: with a path, in capitals, with a default port, or as a bare host.

@@ -34,7 +34,7 @@ func (f *Found) openPath(ctx context.Context, path string) error {
 	case errors.Is(err, fs.ErrNotExist) && chromium.StandIn(path) != "":
 		f.searchFolder(ctx, chromium.StandIn(path))
 	case err != nil:
-		return fmt.Errorf("%s: %w; check the path, or run `recached list` to see the caches in the installed browsers", path, files.Cause(err))
+		return fault.Errorf(ErrBadPath, "%s: %w", path, files.Cause(err))
 	case info.IsDir():
 		f.searchFolder(ctx, path)
 	case info.Mode().IsRegular():
@@ -75,7 +75,7 @@ func (f *Found) openStream(ctx context.Context, r io.Reader, name string) error 
 	if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
 	}
-	f.standIn(path, name, "what was read from "+name+" cannot be changed in place; give -o FILE")
+	f.standIn(path, name, "what was read from "+name+" cannot be changed in place")
 	if err := f.openFile(ctx, path); err != nil {
 		return fault.Errorf(err, "%s", f.shown(err.Error()))
 	}

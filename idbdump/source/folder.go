@@ -32,7 +32,7 @@ type search struct {
 
 func (f *Found) searchInstalled(ctx context.Context) {
 	s := search{Found: f, visited: map[string]bool{}}
-	for _, install := range browsers.Known() {
+	for _, install := range browsers.Known(f.query.Getenv) {
 		if files.Exists(install.Data) {
 			s.walk(ctx, install.Data)
 		}
@@ -133,7 +133,7 @@ func (s *search) newStore(ctx context.Context, root, origin string) (driver.Stor
 		}
 	}
 	if !devtools.BlankWorks(origin) || strings.Contains(origin, "^") {
-		return nil, fault.Errorf(idbdump.ErrUsage, "a new store needs a whole http or https origin, not %q; give one with --origin", origin)
+		return nil, usageError(ErrNeedsOrigin, "a new store needs a whole http or https origin, not %q", origin)
 	}
 	if entries, err := os.ReadDir(root); err == nil && len(entries) == 0 {
 		s.profiles = []string{filepath.Join(root, "Default")} // an empty folder becomes a user-data directory

@@ -40,7 +40,7 @@ func (f *Found) interruptionsIn(ctx context.Context, p driver.Store) (found []In
 	}
 	site := store.Info()
 	for _, left := range store.Interruptions(ctx) {
-		left = withBackup(left)
+		left = f.withBackup(left)
 		i := Interruption{Label: site.Origin + site.Partition}
 		// The profile stays the right target even if the browser makes a store in the other format.
 		i.Target = cmp.Or(store.NamedProfile(), files.Absolute(site.Path))
@@ -59,13 +59,13 @@ func (f *Found) interruptionsIn(ctx context.Context, p driver.Store) (found []In
 }
 
 // withBackup names the backup in the warning, if it still exists.
-func withBackup(left driver.Interruption) driver.Interruption {
+func (f *Found) withBackup(left driver.Interruption) driver.Interruption {
 	if !files.Exists(left.Backup) {
 		left.Backup = ""
 	}
 	backup := left.Backup
 	if left.LacksBlobs {
-		if kept := keptCopyOf(left.OldStore); kept != "" {
+		if kept := f.state.keptCopyOf(left.OldStore); kept != "" {
 			left.OldStore = kept
 			backup = strings.TrimSuffix(filepath.Dir(kept), keptSuffix)
 		} else {
@@ -122,8 +122,8 @@ func readsWhole(ctx context.Context, restore Restore) bool {
 
 // keptCopyOf returns the newest copy of a store that lies with a backup in the user's state folder, or "".
 // The first release did not name the backup in its journal.
-func keptCopyOf(store string) string {
-	backups, err := backupsFolder()
+func (s stateFolder) keptCopyOf(store string) string {
+	backups, err := s.backups()
 	if err != nil {
 		return ""
 	}

@@ -3,10 +3,8 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
-	"recached/idbdump"
 	"recached/idbdump/internal/devtools"
 	"recached/idbdump/internal/driver"
 	"recached/internal/chrome"
@@ -23,10 +21,10 @@ func (f *Found) connect(ctx context.Context) error {
 	conn, err := chrome.Dial(ctx, f.query.CDP)
 	switch {
 	case errors.Is(err, chrome.ErrAddress):
-		return fault.Errorf(idbdump.ErrUsage, "--cdp %s: %w", f.query.CDP, err)
+		return usageError(ErrNoConnection, "%q is not the address of a browser: %w", f.query.CDP, err)
 	case err != nil:
-		return fmt.Errorf("no browser answers at %s (%w); start it with --remote-debugging-port and a --user-data-dir "+
-			"other than its default one, or read its files with --profile", f.query.CDP, err)
+		return fault.Errorf(ErrNoConnection, "no browser answers at %s (%w). Start it with --remote-debugging-port and a --user-data-dir "+
+			"other than its default one", f.query.CDP, err)
 	}
 	f.cleanUp = append(f.cleanUp, conn.Close)
 	browser, err := devtools.Connect(ctx, conn)
@@ -69,11 +67,10 @@ func (s liveSearch) chooseProfile(ctx context.Context) error {
 	}
 	profile := s.browser.Profile(ctx)
 	if profile == "" {
-		return fault.Errorf(idbdump.ErrUsage, "the browser does not show which profile it is on; leave out --cdp-profile")
+		return &ProfileError{Wanted: wanted}
 	}
 	if wanted != profile && wanted != folderName(profile) {
-		return fault.Errorf(idbdump.ErrUsage, "a browser can be reached only in the profile that was used last, which is %s and not %s; "+
-			"click on a window of the one that you mean, and run the command again", profile, wanted)
+		return &ProfileError{Wanted: wanted, LastUsed: profile}
 	}
 	return nil
 }
@@ -102,7 +99,7 @@ func (s liveSearch) storageOf(ctx context.Context, label string) (driver.Store, 
 	}
 	origin, isLastUsed := strings.CutSuffix(label, s.browser.Window())
 	if !devtools.BlankWorks(origin) || strings.Contains(origin, "^") {
-		return nil, fault.Errorf(idbdump.ErrUsage, "no page of %s is open; open one, or give a whole origin, such as https://app.example.com", label)
+		return nil, usageError(ErrNeedsOrigin, "no page of %s is open. Without one, a whole origin is needed, such as https://app.example.com", label)
 	}
 	if s.browser.MarkAll && !isLastUsed {
 		return nil, s.whichProfile(ctx, origin)
@@ -113,9 +110,9 @@ func (s liveSearch) storageOf(ctx context.Context, label string) (driver.Store, 
 }
 
 func (s liveSearch) whichProfile(ctx context.Context, origin string) error {
-	const several = "the browser has several profiles or private windows open, and each may have a cache of %s. Click on a window of the one that you mean, and "
 	if profile := s.browser.Profile(ctx); profile != "" {
-		return fault.Errorf(idbdump.ErrUsage, several+"name its folder with --cdp-profile. The one that was used last is %s", origin, profile)
+		return &ProfileError{LastUsed: profile}
 	}
-	return fault.Errorf(idbdump.ErrUsage, several+"add its window to --origin. The one that was used last is %s", origin, origin+s.browser.Window())
+	return usageError(ErrNeedsOrigin, "%s%s. %s. The origin must end in the window's id, as that one does",
+		severalProfiles, origin+s.browser.Window(), clickOnProfile)
 }

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"fmt"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/driver"
@@ -18,14 +17,14 @@ func (c *Cache) Remnants(ctx context.Context, skip func(store string, row idbdum
 	}
 	own, isQuarry := c.store.(driver.Recoverable)
 	if !isQuarry && len(kept) == 0 {
-		return nil, fault.Errorf(idbdump.ErrUsage, "deleted rows lie only in a browser's own files, and this source is a %s; "+
-			"name the profile's folder, or give --kept the directories that a change kept", c.Format)
+		return nil, usageError(ErrNeedsKeptFolder, "deleted rows lie only in a browser's own files, and this source is a %s. "+
+			"Name the profile's folder, or the files that an earlier change kept", c.Format)
 	}
 	var quarries []driver.Recoverable
-	for _, dir := range append(keptFor(c.store.Info().Path), kept...) {
-		found := &Found{shown: c.found.shown}
+	for _, dir := range append(c.found.state.keptFolders(c.store.Info().Path), kept...) {
+		found := &Found{query: c.found.query, shown: c.found.shown}
 		if !files.Exists(dir) {
-			return nil, fmt.Errorf("%s does not exist; --kept takes the folder that a change's report names", dir)
+			return nil, fault.Errorf(ErrNeedsKeptFolder, "%s does not exist", dir)
 		}
 		if found.searchFolder(ctx, dir); len(found.Problems) > 0 {
 			return nil, found.Problems[0]

@@ -10,7 +10,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"slices"
+	"time"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/driver"
@@ -37,6 +39,11 @@ type Query struct {
 	// [idbdump.PageState]: those whose names end in one of these. No suffix may be empty, since localStorage
 	// can hold secrets. An empty list reads none, and nil reads those of the deprecated PageState.Leases.
 	LocalStorageSuffixes []string
+	// Now gives the time for a dump's CapturedAt and a backup's name. Nil means [time.Now].
+	Now func() time.Time
+	// Getenv gives the variables that locate the home folder, the state folder and the installed browsers,
+	// including PATH. Nil means [os.Getenv]. Temporary files always go to [os.TempDir].
+	Getenv func(name string) string
 }
 
 // Found is the result of a search. It must be closed.
@@ -49,6 +56,7 @@ type Found struct {
 	Interruptions []Interruption
 
 	query   Query
+	state   stateFolder
 	places  []driver.Store
 	skipped []string
 	cleanUp []func()
@@ -64,7 +72,13 @@ type Found struct {
 
 // Find searches for databases. Finding none is no error: see [Found.One].
 func Find(ctx context.Context, query Query) (*Found, error) {
-	f := &Found{query: query, shown: func(path string) string { return path }}
+	if query.Now == nil {
+		query.Now = time.Now
+	}
+	if query.Getenv == nil {
+		query.Getenv = os.Getenv
+	}
+	f := &Found{query: query, state: findStateFolder(query.Getenv), shown: func(path string) string { return path }}
 	var err error
 	if f.query.Origin, err = normalOrigin(query.Origin); err != nil {
 		return nil, err

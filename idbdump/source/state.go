@@ -10,76 +10,103 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
-	"time"
 
+	"recached/internal/fault"
 	"recached/internal/files"
 )
 
-// keptSuffix turns the path of a backup into that of the store directories kept with it.
+// keptSuffix turns the path of a backup into that of its kept folder, which holds a copy of the
+// store's files from before the change.
 const keptSuffix = ".files"
 
-func stateFolder() (string, error) {
-	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		return filepath.Join(state, "recached"), nil
+// A stateFolder is the user's own folder for this program:
+//
+//	backups/NAME.json         the backups that were given no other path
+//	backups/NAME.json.files/  their kept folders
+//	kept/HASH                 for one store, a list of its kept folders, one a line
+type stateFolder struct {
+	path string
+	// err is set if the user has no home folder. There is then no state folder either.
+	err error
+}
+
+func findStateFolder(getenv func(string) string) stateFolder {
+	if state := getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return stateFolder{path: filepath.Join(state, "recached")}
 	}
-	home, err := os.UserHomeDir()
-	within := map[string]string{"darwin": "Library/Application Support", "windows": "AppData/Local"}[runtime.GOOS]
-	return filepath.Join(home, cmp.Or(within, ".local/state"), "recached"), err
+	homeVariable := "HOME"
+	inHome := ".local/state"
+	switch runtime.GOOS {
+	case "darwin":
+		inHome = "Library/Application Support"
+	case "windows":
+		homeVariable = "USERPROFILE"
+		inHome = "AppData/Local"
+	}
+	home := getenv(homeVariable)
+	if home == "" {
+		return stateFolder{err: fmt.Errorf("$%s is not defined", homeVariable)}
+	}
+	return stateFolder{path: filepath.Join(home, inHome, "recached")}
 }
 
-func backupsFolder() (string, error) {
-	state, err := stateFolder()
-	return filepath.Join(state, "backups"), err
-}
+func (s stateFolder) backups() (string, error) { return filepath.Join(s.path, "backups"), s.err }
 
-// makeStateFolder creates the folder for path, if path lies in the user's state folder.
-func makeStateFolder(path string) error {
-	if state, err := stateFolder(); err == nil && files.Inside(path, state) {
+// makeFolderFor creates the folder that path lies in, but only inside the state folder.
+func (s stateFolder) makeFolderFor(path string) error {
+	if s.err == nil && files.Inside(path, s.path) {
 		return os.MkdirAll(filepath.Dir(path), 0o700)
 	}
 	return nil
 }
 
-// DefaultBackup returns a new path in the user's state folder for a backup of c before an action.
+var unsafeInFileName = regexp.MustCompile(`[^\w.]+`)
+
+// DefaultBackup returns a new path in the user's state folder for a backup of c.
+// The file's name has the time, the host, the action (such as "repair") and four random characters.
 func DefaultBackup(c *Cache, action string) (string, error) {
-	backups, err := backupsFolder()
+	backups, err := c.found.state.backups()
 	if err != nil {
-		return "", fmt.Errorf("find a folder for the backup: %w; give --backup FILE", err)
+		return "", fault.Errorf(ErrNeedsOtherBackup, "find a folder for the backup: %w", err)
 	}
+	now := c.found.query.Now().UTC().Format("20060102T150405Z")
 	_, host, _ := strings.Cut(c.Origin, "://")
-	about := regexp.MustCompile(`[^\w.]+`).ReplaceAllString(cmp.Or(host, c.Name), "-")
-	name := fmt.Sprintf("%s-%.60s-%s-%.4s.json", time.Now().UTC().Format("20060102T150405Z"), about, action, strings.ToLower(rand.Text()))
+	subject := unsafeInFileName.ReplaceAllString(cmp.Or(host, c.Name), "-")
+	name := fmt.Sprintf("%s-%.60s-%s-%.4s.json", now, subject, action, strings.ToLower(rand.Text()))
 	return filepath.Join(backups, name), nil
 }
 
-// keptIndex is the file that lists, one a line, the directories that changes kept for a store.
-func keptIndex(store string) (string, error) {
-	state, err := stateFolder()
-	return filepath.Join(state, "kept", fmt.Sprintf("%.8x", sha256.Sum256([]byte(files.Resolve(store))))), err
+// keptList returns the path of the file that lists a store's kept folders.
+func (s stateFolder) keptList(store string) string {
+	hash := sha256.Sum256([]byte(files.Resolve(store)))
+	return filepath.Join(s.path, "kept", fmt.Sprintf("%.8x", hash))
 }
 
-// rememberKept is a convenience only, so it fails silently: the report names the directory too.
-func rememberKept(store, kept string) {
-	index, err := keptIndex(store)
-	if err != nil || makeStateFolder(index) != nil {
+// rememberKept adds a folder to the store's list, so that a search for deleted rows finds it unasked.
+// A failure is ignored, since the user is also told where the folder is.
+func (s stateFolder) rememberKept(store, kept string) {
+	list := s.keptList(store)
+	if s.err != nil || s.makeFolderFor(list) != nil {
 		return
 	}
-	if file, err := os.OpenFile(index, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
-		fmt.Fprintln(file, files.Resolve(kept))
-		file.Close()
+	file, err := os.OpenFile(list, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return
 	}
+	defer file.Close()
+	fmt.Fprintln(file, files.Resolve(kept))
 }
 
-// keptFor returns the kept directories of a store that still exist, oldest first.
-func keptFor(store string) (kept []string) {
-	index, err := keptIndex(store)
-	if err != nil {
+// keptFolders returns the kept folders of a store that still exist, oldest first.
+func (s stateFolder) keptFolders(store string) (kept []string) {
+	if s.err != nil {
 		return nil
 	}
-	lines, _ := os.ReadFile(index) // most stores have none
+	lines, _ := os.ReadFile(s.keptList(store)) // most stores have no list
 	for line := range strings.Lines(string(lines)) {
-		if dir := strings.TrimSuffix(line, "\n"); files.Exists(dir) {
-			kept = append(kept, dir)
+		folder := strings.TrimSuffix(line, "\n")
+		if files.Exists(folder) {
+			kept = append(kept, folder)
 		}
 	}
 	return kept

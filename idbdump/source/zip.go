@@ -38,7 +38,7 @@ func (f *Found) openZip(ctx context.Context, name string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	f.standIn(scratch, name, "a zip is never changed; unpack it and name the folder, or give -o FILE for a changed dump")
+	f.standIn(scratch, name, "a zip is never changed. To change its files, unpack it and name the folder")
 	f.searchFolder(ctx, scratch)
 	if f.create = nil; len(f.places) > 0 {
 		return nil

@@ -14,7 +14,7 @@ func TestEachSystemsPlaces(t *testing.T) {
 		"windows": {"/LOCALAPPDATA/Microsoft/Edge/User Data", "/LOCALAPPDATA/BraveSoftware/Brave-Browser/User Data", "/APPDATA/Mozilla/Firefox/Profiles"},
 	} {
 		for _, place := range places {
-			if !slices.ContainsFunc(known(system, env), func(i Install) bool { return filepath.ToSlash(i.Data) == place }) {
+			if !slices.ContainsFunc(knownOn(system, env), func(i Install) bool { return filepath.ToSlash(i.Data) == place }) {
 				t.Errorf("%s lacks %s", system, place)
 			}
 		}

@@ -3,7 +3,6 @@ package browsers
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"os/user"
 	"path/filepath"
 	"runtime"
@@ -14,15 +13,15 @@ import (
 	"recached/internal/files"
 )
 
-// A policyHome says where an administrator's policies for one browser lie on each system.
-type policyHome struct{ linux, macBundle, windowsKey string }
+// A policyLocation says where an administrator's policies for one browser lie on each system.
+type policyLocation struct{ linux, macBundle, windowsKey string }
 
 var (
-	chromiumPolicies = policyHome{"/etc/chromium*", "org.chromium.Chromium", "Chromium"}
-	chromePolicies   = policyHome{"/etc/opt/chrome*", "com.google.Chrome*", `Google\Chrome`}
-	edgePolicies     = policyHome{"/etc/opt/edge", "com.microsoft.Edge*", `Microsoft\Edge`}
-	bravePolicies    = policyHome{"/etc/brave", "com.brave.Browser*", `BraveSoftware\Brave`}
-	vivaldiPolicies  = policyHome{"/etc/vivaldi", "com.vivaldi.Vivaldi*", "Vivaldi"}
+	chromiumPolicies = policyLocation{"/etc/chromium*", "org.chromium.Chromium", "Chromium"}
+	chromePolicies   = policyLocation{"/etc/opt/chrome*", "com.google.Chrome*", `Google\Chrome`}
+	edgePolicies     = policyLocation{"/etc/opt/edge", "com.microsoft.Edge*", `Microsoft\Edge`}
+	bravePolicies    = policyLocation{"/etc/brave", "com.brave.Browser*", `BraveSoftware\Brave`}
+	vivaldiPolicies  = policyLocation{"/etc/vivaldi", "com.vivaldi.Vivaldi*", "Vivaldi"}
 )
 
 // userDataPolicy is the policy that overrides --user-data-dir.
@@ -30,16 +29,16 @@ const userDataPolicy = "UserDataDir"
 
 // UserDataPolicy returns where a policy sets the user-data directory of a browser's program, or "" if none does.
 // For a program that is not recognised, the policy of any browser counts.
-func UserDataPolicy(program string) string {
-	for _, home := range policyHomesOf(program) {
+func UserDataPolicy(getenv func(string) string, program string) string {
+	for _, location := range policyLocationsOf(getenv, program) {
 		var where string
 		switch runtime.GOOS {
 		case "windows":
-			where = registryPolicy(home.windowsKey)
+			where = registryPolicy(location.windowsKey)
 		case "darwin":
-			where = managedPreference("/Library/Managed Preferences", userName(), home.macBundle)
+			where = managedPreference("/Library/Managed Preferences", userName(), location.macBundle)
 		default:
-			where = policyFile(home.linux)
+			where = policyFile(location.linux)
 		}
 		if where != "" {
 			return where
@@ -48,18 +47,18 @@ func UserDataPolicy(program string) string {
 	return ""
 }
 
-func policyHomesOf(program string) (homes []policyHome) {
-	program, _ = exec.LookPath(program) // one that is not found fails to start anyway
-	for _, install := range Known() {
+func policyLocationsOf(getenv func(string) string, program string) []policyLocation {
+	program, _ = LookPath(getenv, program) // one that is not found fails to start anyway
+	for _, install := range Known(getenv) {
 		isProgram := func(name string) bool {
-			found, err := exec.LookPath(name)
+			found, err := LookPath(getenv, name)
 			return err == nil && files.Absolute(found) == files.Absolute(program)
 		}
 		if slices.ContainsFunc(install.programs, isProgram) {
-			return []policyHome{install.policies}
+			return []policyLocation{install.policies}
 		}
 	}
-	return []policyHome{chromiumPolicies, chromePolicies, edgePolicies, bravePolicies, vivaldiPolicies}
+	return []policyLocation{chromiumPolicies, chromePolicies, edgePolicies, bravePolicies, vivaldiPolicies}
 }
 
 func userName() string {

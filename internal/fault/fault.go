@@ -11,6 +11,9 @@ func Errorf(kind error, format string, args ...any) error {
 	return &kinded{kind: kind, cause: fmt.Errorf(format, args...)}
 }
 
+// Mark returns err with the same message, such that [errors.Is] also matches it with kind.
+func Mark(err, kind error) error { return &kinded{kind: kind, cause: err} }
+
 type kinded struct{ kind, cause error }
 
 func (e *kinded) Error() string   { return e.cause.Error() }

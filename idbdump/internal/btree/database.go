@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"recached/idbdump"
+	"recached/idbdump/internal/driver"
+	"recached/internal/fault"
 )
 
 // A Database is a file in which a browser keeps one IndexedDB database.
@@ -85,7 +87,8 @@ func (d *Database) Require(tables ...string) error {
 		case len(d.Roots) == 0:
 			return fmt.Errorf("it has no tables; they may be in %s-wal, which must be copied along with it, whole", filepath.Base(d.Path))
 		default:
-			return fmt.Errorf("it lacks the table %s, so it is damaged or from a newer browser; read it through the browser with --cdp", table)
+			return fault.Errorf(driver.ErrNeedsRunningBrowser,
+				"it lacks the table %s, so it is damaged or from a newer browser", table)
 		}
 	}
 	return nil

@@ -17,7 +17,7 @@ import (
 // Prepare fails if the profile is in use.
 func (s *Store) Prepare(_ context.Context, options driver.Options) (driver.Status, error) {
 	if profile := s.Profile(); options.KeepIn != "" && profile != "" && files.Inside(options.KeepIn, profile) {
-		return driver.Status{}, fault.Errorf(idbdump.ErrUsage, "the backup would lie inside the profile %s; give --backup a path outside it", profile)
+		return driver.Status{}, fault.Mark(fault.Errorf(idbdump.ErrUsage, "the backup would lie inside the profile %s", profile), driver.ErrNeedsOtherBackup)
 	}
 	traits := driver.Status{Swaps: true, Interrupted: s.swap().begun()}
 	if options.DryRun {
@@ -54,7 +54,7 @@ func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdum
 	}
 	options.Report("Verifying the new store")
 	if err := work.verify(ctx, after, around); err != nil {
-		err = fmt.Errorf("%w, with %s; give --browser the program that this profile belongs to", err, work.program)
+		err = fault.Errorf(driver.ErrNeedsOtherBrowser, "%w. %s may not be the browser that this profile belongs to", err, work.program)
 		return errors.Join(ctx.Err(), cmp.Or(work.checkRoom(browserNeeds), err))
 	}
 	options.Report("Swapping it in")

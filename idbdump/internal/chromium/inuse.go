@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"recached/idbdump"
+	"recached/idbdump/internal/driver"
 	"recached/internal/chrome"
 	"recached/internal/fault"
 	"recached/internal/files"
@@ -28,5 +29,6 @@ func (s *Store) checkClosed() error {
 }
 
 func inUse(sign string) error {
-	return fault.Errorf(idbdump.ErrBusy, "the profile is in use (%s); close the browser, or change the cache through it with --cdp", sign)
+	err := fault.Errorf(idbdump.ErrBusy, "the profile is in use (%s). Close the browser to change its files", sign)
+	return fault.Mark(err, driver.ErrNeedsRunningBrowser)
 }

@@ -3,7 +3,6 @@ package chromium
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,21 +39,20 @@ func newScratch(original *Store, origin string, options driver.Options) (*scratc
 		return nil, errNoOrigin(original)
 	}
 	if !devtools.BlankWorks(origin) {
-		return nil, fault.Errorf(idbdump.ErrUsage, "a scratch browser cannot open %s; start its own browser and change it with --cdp", origin)
+		return nil, fault.Mark(fault.Errorf(idbdump.ErrUsage, "the storage of %s can be changed only while its own browser is running", origin), driver.ErrNeedsRunningBrowser)
 	}
 	program, install := options.Browser, browsers.Install{}
 	if program == "" {
-		if program, install = browsers.For(cmp.Or(original.Profile(), original.dir)); program == "" {
-			return nil, errors.New("changing a closed profile needs Chromium, Chrome, Edge or Brave, and none was found; install one, or name it with --browser")
+		if program, install = browsers.ProgramFor(options.Getenv, cmp.Or(original.Profile(), original.dir)); program == "" {
+			return nil, fault.Errorf(driver.ErrNeedsOtherBrowser, "changing a closed profile needs Chromium, Chrome, Edge or Brave, and none was found. Install one")
 		}
 	}
-	if policy := browsers.UserDataPolicy(program); policy != "" {
-		return nil, fmt.Errorf("%s sets the policy UserDataDir, under which %s could start on your own profile and not on a scratch copy; "+
-			"name a browser without that policy with --browser, or change the cache with --cdp or --script", policy, filepath.Base(program))
+	if policy := browsers.UserDataPolicy(options.Getenv, program); policy != "" {
+		return nil, fault.Errorf(driver.ErrNeedsOtherBrowser, "%s sets the policy UserDataDir, under which %s could start on your own profile and not on a temporary copy", policy, filepath.Base(program))
 	}
-	root, remove, err := files.Scratch(install.Scratch)
+	root, remove, err := files.Scratch(install.TempDir)
 	if err != nil {
-		return nil, noRoom(cmp.Or(install.Scratch, os.TempDir()), err)
+		return nil, noRoom(cmp.Or(install.TempDir, os.TempDir()), err)
 	}
 	store := &Store{layout: layout{original.format, filepath.Join(root, "Default", storesFolder), original.format.partNames(identifier(origin))}}
 	return &scratch{original, store, root, origin, program, options, remove}, nil
@@ -66,7 +64,7 @@ func (w *scratch) change(ctx context.Context, before, after *idbdump.Database, e
 	apart := w.store.format.otherDatabaseFiles(w.original, before.Name)
 	shared, rebuild := len(around.others) > 0 && len(apart) == 0, worthRebuilding(before, after, edit)
 	if shared && len(before.Damage) > 0 {
-		return errors.New("the store is damaged and also holds other databases, which a browser could erase on opening it; export the cache and restore it into another profile")
+		return fault.Errorf(driver.ErrNeedsFreshStore, "the store is damaged and also holds other databases, which a browser could erase on opening it. Save the cache as a dump, and load that into another profile")
 	}
 	if shared || !rebuild {
 		w.options.Report("Copying the store")
@@ -157,5 +155,5 @@ func (w *scratch) runBrowser(ctx context.Context, use func(*devtools.Storage) er
 	}
 	// The kind of the error is dropped: whatever became of the copy, the profile is as it was.
 	cause, _, _ := strings.Cut(err.Error(), "; ")
-	return fmt.Errorf("the scratch browser failed: %s; name another with --browser", cause)
+	return fault.Errorf(driver.ErrNeedsOtherBrowser, "the browser that was started to change a temporary copy failed: %s", cause)
 }

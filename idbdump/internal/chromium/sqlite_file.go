@@ -8,6 +8,7 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/btree"
 	"recached/idbdump/internal/driver"
+	"recached/internal/fault"
 )
 
 // sqliteSchema is the version of Chromium's tables whose column order this package knows.
@@ -48,7 +49,8 @@ func (f *sqliteFile) loadSchema() error {
 	meta := map[string]uint64{}
 	f.ScanTable("meta", nil, func(r *btree.Record) { meta[string(r.Blob(0))], _ = strconv.ParseUint(string(r.Blob(1)), 10, 64) })
 	if needed := meta["last_compatible_version"]; needed > sqliteSchema {
-		return fmt.Errorf("its tables have version %d, and this build reads %d; read it through the browser with --cdp", needed, sqliteSchema)
+		return fault.Errorf(driver.ErrNeedsRunningBrowser,
+			"its tables have version %d, and this build reads %d", needed, sqliteSchema)
 	}
 	f.dataVersion = meta["v8_data_version"]
 	if err := f.Require(recordsTable, "indexed_db_metadata", "object_stores", "indexes"); err != nil {

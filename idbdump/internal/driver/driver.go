@@ -87,8 +87,10 @@ func (t Status) Allow(edit idbdump.Edit) error {
 	if edit.Alone == "" || t.OpenTabs == 0 {
 		return nil
 	}
-	return fault.Errorf(idbdump.ErrBusy, "%s of %s %s open, and %s; close %s and run the command again with --origin",
-		words.Count(t.OpenTabs, "tab"), edit.Origin, words.Pick(t.OpenTabs, "is", "are"), edit.Alone, words.Pick(t.OpenTabs, "it", "them"))
+	open := words.Count(t.OpenTabs, "tab") + " of " + edit.Origin + words.Pick(t.OpenTabs, " is open", " are open")
+	reason := strings.TrimSuffix(edit.Alone, ".")
+	err := fault.Errorf(idbdump.ErrBusy, "%s. %s. Close %s first", open, reason, words.Pick(t.OpenTabs, "the tab", "the tabs"))
+	return fault.Mark(err, ErrTabsOpen)
 }
 
 // Options steer a change.
@@ -102,6 +104,8 @@ type Options struct {
 	KeepIn string
 	// Progress, if set, hears of each long step.
 	Progress func(step string)
+	// Getenv gives the variables that locate the installed browsers.
+	Getenv func(string) string
 }
 
 // Report passes a step to o.Progress.

@@ -28,7 +28,7 @@ func ReadUntilStable[T any](ctx context.Context, paths []string, read func() (re
 		}
 		if attempt == readAttempts {
 			if raced {
-				err = fault.Errorf(idbdump.ErrBusy, "%w; try again, or read it with --cdp", err)
+				err = fault.Mark(fault.Errorf(idbdump.ErrBusy, "%w. Try again", err), ErrNeedsRunningBrowser)
 			}
 			return result, err
 		}

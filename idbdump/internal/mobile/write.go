@@ -29,7 +29,7 @@ func (f *File) Apply(ctx context.Context, before *idbdump.Database, edit idbdump
 		return err
 	}
 	if len(before.Damage) > 0 {
-		return errors.New("the file is damaged, and writing to it could lose more; export it, and restore the dump into a fresh file")
+		return fault.Errorf(driver.ErrNeedsFreshStore, "the file is damaged, and writing to it could lose more. Save it as a dump, and load that into a fresh file")
 	}
 	if edit.From != edit.To || slices.ContainsFunc(edit.Stores, func(s idbdump.StoreEdit) bool { return s.Create != nil || s.Drop }) {
 		return fault.Errorf(idbdump.ErrUsage, "the version and the tables of a mobile file are never changed")

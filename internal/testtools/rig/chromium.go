@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -39,7 +40,7 @@ var ErrNotInstalled = errors.New("is not installed")
 
 // ChromiumInstalled fails if there is no browser of that family.
 func ChromiumInstalled() error {
-	if program, _ := browsers.For(""); program == "" {
+	if program, _ := browsers.ProgramFor(os.Getenv, ""); program == "" {
 		return fmt.Errorf("chromium %w", ErrNotInstalled)
 	}
 	return nil
@@ -58,7 +59,7 @@ func StartChromium(ctx context.Context, site *Site, userData string, format Form
 	if err := ChromiumInstalled(); err != nil {
 		return nil, err
 	}
-	program, _ := browsers.For("")
+	program, _ := browsers.ProgramFor(os.Getenv, "")
 	stage := map[Format]string{LevelDB: "UseLevelDbOnly", SQLite: "UseSqliteForNewStores"}[format]
 	temp, removeTemp, err := files.Scratch("")
 	if err != nil {
