@@ -53,4 +53,4 @@ func withAdvice(message string, err error) string {
 }
 
 // describeError words an error for the user: what happened, and then what to do.
-func describeError(err error) string { return withAdvice(joined(err), err) }
+func describeError(err error) string { return withAdvice(oneLine(err), err) }

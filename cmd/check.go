@@ -9,79 +9,81 @@ import (
 	"recached/inspect"
 )
 
-func (a *app) check() *cobra.Command {
-	var (
-		s      sources
-		o      serverOptions
-		policy policyOptions
-	)
+func (a *app) checkCommand() *cobra.Command {
+	source := newSourceFlags()
+	var server serverFlags
 	command := &cobra.Command{
 		Use:   "check [SOURCE]",
-		Short: "Find what is wrong, and the command that mends it",
-		Long: `Look for every known way in which a cache goes wrong. Each finding has an id, a
-severity, whether the rows prove it, those rows, what the app's user would
-notice, and the command that mends it.
+		Short: "Find what is wrong, and the command that repairs it",
+		Long: `Look for every known way in which a cache goes wrong. Each finding says what
+happened, what the app's user will notice, which rows show it, and what to do.
+A finding is marked "not certain" if the rows only suggest it.
 
-The exit code is 3 if there is a warning or an error. Findings of severity info
-also occur in a sound cache.`,
+The exit code is 3 if there is an error or a warning. Findings of severity info
+also occur in a healthy cache.
+
+"recached help findings" lists them all, and "recached help ID" explains one.`,
 		Example: `  recached check --profile ~/.config/chromium
   recached check dump.json --json
   recached check dump.json --server localhost:6379`,
 		RunE: func(command *cobra.Command, args []string) error {
-			opened, k, err := a.readKind(command.Context(), &s, args, &policy)
+			cache, err := a.load(command.Context(), source, args)
 			if err != nil {
 				return err
 			}
-			findings, err := k.findings(command.Context(), &o)
+			findings, err := cache.check(command.Context(), &server)
 			if err != nil {
 				return err
 			}
-			r := &report.Check{Header: k.head()}
-			for _, f := range findings {
-				finding := opened.withFix(f, &policy)
-				for _, row := range f.Rows {
-					finding.RowContents = append(finding.RowContents, k.describe(row))
-				}
-				r.Findings = append(r.Findings, finding)
+			r := &report.Check{Header: cache.header}
+			for _, finding := range findings {
+				r.Findings = append(r.Findings, cache.reportFinding(finding))
 			}
-			a.flagged = inspect.CountProblems(findings) > 0
+			a.foundSomething = inspect.CountProblems(findings) > 0
 			return a.show(a.out, r)
 		},
 	}
-	o.register(command)
-	s.register(command)
-	policy.register(command)
+	server.register(command)
+	source.register(command)
+	source.kinds.registerSettings(command)
 	return command
 }
 
-// withFix adds the command that mends a finding, or advice where no command works on this source.
-func (s *subject) withFix(f inspect.Finding, policy *policyOptions) report.Finding {
-	if f.AltersStores && (s.place.cdp != "" || !s.cache.Writable) {
-		f.Advice = "a page cannot add a store at this version, so close the browser and run repair on its Chromium profile. " +
-			"Elsewhere, export the cache, delete the database, let the app create it again, and restore the dump with --script"
-		return report.Finding{Finding: f}
+// reportFinding adds to a finding what its rows hold, and the commands that deal with it on this source.
+func (c *loadedCache) reportFinding(finding inspect.Finding) report.Finding {
+	r := report.Finding{Finding: finding, RowContents: make([]string, len(finding.Rows))}
+	for i, row := range finding.Rows {
+		r.RowContents[i] = c.describeRow(row)
 	}
-	return report.Finding{Finding: f, Fix: s.fix(f.Run, policy)}
+	goesThroughAPage := c.from.location.cdp != "" || !c.from.cache.Writable
+	if finding.AltersStores && goesThroughAPage {
+		r.Advice = "A page cannot add an object store without raising the database's version. " +
+			"For Chromium, close the browser and run `recached repair` on its profile. For other browsers, " +
+			"export the cache, delete the database, let the app create it again, and restore the dump with --script."
+		return r
+	}
+	if len(finding.Next) > 0 {
+		r.Fix = c.fixCommand(finding)
+	}
+	return r
 }
 
-// fix returns the command line for a finding's mend, in a form that works on this source.
-func (s *subject) fix(run []string, policy *policyOptions) string {
-	if run == nil {
-		return ""
+// fixCommand returns the command for the first thing to do about a finding, or "" if no one command deals with it.
+func (c *loadedCache) fixCommand(finding inspect.Finding) string {
+	at := c.from.at.args()
+	switch finding.Next[0] {
+	case inspect.ActionRepair:
+		var fix []string
+		if finding.Remedy == inspect.ByName {
+			fix = []string{"--fix", finding.ID}
+		}
+		return c.from.changeCommand("repair", slices.Concat(fix, at, c.kind.givenSettings())...)
+	case inspect.ActionMigrate:
+		return c.from.changeCommand("migrate", at...)
+	case inspect.ActionCompact:
+		return c.from.changeCommand("compact", at...)
+	case inspect.ActionExport:
+		return c.from.command("export", append([]string{"-o", "readable.json"}, at...)...)
 	}
-	flags := slices.Concat(run[1:], s.clockFlags())
-	if run[0] == "repair" {
-		flags = append(flags, policy.given()...)
-	}
-	if run[0] != "export" && len(s.db.Problems()) > 0 {
-		flags = append(flags, "--drop-unreadable")
-	}
-	switch {
-	case s.cache.Writable || run[0] == "export":
-	case s.cache.Origin == "":
-		flags = append(flags, "-o", "mended.json")
-	default:
-		flags = append(flags, "--script")
-	}
-	return s.command(run[0], flags...)
+	return ""
 }

@@ -6,33 +6,39 @@ import (
 	"recached/migrate"
 )
 
-func (a *app) clear() *cobra.Command {
-	var wal, outbox bool
+func (a *app) clearCommand() *cobra.Command {
+	var log, outbox bool
 	command := &cobra.Command{
 		Use:   "clear [TARGET]",
-		Short: "Empty the log and the outbox",
-		Long: `Do what clearPersistence() does: erase every key and every pending write, and keep
-meta and the database. The plan counts the writes that will never be sent. They
-stay in the backup, so give --no-backup if the data must be gone.
+		Short: "Erase every key and every pending write",
+		Long: `Erase every key and every pending write, as the SDK's clearPersistence() does. The
+database itself and the client id stay. The plan says how many writes will never
+be sent. They remain in the backup, so add --no-backup if the data must be gone.
 
---wal or --outbox clears only that one. With =false, it spares that one.`,
+--wal clears only the log, which holds the keys. --outbox clears only the pending
+writes. --wal=false and --outbox=false each clear only the other.`,
 		Example: `  recached clear --cdp 9222
   recached clear --profile ~/.config/chromium --outbox`,
 	}
-	command.Flags().BoolVar(&wal, "wal", false, "clear only the log")
+	command.Flags().BoolVar(&log, "wal", false, "clear only the log")
 	command.Flags().BoolVar(&outbox, "outbox", false, "clear only the outbox")
-	plan := func(target *subject, options migrate.Options) (*migrate.Plan, error) {
-		if !wal && !outbox { // neither is chosen, so each is cleared unless its flag was given as false
-			wal = !command.Flags().Changed("wal")
+	c := newChange()
+	c.plan = func(target *input, options migrate.Options) (*migrate.Plan, error) {
+		if !log && !outbox { // neither was chosen, so each is cleared unless its flag was given as false
+			log = !command.Flags().Changed("wal")
 			outbox = !command.Flags().Changed("outbox")
 		}
-		if !wal && !outbox {
-			return nil, usage("--wal=false and --outbox=false leave nothing to clear")
+		if !log && !outbox {
+			return nil, usageError("--wal=false and --outbox=false leave nothing to clear")
 		}
-		if err := target.mustReplay("clear"); err != nil {
+		k, err := target.kind()
+		if err != nil {
 			return nil, err
 		}
-		return migrate.Clear(target.db, options, wal, outbox)
+		if k.clear == nil {
+			return nil, k.refuse("clear")
+		}
+		return k.clear(target.db, options, log, outbox)
 	}
-	return a.changeCommand(&change{plan: plan}, command)
+	return a.asChange(c, command)
 }

@@ -7,49 +7,53 @@ import (
 	"io"
 	"strings"
 
-	"recached/cmd/internal/report"
 	"recached/cmd/internal/view"
 )
 
-func (a *app) interactive() bool { return view.IsTerminal(a.in) && view.IsTerminal(a.err) }
+// canAsk reports whether a person is there to see a question and answer it.
+func (a *app) canAsk() bool { return view.IsTerminal(a.in) && view.IsTerminal(a.err) }
 
-// hasConsent takes --yes only for a target that the user named.
-func (c *change) hasConsent(target *subject) bool { return c.yes && target.place != (place{}) }
+// hasConsent counts --yes only if the user named the target, so that a script never changes whatever a search finds.
+func (c *plannedChange) hasConsent() bool { return c.yes && c.target.location.isNamed() }
 
-func (a *app) consent(ctx context.Context, c *change, target *subject, r *report.Change) error {
-	if c.hasConsent(target) {
+// getConsent returns nil if the user agrees to the plan, by --yes or by answering a question.
+func (a *app) getConsent(ctx context.Context, c *plannedChange) error {
+	if c.hasConsent() {
 		return nil
 	}
-	if a.interactive() && (!a.printsText() || !view.IsTerminal(a.out)) { // the user has not seen it
-		if err := a.showPlan(a.err, r); err != nil {
+	if !a.canAsk() {
+		if !a.printsText() {
+			_ = a.show(a.out, c.report) // if this fails, the error below still matters more
+		}
+		return usageError("nothing was changed. Add --yes to carry out this plan.")
+	}
+	planIsOnScreen := a.printsText() && view.IsTerminal(a.out)
+	if !planIsOnScreen {
+		if err := a.showPlan(a.err, c.report); err != nil {
 			return err
 		}
 	}
-	if !a.interactive() {
-		if !a.printsText() {
-			_ = a.show(a.out, r) // the error below matters more
-		}
-		return usage("nothing was changed; give --yes to carry out this plan")
-	}
 	fmt.Fprint(a.err, "\nGo ahead? [y/N] ")
-	switch answer, err := readLine(ctx, a.in); {
-	case err != nil:
+	answer, err := readAnswer(ctx, a.in)
+	if err != nil {
 		fmt.Fprintln(a.err)
 		return err
-	case answer != "y" && answer != "yes":
-		return usage("nothing was changed")
+	}
+	if answer != "y" && answer != "yes" {
+		return usageError("nothing was changed")
 	}
 	return nil
 }
 
-func readLine(ctx context.Context, in io.Reader) (string, error) {
-	line := make(chan string, 1)
+// readAnswer reads one line, in lower case. It gives up on Ctrl-C, which does not end a read of a terminal.
+func readAnswer(ctx context.Context, in io.Reader) (string, error) {
+	answer := make(chan string, 1)
 	go func() {
-		text, _ := bufio.NewReader(in).ReadString('\n') // the end of input is a no
-		line <- strings.ToLower(strings.TrimSpace(text))
+		line, _ := bufio.NewReader(in).ReadString('\n') // the end of input counts as no
+		answer <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {
-	case text := <-line:
+	case text := <-answer:
 		return text, nil
 	case <-ctx.Done():
 		return "", ctx.Err()

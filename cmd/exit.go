@@ -10,16 +10,16 @@ import (
 	"recached/internal/fault"
 )
 
-// Exit codes.
+// The exit codes, which exitHelp explains.
 const (
-	exitDone        = 0
-	exitFailed      = 1
-	exitUsage       = 2
-	exitFlagged     = 3
-	exitMissing     = 4
-	exitBusy        = 5
-	exitUnconfirmed = 6
-	exitInterrupted = 130
+	exitDone           = 0
+	exitFailed         = 1
+	exitUsage          = 2
+	exitFoundSomething = 3
+	exitNoCache        = 4
+	exitBusy           = 5
+	exitUnconfirmed    = 6
+	exitInterrupted    = 130
 )
 
 const exitHelp = `Exit codes:
@@ -33,7 +33,10 @@ const exitHelp = `Exit codes:
     6    a change may have been applied; the message says how to find out
     130  interrupted; nothing was changed`
 
-func usage(format string, args ...any) error { return fault.Errorf(idbdump.ErrUsage, format, args...) }
+// usageError returns an error that ends the program with exit code 2.
+func usageError(format string, args ...any) error {
+	return fault.Errorf(idbdump.ErrUsage, format, args...)
+}
 
 func exitCode(err error) int {
 	switch {
@@ -46,41 +49,51 @@ func exitCode(err error) int {
 	case errors.Is(err, idbdump.ErrBusy):
 		return exitBusy
 	case errors.Is(err, idbdump.ErrMissing):
-		return exitMissing
+		return exitNoCache
 	}
 	return exitFailed
 }
 
 // fail prints an error, and returns its exit code.
 func (a *app) fail(err error, args []string) int {
-	f := &report.Failure{Message: describeError(err), ExitCode: exitCode(err)}
-	if listed, ok := errors.AsType[*fault.Listed](err); ok {
-		f.Message, f.Details = withAdvice(listed.Head.Error(), err), listed.Items
-	}
-	if unknown, ok := errors.AsType[*unconfirmedError](err); ok {
-		f.Message = joined(unknown.error) + ". It is not known whether the change was applied. " + unknown.advice
-		f.Next = unknown.command
-	}
-	switch {
-	case !a.started:
+	failure := failureReport(err)
+	if !a.commandStarted {
+		// cobra has rejected the command line. Its message can have several lines.
 		a.chooseFormatFrom(args)
-		f.Message, f.ExitCode = strings.Join(strings.Fields(f.Message), " ")+"; see `recached --help`", exitUsage
-	case f.ExitCode == exitInterrupted:
-		f.Message = "interrupted; nothing was changed"
+		failure.Message = strings.Join(strings.Fields(failure.Message), " ") + "; see `recached --help`"
+		failure.ExitCode = exitUsage
 	}
-	_ = a.show(a.err, f) // there is nowhere left to report a failure
-	return f.ExitCode
+	_ = a.show(a.err, failure) // if standard error fails, there is nowhere left to say so
+	return failure.ExitCode
 }
 
-// joined puts the errors of an errors.Join on one line.
-func joined(err error) string {
-	several, ok := err.(interface{ Unwrap() []error })
-	if !ok || err.Error() != errors.Join(several.Unwrap()...).Error() {
+func failureReport(err error) *report.Failure {
+	failure := &report.Failure{Message: describeError(err), ExitCode: exitCode(err)}
+	if listed, hasList := errors.AsType[*fault.Listed](err); hasList {
+		failure.Message = withAdvice(listed.Head.Error(), err)
+		failure.Details = listed.Items
+	}
+	if unconfirmed, isUnconfirmed := errors.AsType[*unconfirmedError](err); isUnconfirmed {
+		failure.Message = oneLine(unconfirmed.error) + ". It is not known whether the change was applied. " +
+			unconfirmed.advice
+		failure.Next = unconfirmed.command
+	}
+	if failure.ExitCode == exitInterrupted {
+		failure.Message = "interrupted; nothing was changed"
+	}
+	return failure
+}
+
+// oneLine returns an error's message. If the error comes from [errors.Join], which puts each part on
+// a line of its own, it separates the parts with semicolons.
+func oneLine(err error) string {
+	several, hasParts := err.(interface{ Unwrap() []error })
+	if !hasParts || err.Error() != errors.Join(several.Unwrap()...).Error() {
 		return err.Error()
 	}
 	var parts []string
 	for _, part := range several.Unwrap() {
-		parts = append(parts, joined(part))
+		parts = append(parts, oneLine(part))
 	}
 	return strings.Join(parts, "; ")
 }

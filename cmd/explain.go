@@ -2,47 +2,47 @@ package cmd
 
 import "github.com/spf13/cobra"
 
-type explainOptions struct {
-	serverOptions
+type explainFlags struct {
+	serverFlags
 	key, sdk string
 }
 
-func (a *app) explain() *cobra.Command {
-	var (
-		s      sources
-		o      explainOptions
-		policy policyOptions
-	)
+func (a *app) explainCommand() *cobra.Command {
+	source := newSourceFlags()
+	var flags explainFlags
 	command := &cobra.Command{
 		Use:   "explain [SOURCE]",
-		Short: "Explain a load and a reconnect, or why a key has its value",
-		Long: `Go through the SDK's start-up steps on this cache, and say what the server would
-do with each pending write. Whatever the load would destroy comes first.
+		Short: "Forecast a reload and a reconnect, or say why a key has its value",
+		Long: `Forecast what the SDK will do with this cache at the next reload, step by step,
+and what the server will do with each pending write. If the reload would destroy
+anything, that comes first.
 
-With --key, show every row that touched the key and the value after each, or why
-the key is missing. With --live-query and the server's state, show which keys
-the reconnect replaces, removes or leaves. The server is only read.
+With --key, show every log row that changed the key and the value after each, or
+why the key is missing.
 
-For a HoldSend outbox, say what the next flush does with each item.`,
+With --live-query and --server or --server-state, also show which keys the
+server's answer will replace, remove or leave. The server is only read.
+
+For a HoldSend outbox, say what the next attempt to send will do with each item.`,
 		Example: `  recached explain dump.json
   recached explain dump.json --key draft
   recached explain --cdp 9222 --server localhost:6379 --live-query 'todo:*'`,
 		RunE: func(command *cobra.Command, args []string) error {
-			_, k, err := a.readKind(command.Context(), &s, args, &policy)
+			cache, err := a.load(command.Context(), source, args)
 			if err != nil {
 				return err
 			}
-			r, err := k.explain(command.Context(), &o)
+			r, err := cache.explain(command.Context(), cache.header, &flags)
 			if err != nil {
 				return err
 			}
 			return a.show(a.out, r)
 		},
 	}
-	command.Flags().StringVar(&o.key, "key", "", "explain one `key`")
-	command.Flags().StringVar(&o.sdk, "sdk", "", "the app's SDK `version`, if not the one that the rows suggest")
-	o.register(command)
-	s.register(command)
-	policy.register(command)
+	command.Flags().StringVar(&flags.key, "key", "", "explain one `key`")
+	command.Flags().StringVar(&flags.sdk, "sdk", "", "the app's SDK `version`, in place of a guess from the rows")
+	flags.register(command)
+	source.register(command)
+	source.kinds.registerSettings(command)
 	return command
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,107 +15,125 @@ import (
 	"recached/replay"
 )
 
-type exportOptions struct {
+type exportFlags struct {
+	*sourceFlags
 	output         string
 	script, redact bool
 	keep           []string
 }
 
-func (a *app) export() *cobra.Command {
-	var (
-		s sources
-		o exportOptions
-	)
+func (a *app) exportCommand() *cobra.Command {
+	flags := &exportFlags{sourceFlags: newSourceFlags()}
 	command := &cobra.Command{
 		Use:   "export [SOURCE]",
 		Short: "Save a cache as a dump file",
-		Long: `Write every row as a dump, which all other commands read. With --database, it
-saves any other IndexedDB database of plain data. A row that cannot be read is
-named in the dump, and on standard error.
+		Long: `Save every row in a JSON file, called a dump, which all the other commands can
+read. With --database, it saves any other IndexedDB database of plain data. If a
+row cannot be read, both the dump and standard error say so.
 
---script prints a script to paste into any browser's console, which downloads
-the dump there. It only reads, and sends nothing anywhere.
+--script prints a script to paste into the console of any browser, on a page of
+the app. It downloads the dump there. It only reads, and sends nothing anywhere.
 
---redact replaces keys, fields, members, values and the origin, for a public bug
-report. Types, order, times, sessions, wire ids and which things are equal still
-show.`,
+--redact makes a dump for a public bug report. It replaces keys, fields, members,
+values and the origin. It keeps types, order, times, tab ids and wire ids, and
+values that were equal stay equal.`,
 		Example: `  recached export --profile ~/.config/chromium -o dump.json
   recached export --script > capture.js
   recached export dump.json --redact --keep 'config:*' -o public.json`,
-		RunE: func(command *cobra.Command, args []string) error { return a.runExport(command.Context(), &s, &o, args) },
+		RunE: func(command *cobra.Command, args []string) error {
+			switch {
+			case len(flags.keep) > 0 && !flags.redact:
+				return usageError("--keep works only with --redact")
+			case flags.script:
+				return a.exportScript(flags, args)
+			}
+			return a.exportDump(command.Context(), flags, args)
+		},
 	}
-	command.Flags().StringVarP(&o.output, "output", "o", "", "write to `file`, not to standard output")
-	command.Flags().BoolVar(&o.script, "script", false, "print a script that downloads a dump in a browser")
-	command.Flags().BoolVar(&o.redact, "redact", false, "replace everything that users wrote")
-	command.Flags().StringArrayVar(&o.keep, "keep", nil, "with --redact, spare the keys that match `GLOB`; may be repeated")
-	s.register(command)
+	command.Flags().StringVarP(&flags.output, "output", "o", "", "write to `file`, not to standard output")
+	command.Flags().BoolVar(&flags.script, "script", false, "print a script that downloads a dump in a browser")
+	command.Flags().BoolVar(&flags.redact, "redact", false, "replace everything that users wrote")
+	command.Flags().StringArrayVar(&flags.keep, "keep", nil,
+		"with --redact, leave the keys that match `GLOB` as they are; may be repeated")
+	flags.register(command)
 	return command
 }
 
-func (a *app) runExport(ctx context.Context, s *sources, o *exportOptions, args []string) error {
-	switch {
-	case len(o.keep) > 0 && !o.redact:
-		return usage("--keep goes with --redact")
-	case o.script && (o.redact || len(args)+len(s.flagged) > 0):
-		return usage("--script reads the page that it is pasted into, so it takes no source; redact the dump that it downloads")
-	case o.script:
-		script, err := a.writeScript(o.output, source.ExportScript(cmp.Or(s.database, replay.Name)))
-		if err != nil || a.printsText() {
-			return err
-		}
-		return a.show(a.out, &script)
+func (a *app) exportScript(flags *exportFlags, args []string) error {
+	if flags.redact || len(args) > 0 || len(flags.fromFlags) > 0 {
+		return usageError("--script reads the page that it is pasted into, so it takes no source and no --redact. " +
+			"You can redact the dump that it downloads.")
 	}
-	places, err := s.places(args, 1)
-	if err != nil {
+	script, err := a.writeScript(flags.output, source.ExportScript(cmp.Or(flags.database, replay.Name)))
+	if err != nil || a.printsText() {
 		return err
 	}
-	opened, err := a.open(ctx, s, places[0], nil)
-	if err != nil {
-		return err
-	}
-	db := opened.cache.Captured(opened.db)
-	if o.redact {
-		if db, err = a.redacted(ctx, opened, o.keep); err != nil {
-			return err
-		}
-	}
-	if isStdout(o.output) {
-		a.unguard()
-	}
-	if err := a.writeDump(o.output, db); err != nil {
-		return err
-	}
-	r := &report.Export{Unknown: opened.db.Problems()}
-	r.Rows, _ = db.Size()
-	if r.Complete = len(r.Unknown) == 0; !isStdout(o.output) {
-		r.Output = o.output
-		return a.show(a.out, r)
-	}
-	return a.showText(a.err, r)
+	return a.show(a.out, &script)
 }
 
-// redacted also checks the copy, since a finding that depends on a secret value can be lost with it.
-func (a *app) redacted(ctx context.Context, opened *subject, keep []string) (*idbdump.Database, error) {
-	findings := func(db *idbdump.Database) (kind, []string, error) {
-		k, err := (&subject{opened.sources, opened.place, opened.cache, db}).kindAt(opened.clock.at(opened.db), nil)
-		if err != nil {
-			return nil, nil, usage("--redact must know what rows mean: %s", err.Error())
-		}
-		found, err := k.findings(ctx, &serverOptions{outboxCap: replay.OutboxCap})
-		var ids []string
-		for _, f := range found {
-			ids = append(ids, fmt.Sprintf("%s (%s)", f.ID, f.Severity))
-		}
-		return k, ids, err
+func (a *app) exportDump(ctx context.Context, flags *exportFlags, args []string) error {
+	where, err := flags.location(args)
+	if err != nil {
+		return err
 	}
-	k, before, err := findings(opened.cache.Captured(opened.db))
+	in, err := a.read(ctx, flags.sourceFlags, where, nil)
+	if err != nil {
+		return err
+	}
+	in.db = in.cache.Captured(in.db)
+	dump := in.db
+	if flags.redact {
+		dump, err = a.redact(ctx, *in, flags.keep)
+		if err != nil {
+			return err
+		}
+	}
+	if err := a.writeDump(flags.output, dump); err != nil {
+		return err
+	}
+	unknown := in.db.Problems()
+	r := &report.Export{Complete: len(unknown) == 0, Unknown: unknown}
+	r.Rows, _ = dump.Size()
+	if isStdout(flags.output) {
+		return a.showText(a.err, r)
+	}
+	r.Output = flags.output
+	return a.show(a.out, r)
+}
+
+// redact returns a redacted copy of the database. It warns if check finds something else in the copy,
+// which can happen when a finding depends on a value that was replaced.
+func (a *app) redact(ctx context.Context, in input, keep []string) (*idbdump.Database, error) {
+	at := in.at.resolve(time.Now(), in.db)
+	original, err := in.load(at)
+	if err != nil {
+		return nil, usageError("--redact must know what the rows mean, but %s", err.Error())
+	}
+	before, err := findingNames(ctx, original)
 	if err != nil {
 		return nil, err
 	}
-	db := k.redacted(keep)
-	_, after, err := findings(db)
-	if err == nil && !slices.Equal(before, after) {
-		a.warn("check finds %v in the redacted dump, and %v in the cache itself; say so in your report", after, before)
+	in.db = original.redact(keep)
+	redacted, err := in.load(at)
+	if err != nil {
+		return nil, usageError("the redacted dump would be of no use: %s", err.Error())
 	}
-	return db, err
+	after, err := findingNames(ctx, redacted)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Equal(before, after) {
+		a.warn("redacting changed the findings: the cache has %v, and the redacted dump has %v. "+
+			"Mention that in your bug report.", before, after)
+	}
+	return in.db, nil
+}
+
+func findingNames(ctx context.Context, cache *loadedCache) ([]string, error) {
+	findings, err := cache.check(ctx, &serverFlags{outboxCap: replay.OutboxCap})
+	var names []string
+	for _, finding := range findings {
+		names = append(names, fmt.Sprintf("%s (%s)", finding.ID, finding.Severity))
+	}
+	return names, err
 }

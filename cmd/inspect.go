@@ -7,53 +7,54 @@ import (
 )
 
 // A keyFilter is the --key flag of the commands that list rows.
-type keyFilter struct{ key string }
+type keyFilter struct{ pattern string }
 
 func (f *keyFilter) register(command *cobra.Command) {
-	command.Flags().StringVar(&f.key, "key", "", "only the keys that match `GLOB`, in which * is any run of bytes and ? is one")
+	command.Flags().StringVar(&f.pattern, "key", "",
+		"show only the keys that match `GLOB`, in which * is any text and ? is one byte")
 }
 
-func (f *keyFilter) matches(key string) bool { return f.key == "" || replay.Match(f.key, key) }
+func (f *keyFilter) matches(key string) bool { return f.pattern == "" || replay.Match(f.pattern, key) }
 
-type inspectOptions struct {
+type inspectFlags struct {
 	keyFilter
-	wal, sessions bool
+	log, tabs bool
 }
 
-func (a *app) inspect() *cobra.Command {
-	var (
-		s      sources
-		o      inspectOptions
-		policy policyOptions
-	)
+func (a *app) inspectCommand() *cobra.Command {
+	source := newSourceFlags()
+	var flags inspectFlags
 	command := &cobra.Command{
 		Use:   "inspect [SOURCE]",
-		Short: "Show a verdict, a summary and the pending writes",
-		Long: `Show a one-line verdict, a summary, and the pending writes in the order in which
-they would be sent. A write has an age only where a log row shows it. SERVER
-says what a server that has not seen the write would do with it.
+		Short: "Show the writes that wait for the server, and any problem",
+		Long: `Show the worst problem with a cache, a summary of what it holds, and its pending
+writes in the order in which the app will send them. Start here.
 
-For a HoldSend outbox, it lists the items and, in a running browser, who holds
-the sender lock.`,
+The SERVER column is a forecast. It says what a server would do with the write,
+supposing that it has not received it before. A write's age is shown only if the
+log still has the row that was saved with it.
+
+For a HoldSend outbox, it lists the items. In a running browser, it also shows
+which tab is sending.`,
 		Example: `  recached inspect --profile ~/.config/chromium
   recached inspect --cdp 9222 --wal --key 'todo:*'
   recached inspect dump.json --sessions`,
 		RunE: func(command *cobra.Command, args []string) error {
-			_, k, err := a.readKind(command.Context(), &s, args, &policy)
+			cache, err := a.load(command.Context(), source, args)
 			if err != nil {
 				return err
 			}
-			r, err := k.inspect(&o)
+			r, err := cache.inspect(cache.header, &flags)
 			if err != nil {
 				return err
 			}
 			return a.show(a.out, r)
 		},
 	}
-	command.Flags().BoolVar(&o.wal, "wal", false, "list the log")
-	command.Flags().BoolVar(&o.sessions, "sessions", false, "draw each tab as a lane over time")
-	o.register(command)
-	s.register(command)
-	policy.register(command)
+	command.Flags().BoolVar(&flags.log, "wal", false, "list the rows of the log")
+	command.Flags().BoolVar(&flags.tabs, "sessions", false, "draw a timeline of when each tab wrote")
+	flags.register(command)
+	source.register(command)
+	source.kinds.registerSettings(command)
 	return command
 }

@@ -9,32 +9,35 @@ import (
 	"recached/replay"
 )
 
-// warnOfInterruptions prints what killed changes have left, with the commands that bring the old rows back.
+// warnOfInterruptions warns of each earlier change that was killed part-way,
+// and prints the commands that bring back the rows from before it.
 func (a *app) warnOfInterruptions(found *source.Found) {
-	for _, i := range found.Interruptions {
-		commands := restoreCommands(i)
-		a.warn("%s", i.Warning)
+	const label = "Old rows: "
+	for _, interruption := range found.Interruptions {
+		commands := restoreCommands(interruption)
+		a.warn("%s", interruption.Warning)
 		p := a.printer(a.err)
 		for _, command := range commands {
-			p.Labelled(view.Faint, "Old rows: ", view.Code, command)
+			p.Labelled(view.Faint, label, view.Code, command)
 		}
 		_ = p.Flush() // if standard error fails, there is nowhere left to say so
-		// A program that reads the JSON needs the commands too.
-		whole := strings.Join(slices.Concat([]string{i.Warning}, commands), "\nOld rows: ")
-		a.warned = append(a.warned, whole)
+
+		// The caches' own warnings go into the JSON, and a program that reads it needs the commands too.
+		withCommands := strings.Join(slices.Concat([]string{interruption.Warning}, commands), "\n"+label)
+		a.printedWarnings = append(a.printedWarnings, withCommands)
 		for _, cache := range found.Caches {
-			if at := slices.Index(cache.Warnings, i.Warning); at >= 0 {
-				cache.Warnings[at] = whole
+			if i := slices.Index(cache.Warnings, interruption.Warning); i >= 0 {
+				cache.Warnings[i] = withCommands
 			}
 		}
 	}
 }
 
-func restoreCommands(i source.Interruption) (commands []string) {
-	for _, restore := range i.Restores {
-		words := []string{"recached", "restore", i.Target, "--from", restore.From}
-		if i.Label != "" {
-			words = append(words, "--origin", i.Label)
+func restoreCommands(interruption source.Interruption) (commands []string) {
+	for _, restore := range interruption.Restores {
+		words := []string{"recached", "restore", interruption.Target, "--from", restore.From}
+		if interruption.Label != "" {
+			words = append(words, "--origin", interruption.Label)
 		}
 		if restore.Database != replay.Name {
 			words = append(words, "--database", restore.Database)

@@ -2,84 +2,130 @@ package cmd
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"recached/cmd/internal/report"
 	"recached/idbdump"
 	"recached/inspect"
-	"recached/inspect/holdsend"
-	"recached/internal/fault"
 	"recached/migrate"
-	"recached/replay"
 )
 
-// A kind is one sort of cache. It is the only place where the commands tell the sorts apart.
-type kind interface {
-	head() report.Header
-	pending() int
-	// replayed fails for a cache that has no keys to replay, with the reason.
-	replayed(verb string) (*replay.Cache, error)
-	inspect(o *inspectOptions) (report.Report, error)
-	explain(ctx context.Context, o *explainOptions) (report.Report, error)
-	findings(ctx context.Context, o *serverOptions) ([]inspect.Finding, error)
-	describe(row inspect.Evidence) string
-	// diff takes a cache of the same kind.
-	diff(other kind) inspect.Difference
-	redacted(keep []string) *idbdump.Database
-	recover(remnants []idbdump.Remnant) *migrate.Recovery
-	repair(options migrate.Options, o *repairOptions) (*migrate.Plan, error)
-	restoreInto(target *idbdump.Database, options migrate.Options, discardNewer bool) (*migrate.Plan, error)
-}
-
-// kindAt interprets the subject at a time. policy may be nil for the defaults.
-func (s *subject) kindAt(at time.Time, policy *policyOptions) (kind, error) {
-	switch {
-	case holdsend.Holds(s.db):
-		return &holdsendKind{s, holdsend.Load(s.db, at, policy.get()), policy}, nil
-	case replay.IsCache(s.db):
-		return &recachedKind{s, replay.Load(s.db, at)}, nil
-	}
-	return nil, fault.Errorf(idbdump.ErrMissing, "the database %q is no Recached cache and no HoldSend outbox; export can still save it, and restore load it", s.db.Name)
-}
-
-func (s *subject) kind(policy *policyOptions) (kind, error) {
-	return s.kindAt(s.clock.at(s.db), policy)
-}
-
-// readKind reads a command's one source, and interprets it.
-func (a *app) readKind(ctx context.Context, s *sources, args []string, policy *policyOptions) (*subject, kind, error) {
-	opened, err := a.read(ctx, s, args)
-	if err != nil {
-		return nil, nil, err
-	}
-	a.progress.Step("Replaying")
-	k, err := opened.kind(policy)
-	return opened, k, err
-}
-
-func (s *subject) newHead(kind string, at time.Time, unknown []string) report.Header {
-	return report.Header{
-		Kind: kind, Origin: s.cache.Origin, Partition: s.cache.Partition, Database: s.db.Name, Storage: s.cache.Format, DiskBytes: s.cache.DiskBytes,
-		At: at, Complete: len(unknown) == 0, Unknown: unknown, Warnings: s.cache.Warnings,
+// newKinds is the table of the kinds of cache. A database belongs to the first kind that recognises it.
+// Each command gets a table of its own, because a kind keeps the values of its flags.
+func newKinds() kinds {
+	return kinds{
+		holdSendKind(),
+		mobileKind(),
+		browserKind(),
 	}
 }
 
-// clockFlags repeats --at in a suggested command.
-func (s *subject) clockFlags() []string {
-	if s.clock.typed == "" {
+// A kind says how one kind of cache is recognised, read, checked and changed.
+// The commands go through it, and never test which kind they have.
+type kind struct {
+	// name is the "kind" in JSON. Caches whose kinds have the same name can be compared with each other.
+	name string
+	// title names the kind in a message, such as "a mobile cache".
+	title string
+
+	recognises func(*idbdump.Database) bool
+	// anyName is true if each app chooses the database's name, so that the search must go by its content.
+	anyName bool
+	// localStorageSuffixes are the endings of the names of the localStorage items that belong to the cache.
+	localStorageSuffixes []string
+	// settings are flags for what the app is configured with and the rows cannot show. It may be nil.
+	settings *pflag.FlagSet
+
+	// load works out what the rows mean at a time.
+	load func(from *input, at time.Time) contents
+	// warning returns what the user must know before anything else about a database, or "". It may be nil.
+	warning func(*idbdump.Database) string
+	// findings documents what the kind's check can report.
+	findings []inspect.Definition
+
+	repair  func(*idbdump.Database, migrate.Options, *repairFlags) (*migrate.Plan, error)
+	restore func(target, dump *idbdump.Database, options migrate.Options, discardNewer bool) (*migrate.Plan, error)
+	// compact, upgrade and clear are nil where they do not apply.
+	compact, upgrade func(*idbdump.Database, migrate.Options) (*migrate.Plan, error)
+	clear            func(db *idbdump.Database, options migrate.Options, keys, outbox bool) (*migrate.Plan, error)
+	// whyNot explains why a command or a flag does not apply to this kind, and what to use in its place.
+	whyNot string
+}
+
+// contents is what the rows of one cache mean at one time. Each kind has its own implementation.
+type contents interface {
+	// unknown lists the reasons why the rows are not fully understood.
+	unknown() []string
+	// pendingCount is how many writes still wait for the server.
+	pendingCount() int
+	// describeRow says in a few words what a row holds.
+	describeRow(inspect.Evidence) string
+
+	inspect(report.Header, *inspectFlags) (report.Report, error)
+	replay(report.Header, *keyFilter) (report.Report, error)
+	explain(context.Context, report.Header, *explainFlags) (report.Report, error)
+	check(context.Context, *serverFlags) ([]inspect.Finding, error)
+	// diff takes the contents of a cache whose kind has the same name.
+	diff(other contents) inspect.Difference
+	redact(keep []string) *idbdump.Database
+	recover(deleted []idbdump.Remnant) *migrate.Recovery
+}
+
+// refuse is the error for a command or a flag that does not apply to the kind.
+func (k *kind) refuse(what string) error {
+	return usageError("%s does not apply to %s. %s", what, k.title, k.whyNot)
+}
+
+// givenSettings repeats the settings that the user gave, as arguments for a suggested command.
+func (k *kind) givenSettings() (args []string) {
+	if k.settings == nil {
 		return nil
 	}
-	return []string{"--at", s.clock.typed}
+	k.settings.VisitAll(func(flag *pflag.Flag) {
+		if !flag.Changed {
+			return
+		}
+		value := flag.Value.String()
+		if duration, isDuration := flag.Value.(*durationFlag); isDuration {
+			value = time.Duration(*duration).String() // its own String rounds, for the help
+		}
+		args = append(args, "--"+flag.Name, value)
+	})
+	return args
 }
 
-// mustReplay fails unless the subject is a cache of keys, without the cost of replaying it.
-func (s *subject) mustReplay(verb string) error {
-	if replay.IsCache(s.db) && !holdsend.Holds(s.db) {
-		return nil
+type kinds []*kind
+
+// of returns the kind of a database, or nil if it is not a cache.
+func (all kinds) of(db *idbdump.Database) *kind {
+	for _, k := range all {
+		if k.recognises(db) {
+			return k
+		}
 	}
-	k, err := s.kind(nil)
-	if err == nil {
-		_, err = k.replayed(verb)
+	return nil
+}
+
+// recognisesUnderAnyName reports whether a database is a cache of a kind that can have any name.
+func (all kinds) recognisesUnderAnyName(db *idbdump.Database) bool {
+	return slices.ContainsFunc(all, func(k *kind) bool { return k.anyName && k.recognises(db) })
+}
+
+func (all kinds) localStorageSuffixes() []string {
+	suffixes := []string{} // nil would ask for the library's default
+	for _, k := range all {
+		suffixes = append(suffixes, k.localStorageSuffixes...)
 	}
-	return err
+	return suffixes
+}
+
+// registerSettings adds the flags of every kind to a command.
+func (all kinds) registerSettings(command *cobra.Command) {
+	for _, k := range all {
+		command.Flags().AddFlagSet(k.settings)
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"recached/cmd/internal/report"
@@ -15,134 +14,132 @@ import (
 	"recached/inspect/holdsend"
 	"recached/internal/words"
 	"recached/migrate"
-	mend "recached/migrate/holdsend"
-	"recached/replay"
+	holdsendplan "recached/migrate/holdsend"
 )
 
-// policyOptions are the flags for the settings of a HoldSend app.
-type policyOptions struct {
-	policy holdsend.Policy
-	flags  *pflag.FlagSet
-}
-
-func (o *policyOptions) register(command *cobra.Command) {
-	o.policy, o.flags = holdsend.DefaultPolicy(), pflag.NewFlagSet("", pflag.ContinueOnError)
-	p, flags := &o.policy, o.flags
-	flags.SortFlags = false
-	flags.StringVar(&p.Owner, "owner", "", "HoldSend: the signed-in `owner`")
-	flags.IntVar(&p.Attempts, "max-attempts", p.Attempts, "HoldSend: attempts before an item is stuck")
-	flags.Var((*duration)(&p.StaleClaim), "stale-claim", "HoldSend: how long a claim lasts")
-	flags.Var((*duration)(&p.ConfirmAfter), "confirm-after", "HoldSend: age at which an item needs approval")
-	flags.Var((*duration)(&p.Unreachable), "unreachable-after", "HoldSend: silence after which an item is stuck")
-	flags.Var((*duration)(&p.LongestBackoff), "max-backoff", "HoldSend: the longest delay between attempts")
-	flags.StringVar(&p.Lock, "lock-name", p.Lock, "HoldSend: the sender lock's `name`")
-	flags.StringVar(&p.SyncTag, "sync-tag", p.SyncTag, "HoldSend: the background sync's `tag`")
-	command.Flags().AddFlagSet(flags)
-}
-
-func (o *policyOptions) get() holdsend.Policy {
-	if o == nil {
-		return holdsend.DefaultPolicy()
+// holdSendKind is the outbox of the HoldSend library: one row for each HTTP request that waits to be sent.
+func holdSendKind() *kind {
+	policy := holdsend.DefaultPolicy()
+	k := &kind{
+		name:                 "holdsend",
+		title:                "a HoldSend outbox",
+		recognises:           holdsend.Holds,
+		anyName:              true,
+		localStorageSuffixes: []string{holdsend.LeaseSuffix},
+		settings:             policyFlags(&policy),
+		findings:             holdsend.Definitions(),
+		restore:              holdsendplan.Restore,
+		whyNot: "It queues HTTP requests, and has no log or keys. " +
+			"`recached inspect` lists its items, and `recached repair --drop KEY` removes one.",
 	}
-	return o.policy
+	k.load = func(from *input, at time.Time) contents {
+		return &holdSendContents{kind: k, from: from, outbox: holdsend.Load(from.db, at, policy)}
+	}
+	k.repair = func(db *idbdump.Database, options migrate.Options, flags *repairFlags) (*migrate.Plan, error) {
+		choice := holdsendplan.Choice{Choice: flags.choice, Items: flags.items, Now: options.At}
+		if options.Shared && db.Page != nil {
+			choice.Now = options.Now // a running app goes by the real time, whatever --at says
+		}
+		return holdsendplan.Repair(db, options, policy, choice)
+	}
+	return k
 }
 
-// given repeats the flags that the user set, for a suggested command.
-func (o *policyOptions) given() (flags []string) {
-	o.flags.VisitAll(func(flag *pflag.Flag) {
-		if d, isDuration := flag.Value.(*duration); flag.Changed && isDuration {
-			flags = append(flags, "--"+flag.Name, time.Duration(*d).String())
-		} else if flag.Changed {
-			flags = append(flags, "--"+flag.Name, flag.Value.String())
-		}
-	})
+// policyFlags returns the flags that set a policy. They stand for the options that the app gives to HoldSend.
+func policyFlags(policy *holdsend.Policy) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SortFlags = false
+	duration := func(value *time.Duration, name, help string) { flags.Var((*durationFlag)(value), name, help) }
+	flags.StringVar(&policy.Owner, "owner", "", "HoldSend: the `owner` who is signed in")
+	flags.IntVar(&policy.Attempts, "max-attempts", policy.Attempts, "HoldSend: attempts before an item is stuck")
+	duration(&policy.StaleClaim, "stale-claim", "HoldSend: how long a tab may hold an item while it sends it")
+	duration(&policy.ConfirmAfter, "confirm-after", "HoldSend: the age from which an item needs its author's approval")
+	duration(&policy.Unreachable, "unreachable-after", "HoldSend: the time without an answer before an item is stuck")
+	duration(&policy.LongestBackoff, "max-backoff", "HoldSend: the longest delay between attempts")
+	flags.StringVar(&policy.Lock, "lock-name", policy.Lock, "HoldSend: the `name` of the sender's Web Lock")
+	flags.StringVar(&policy.SyncTag, "sync-tag", policy.SyncTag, "HoldSend: the `tag` of its background sync")
 	return flags
 }
 
-// holdsendKind is the outbox of the HoldSend library.
-type holdsendKind struct {
-	*subject
+type holdSendContents struct {
+	kind   *kind
+	from   *input
 	outbox *holdsend.Outbox
-	policy *policyOptions
 }
 
-func (k *holdsendKind) head() report.Header {
-	return k.newHead("holdsend", k.outbox.At, k.db.Problems())
-}
-func (k *holdsendKind) pending() int { return k.outbox.Unsent() }
+func (c *holdSendContents) unknown() []string { return c.outbox.DB.Problems() }
+func (c *holdSendContents) pendingCount() int { return c.outbox.Unsent() }
 
-func (k *holdsendKind) replayed(verb string) (*replay.Cache, error) {
-	return nil, usage("%s does not apply to a HoldSend outbox, which queues HTTP requests and has no log or keys; inspect lists its items, and repair --drop removes one", verb)
+func (c *holdSendContents) items(wanted func(key string) bool) []holdsend.Item {
+	return slices.DeleteFunc(slices.Clone(c.outbox.Items), func(item holdsend.Item) bool { return !wanted(item.Key) })
 }
 
-func (k *holdsendKind) items(wanted func(key string) bool) []holdsend.Item {
-	return slices.DeleteFunc(slices.Clone(k.outbox.Items), func(item holdsend.Item) bool { return !wanted(item.Key) })
-}
-
-func (k *holdsendKind) inspect(o *inspectOptions) (report.Report, error) {
-	if o.wal || o.sessions {
-		_, err := k.replayed("--wal or --sessions")
-		return nil, err
+func (c *holdSendContents) inspect(header report.Header, flags *inspectFlags) (report.Report, error) {
+	if flags.log || flags.tabs {
+		return nil, c.kind.refuse("--wal or --sessions")
 	}
-	waiting := words.Counted(k.pending(), "item", "waits", "wait") + " to be sent"
+	waiting := words.Counted(c.pendingCount(), "item", "waits", "wait") + " to be sent"
+	checkCommand := c.from.command("check", slices.Concat(c.from.at.args(), c.kind.givenSettings())...)
 	return &report.Items{
-		Header: k.head(), Verdict: report.NewVerdict(k.outbox.Check(), waiting, k.command("check", append(k.clockFlags(), k.policy.given()...)...)),
-		Version: k.db.Version, Sender: k.outbox.Sender(), Durability: report.NewDurability(k.db), Items: k.items(o.matches), Limits: holdSendLimits,
+		Header:     header,
+		Verdict:    report.NewVerdict(c.outbox.Check(), waiting, checkCommand),
+		Version:    c.outbox.DB.Version,
+		Sender:     c.outbox.Sender(),
+		Durability: report.NewDurability(c.outbox.DB),
+		Items:      c.items(flags.matches),
+		Limits: "The stored rows cannot show items from a private window, items that the browser has evicted, " +
+			"or items from a run in which the app fell back to memory.",
 	}, nil
 }
 
-func (k *holdsendKind) explain(ctx context.Context, o *explainOptions) (report.Report, error) {
-	if _, err := k.findings(ctx, &o.serverOptions); err != nil {
-		return nil, err
-	}
-	p, owner := k.outbox.Policy, "every owner"
-	if p.Owner != "" {
-		owner = words.Quote(p.Owner)
-	}
-	items := k.items(func(key string) bool { return o.key == "" || key == o.key })
-	if o.key != "" && len(items) == 0 {
-		return nil, usage("there is no item with the key %s: it was delivered, cancelled or never stored; recover may find it", words.Quote(o.key))
-	}
-	return &report.Flush{Header: k.head(), Items: items, Policy: fmt.Sprintf(
-		"The app's policy is not stored. This assumes a flush for %s, %s, claims that last %s and confirmation after %s; flags change that.",
-		owner, words.Count(p.Attempts, "attempt"), words.Span(p.StaleClaim), words.Span(p.ConfirmAfter))}, nil
+func (c *holdSendContents) replay(report.Header, *keyFilter) (report.Report, error) {
+	return nil, c.kind.refuse("replay")
 }
 
-func (k *holdsendKind) findings(_ context.Context, o *serverOptions) ([]inspect.Finding, error) {
-	if o.url != "" || o.file != "" || len(o.liveQueries) > 0 {
-		_, err := k.replayed("A server's state")
-		return nil, err
+func (c *holdSendContents) explain(_ context.Context, header report.Header, flags *explainFlags) (report.Report, error) {
+	if flags.comparesWithServer() {
+		return nil, c.kind.refuse("a comparison with the server")
 	}
-	return k.outbox.Check(), nil
+	items := c.items(func(key string) bool { return flags.key == "" || key == flags.key })
+	if flags.key != "" && len(items) == 0 {
+		return nil, usageError("there is no item with the key %s. It was delivered, cancelled or never stored. "+
+			"`recached recover` may still find it in the browser's files.", words.Quote(flags.key))
+	}
+	return &report.Flush{Header: header, Items: items, Policy: describePolicy(c.outbox.Policy)}, nil
 }
 
-func (k *holdsendKind) describe(row inspect.Evidence) string {
-	value, _ := k.db.Get(row.Store, row.Key)
+func describePolicy(policy holdsend.Policy) string {
+	owner := "every owner"
+	if policy.Owner != "" {
+		owner = words.Quote(policy.Owner)
+	}
+	return fmt.Sprintf("The app's settings are not stored, so this forecast assumes them: it sends for %s, "+
+		"makes %s, lets a tab hold an item for %s, and asks for approval after %s. "+
+		"`recached explain --help` lists the flags that change them.",
+		owner, words.Count(policy.Attempts, "attempt"), words.Span(policy.StaleClaim), words.Span(policy.ConfirmAfter))
+}
+
+func (c *holdSendContents) check(_ context.Context, flags *serverFlags) ([]inspect.Finding, error) {
+	if flags.comparesWithServer() {
+		return nil, c.kind.refuse("a comparison with the server")
+	}
+	return c.outbox.Check(), nil
+}
+
+func (c *holdSendContents) describeRow(row inspect.Evidence) string {
+	value, _ := c.outbox.DB.Get(row.Store, row.Key)
 	fields := value.Fields()
 	return words.Command([]string{fields["kind"], fields["stuckReason"], fields["lastError"]})
 }
 
-func (k *holdsendKind) diff(other kind) inspect.Difference {
-	return holdsend.Diff(k.db, other.(*holdsendKind).db)
+func (c *holdSendContents) diff(other contents) inspect.Difference {
+	return holdsend.Diff(c.outbox.DB, other.(*holdSendContents).outbox.DB)
 }
 
-func (k *holdsendKind) redacted(keep []string) *idbdump.Database { return holdsend.Redact(k.db, keep) }
-
-func (k *holdsendKind) recover(remnants []idbdump.Remnant) *migrate.Recovery {
-	return mend.Recover(k.db, remnants)
+func (c *holdSendContents) redact(keep []string) *idbdump.Database {
+	return holdsend.Redact(c.outbox.DB, keep)
 }
 
-func (k *holdsendKind) repair(options migrate.Options, o *repairOptions) (*migrate.Plan, error) {
-	choice := mend.Choice{Choice: o.choice, Items: o.items, Now: options.At}
-	if options.Shared && k.db.Page != nil {
-		choice.Now = time.Now()
-	}
-	return mend.Repair(k.db, options, k.outbox.Policy, choice)
+func (c *holdSendContents) recover(deleted []idbdump.Remnant) *migrate.Recovery {
+	return holdsendplan.Recover(c.outbox.DB, deleted)
 }
-
-func (k *holdsendKind) restoreInto(target *idbdump.Database, options migrate.Options, discardNewer bool) (*migrate.Plan, error) {
-	return mend.Restore(target, k.db, options, discardNewer)
-}
-
-const holdSendLimits = "The stored rows cannot show items from a private window, items that the browser has evicted, " +
-	"or items that the app kept only in memory because IndexedDB had failed."

@@ -2,7 +2,10 @@ package cmd
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"recached/cmd/internal/report"
 	"recached/idbdump"
@@ -12,135 +15,150 @@ import (
 	"recached/replay"
 )
 
-// recachedKind is the cache of a Recached SDK, in a browser or on a phone.
-type recachedKind struct {
-	*subject
-	c *replay.Cache
+// recachedKind fills in what the browser's cache and the mobile one have in common.
+func recachedKind(platform replay.Platform, title string) *kind {
+	return &kind{
+		name:  "recached",
+		title: title,
+		recognises: func(db *idbdump.Database) bool {
+			return replay.PlatformOf(db) == platform && replay.IsCache(db)
+		},
+		warning:  newerSchemaWarning,
+		findings: inspect.Definitions(),
+		repair:   repairRecached,
+		restore:  migrate.Restore,
+		clear:    migrate.Clear,
+	}
 }
 
-func (k *recachedKind) head() report.Header                    { return k.newHead("recached", k.c.At, k.c.Unknown) }
-func (k *recachedKind) pending() int                           { return len(k.c.Pending) }
-func (k *recachedKind) replayed(string) (*replay.Cache, error) { return k.c, nil }
-
-func (k *recachedKind) inspect(o *inspectOptions) (report.Report, error) {
-	if k.c.Mobile && (o.wal || o.sessions) {
-		return nil, usage("a mobile cache has no log and no tabs; `recached replay` shows its keys")
+func newerSchemaWarning(db *idbdump.Database) string {
+	if !replay.HasNewerSchema(db) {
+		return ""
 	}
-	waiting := words.Counted(k.pending(), "write", "waits", "wait") + " for the server"
-	r := &report.Inspect{
-		Header: k.head(), Summary: inspect.Summarize(k.c), Durability: report.NewDurability(k.db),
-		Verdict: report.NewVerdict(inspect.Check(k.c, inspect.Options{}), waiting, k.command("check", k.clockFlags()...)),
-	}
-	r.Pending = inspect.PendingWrites(k.c, k.c.Reconnect(nil), func(w *replay.Write) bool {
-		return o.key == "" || slices.ContainsFunc(w.Keys, o.matches) || len(w.Command) > 1 && o.matches(w.Command[1])
-	})
-	if o.wal {
-		r.Log = k.logRows(o)
-	}
-	if o.sessions {
-		r.Sessions = append([]*inspect.Session{}, inspect.Sessions(k.c)...)
-		r.Timeline = timeline(k.c)
-	}
-	if !k.c.Platform().HasLog() {
-		r.KeyRows = new(len(k.c.Entries))
-	}
-	return r, nil
+	return fmt.Sprintf("the cache has schema version %d, which is newer than any that this build knows. "+
+		"It may be misread, and will not be changed. Use a newer recached.", db.Version)
 }
 
-func (k *recachedKind) logRows(o *inspectOptions) []inspect.Logged {
-	wanted := make([]bool, len(k.c.Log))
-	for key, history := range k.c.Histories() {
-		for _, i := range history {
-			wanted[i] = wanted[i] || o.matches(key)
-		}
+func repairRecached(db *idbdump.Database, options migrate.Options, flags *repairFlags) (*migrate.Plan, error) {
+	if len(flags.items) > 0 {
+		return nil, usageError("--item is only for a HoldSend outbox. To remove one pending write, use --drop.")
 	}
-	rows := []inspect.Logged{}
-	for i := range k.c.Log {
-		if o.key == "" || wanted[i] {
-			rows = append(rows, inspect.LogRow(&k.c.Log[i]))
-		}
-	}
-	return rows
+	return migrate.Repair(db, options, flags.choice)
 }
 
-func (k *recachedKind) explain(ctx context.Context, o *explainOptions) (_ report.Report, err error) {
-	sdk := k.c.SDK()
-	if o.sdk != "" {
-		if sdk, err = replay.ParseSDK(o.sdk); err != nil {
-			return nil, usage("--sdk: %w", err)
-		}
+// recachedContents has the methods of [contents] that the browser's cache and the mobile one share.
+type recachedContents struct {
+	from  *input
+	cache *replay.Cache
+}
+
+func loadRecached(from *input, at time.Time) *recachedContents {
+	return &recachedContents{from: from, cache: replay.Load(from.db, at)}
+}
+
+func (c *recachedContents) replayed() *replay.Cache { return c.cache }
+func (c *recachedContents) unknown() []string       { return c.cache.Unknown }
+func (c *recachedContents) pendingCount() int       { return len(c.cache.Pending) }
+
+// overview is the part of inspect's report that does not depend on a log.
+func (c *recachedContents) overview(header report.Header, filter *keyFilter) *report.Inspect {
+	findings := inspect.Check(c.cache, inspect.Options{})
+	waiting := words.Counted(c.pendingCount(), "write", "waits", "wait") + " for the server"
+	wanted := func(write *replay.Write) bool {
+		// A write that the server would refuse has no Keys, so its first argument is tried too.
+		return filter.pattern == "" || slices.ContainsFunc(write.Keys, filter.matches) ||
+			len(write.Command) > 1 && filter.matches(write.Command[1])
 	}
-	server, err := o.state(ctx, k.c)
+	return &report.Inspect{
+		Header:     header,
+		Verdict:    report.NewVerdict(findings, waiting, c.from.command("check", c.from.at.args()...)),
+		Summary:    inspect.Summarize(c.cache),
+		Durability: report.NewDurability(c.cache.DB),
+		Pending:    inspect.PendingWrites(c.cache, c.cache.Reconnect(nil), wanted),
+	}
+}
+
+func (c *recachedContents) replay(header report.Header, filter *keyFilter) (report.Report, error) {
+	state := c.cache.State()
+	maps.DeleteFunc(state, func(key string, _ replay.Value) bool { return !filter.matches(key) })
+	return &report.Replay{Header: header, Rows: c.cache.Counts, State: state}, nil
+}
+
+func (c *recachedContents) explain(
+	ctx context.Context, header report.Header, flags *explainFlags,
+) (report.Report, error) {
+	sdk, err := c.sdk(flags.sdk)
 	if err != nil {
 		return nil, err
 	}
-	forecast := k.c.Reconnect(server)
-	r := &report.Explain{Header: k.head(), StartUp: k.c.StartUp(sdk), Reconnect: inspect.Forecast(k.c, forecast, sdk, int(o.outboxCap)), SDKGiven: o.sdk != ""}
-	if o.key != "" {
-		r.Key = new(inspect.Explain(k.c, forecast, o.key))
+	server, err := flags.serverState(ctx, c.cache)
+	if err != nil {
+		return nil, err
 	}
-	if len(o.liveQueries) > 0 {
+	forecast := c.cache.Reconnect(server)
+	r := &report.Explain{
+		Header:    header,
+		StartUp:   c.cache.StartUp(sdk),
+		Reconnect: inspect.Forecast(c.cache, forecast, sdk, int(flags.outboxCap)),
+		SDKGiven:  flags.sdk != "",
+	}
+	if flags.key != "" {
+		r.Key = new(inspect.Explain(c.cache, forecast, flags.key))
+	}
+	if len(flags.liveQueries) > 0 {
 		if server == nil {
-			return nil, usage("--live-query needs the server's state; give --server URL or --server-state FILE")
+			return nil, usageError("--live-query needs to know what the server holds. " +
+				"Add --server URL or --server-state FILE.")
 		}
-		r.Reconcile = new(k.c.Reconcile(sdk, o.liveQueries, server))
+		r.Reconcile = new(c.cache.Reconcile(sdk, flags.liveQueries, server))
 	}
 	return r, nil
 }
 
-func (k *recachedKind) findings(ctx context.Context, o *serverOptions) ([]inspect.Finding, error) {
-	server, err := o.state(ctx, k.c)
+// sdk returns the SDK whose version the user gave or, with none given, the one that the rows suggest.
+func (c *recachedContents) sdk(version string) (replay.SDK, error) {
+	if version == "" {
+		return c.cache.SDK(), nil
+	}
+	sdk, err := replay.ParseSDK(version)
+	if err != nil {
+		return sdk, usageError("--sdk: %w", err)
+	}
+	return sdk, nil
+}
+
+func (c *recachedContents) check(ctx context.Context, flags *serverFlags) ([]inspect.Finding, error) {
+	server, err := flags.serverState(ctx, c.cache)
 	if err != nil {
 		return nil, err
 	}
-	return inspect.Check(k.c, inspect.Options{OutboxCap: int(o.outboxCap), Server: server, LiveQueries: o.liveQueries}), nil
+	options := inspect.Options{OutboxCap: int(flags.outboxCap), Server: server, LiveQueries: flags.liveQueries}
+	return inspect.Check(c.cache, options), nil
 }
 
-func (k *recachedKind) describe(row inspect.Evidence) string {
-	value, _ := k.db.Get(row.Store, row.Key)
+func (c *recachedContents) describeRow(row inspect.Evidence) string {
+	// A pending write starts with "DEDUP", its client id and its wire id.
+	const prefixLength = 3
+	const maxRawLength = 60
+	value, _ := c.cache.DB.Get(row.Store, row.Key)
 	command := replay.Decode(value)
-	if len(command) > 3 && command[0] == "DEDUP" && row.Store == replay.Outbox {
-		command = command[3:]
+	if row.Store == replay.Outbox && len(command) > prefixLength && command[0] == "DEDUP" {
+		command = command[prefixLength:]
 	}
-	if command == nil && row.Store != replay.KV {
-		return words.Clip(value.Data, 60)
+	if command == nil && row.Store != replay.KV { // a row of kv is binary, and would be unreadable
+		return words.Clip(value.Data, maxRawLength)
 	}
 	return words.Command(command)
 }
 
-func (k *recachedKind) diff(other kind) inspect.Difference {
-	return inspect.Diff(k.c, other.(*recachedKind).c)
+func (c *recachedContents) diff(other contents) inspect.Difference {
+	return inspect.Diff(c.cache, other.(interface{ replayed() *replay.Cache }).replayed())
 }
 
-func (k *recachedKind) redacted(keep []string) *idbdump.Database { return inspect.Redact(k.c, keep) }
-
-func (k *recachedKind) recover(remnants []idbdump.Remnant) *migrate.Recovery {
-	return migrate.Recover(k.db, remnants, k.c.At)
+func (c *recachedContents) redact(keep []string) *idbdump.Database {
+	return inspect.Redact(c.cache, keep)
 }
 
-func (k *recachedKind) repair(options migrate.Options, o *repairOptions) (*migrate.Plan, error) {
-	if len(o.items) > 0 {
-		return nil, usage("--item is for a HoldSend outbox; --drop removes one pending write")
-	}
-	return migrate.Repair(k.db, options, o.choice)
-}
-
-func (k *recachedKind) restoreInto(target *idbdump.Database, options migrate.Options, discardNewer bool) (*migrate.Plan, error) {
-	return migrate.Restore(target, k.db, options, discardNewer)
-}
-
-func timeline(c *replay.Cache) []report.TabWrite {
-	isPending := make([]bool, len(c.Log))
-	for _, write := range c.Pending {
-		if write.Twin >= 0 {
-			isPending[write.Twin] = true
-		}
-	}
-	var writes []report.TabWrite
-	for i := range c.Log {
-		if when, hasTime := c.Log[i].When(); hasTime {
-			writes = append(writes, report.TabWrite{Tab: c.Log[i].Session, Time: when, Pending: isPending[i]})
-		}
-	}
-	return writes
+func (c *recachedContents) recover(deleted []idbdump.Remnant) *migrate.Recovery {
+	return migrate.Recover(c.cache.DB, deleted, c.cache.At)
 }

@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,62 +12,70 @@ import (
 	"recached/internal/files"
 )
 
-func (a *app) list() *cobra.Command {
-	var s sources
+func (a *app) listCommand() *cobra.Command {
+	flags := newSourceFlags()
 	command := &cobra.Command{
 		Use:   "list [PATH]",
 		Short: "List the browsers, profiles and origins that hold a cache",
 		Long: `List each cache with its size and its number of pending writes. With no PATH, it
-searches where Chrome, Chromium, Edge, Brave, Vivaldi, Opera and Firefox keep
-their profiles. A count that ends in "?" is of a cache that was not read whole.`,
+searches the profiles of Chrome, Chromium, Edge, Brave, Vivaldi, Opera and
+Firefox.
+
+A count that ends in "?" may be too low, because part of that cache could not be
+read.`,
 		Example: `  recached list
   recached list ~/Downloads/customer-profile.zip
   recached list --cdp 9222 --json`,
-		RunE: func(command *cobra.Command, args []string) error { return a.runList(command.Context(), &s, args) },
+		RunE: func(command *cobra.Command, args []string) error { return a.runList(command.Context(), flags, args) },
 	}
-	s.register(command)
+	flags.register(command)
 	return command
 }
 
-func (a *app) runList(ctx context.Context, s *sources, args []string) error {
-	places, err := s.places(args, 1)
+func (a *app) runList(ctx context.Context, flags *sourceFlags, args []string) error {
+	where, err := flags.location(args)
 	if err != nil {
 		return err
 	}
-	found, err := a.find(ctx, s, places[0])
+	found, err := a.find(ctx, flags, where)
 	if err != nil {
 		return err
 	}
 	defer found.Close()
 	if len(found.Caches) == 0 {
-		_, err := found.One()
-		return err
+		_, whyNone := found.One()
+		return whyNone
 	}
 	r := &report.List{WorkingFolder: files.Resolve(".")}
 	for _, problem := range found.Problems {
 		r.Unknown = append(r.Unknown, describeError(problem))
 	}
 	for _, cache := range found.Caches {
-		a.warnAbout(cache)
+		a.warnAboutCache(cache)
 		a.progress.Step("Reading " + cache.Label())
-		listed, unknown := measure(ctx, s, cache)
-		r.Caches, r.Unknown = append(r.Caches, listed), append(r.Unknown, unknown...)
+		listed, unknown := a.measure(ctx, flags, cache)
+		r.Caches = append(r.Caches, listed)
+		r.Unknown = append(r.Unknown, unknown...)
 	}
 	r.Complete = len(r.Unknown) == 0
 	return cmp.Or(ctx.Err(), a.show(a.out, r))
 }
 
-func measure(ctx context.Context, s *sources, cache *source.Cache) (listed report.ListedCache, unknown []string) {
-	listed.Cache = cache
+// measure reads a cache for its size and its number of pending writes. It also returns what could not be read.
+func (a *app) measure(ctx context.Context, flags *sourceFlags, cache *source.Cache) (report.ListedCache, []string) {
+	listed := report.ListedCache{Cache: cache}
 	db, err := cache.Read(ctx)
 	if err != nil {
-		return listed, []string{err.Error()}
+		return listed, []string{describeError(err)}
 	}
 	_, listed.Bytes = db.Size()
-	if k, err := (&subject{sources: s, cache: cache, db: db}).kind(nil); err == nil {
-		listed.Kind, listed.Pending = k.head().Kind, new(k.pending())
+	in := &input{sourceFlags: flags, cache: cache, db: db}
+	// Another app's database, which --database can name, is listed without a kind or a count.
+	if loaded, err := in.load(flags.at.resolve(time.Now(), db)); err == nil {
+		listed.Kind = loaded.kind.name
+		listed.Pending = new(loaded.pendingCount())
 	}
-	unknown = db.Problems()
+	unknown := db.Problems()
 	listed.Complete = len(unknown) == 0
 	return listed, unknown
 }

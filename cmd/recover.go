@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -10,70 +11,71 @@ import (
 	"recached/migrate"
 )
 
-type recoverOptions struct {
+type recoverFlags struct {
+	*sourceFlags
 	output string
 	kept   []string
 }
 
-func (a *app) recover() *cobra.Command {
-	var (
-		s sources
-		o recoverOptions
-	)
+func (a *app) recoverCommand() *cobra.Command {
+	flags := &recoverFlags{sourceFlags: newSourceFlags()}
 	command := &cobra.Command{
 		Use:   "recover [SOURCE]",
-		Short: "Save a dump with the lost rows that still lie in the files",
-		Long: `Look for rows that were overwritten or deleted: in LevelDB's logs and tables, in
-SQLite's -wal file, and in the directories that earlier changes kept. Write a
-dump that restore can load, and report each row's source on standard error.
+		Short: "Save a dump that includes deleted rows still in the browser's files",
+		Long: `A browser does not erase a deleted or overwritten row at once. This command looks
+for such rows in its files, and in the old files that earlier changes kept. It
+writes a dump that restore can load, and says where each row was found.
 
-A deleted write may have been acknowledged, or cleared on purpose. Wire ids are
-kept, so a server that remembers the client skips a repeat; one that has
-forgotten runs it twice. Copy the profile first: the browser erases such rows
-for good when it tidies its files.`,
+Copy the profile first. The browser erases these rows for good when it tidies its
+files.
+
+A deleted write is not always a lost one: the server may have received it, or the
+app may have cleared it on purpose. Each write keeps its wire id, so a server that
+still remembers the client skips a repeat. A server that has forgotten the client
+runs it a second time.`,
 		Example: `  recached recover --profile ./customer-profile -o recovered.json
   recached restore --profile ./customer-profile --from recovered.json`,
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.runRecover(command.Context(), &s, &o, args)
-		},
+		RunE: func(command *cobra.Command, args []string) error { return a.runRecover(command.Context(), flags, args) },
 	}
-	command.Flags().StringVarP(&o.output, "output", "o", "", "write to `file`, not to standard output")
-	command.Flags().StringArrayVar(&o.kept, "kept", nil, "also search a `folder` that a change kept; may be repeated")
-	s.register(command)
+	command.Flags().StringVarP(&flags.output, "output", "o", "", "write to `file`, not to standard output")
+	command.Flags().StringArrayVar(&flags.kept, "kept", nil,
+		"also search this `folder` of old files that a change kept; may be repeated")
+	flags.register(command)
 	return command
 }
 
-func (a *app) runRecover(ctx context.Context, s *sources, o *recoverOptions, args []string) error {
-	places, err := s.places(args, 1)
+func (a *app) runRecover(ctx context.Context, flags *recoverFlags, args []string) error {
+	where, err := flags.location(args)
 	if err != nil {
 		return err
 	}
-	var remnants []idbdump.Remnant
-	opened, err := a.open(ctx, s, places[0], func(opened *subject) (err error) {
+	var deleted []idbdump.Remnant
+	in, err := a.read(ctx, flags.sourceFlags, where, func(in *input) (err error) {
 		a.progress.Step("Searching the files")
-		remnants, err = opened.cache.Remnants(ctx, migrate.AlreadyInLog(opened.db), o.kept...)
+		deleted, err = in.cache.Remnants(ctx, migrate.AlreadyInLog(in.db), flags.kept...)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	opened.db = opened.cache.Captured(opened.db)
-	k, err := opened.kind(nil)
+	in.db = in.cache.Captured(in.db)
+	cache, err := in.load(in.at.resolve(time.Now(), in.db))
 	if err != nil {
 		return err
 	}
-	r := &report.Recover{Recovery: k.recover(remnants), Unknown: opened.db.Problems()}
-	r.Complete, r.Dump.Undoes = len(r.Unknown) == 0, ""
-	if isStdout(o.output) {
-		a.unguard()
-	} else {
-		r.Output, r.Restore = o.output, opened.fix([]string{"restore", "--from", o.output}, nil)
-	}
-	if err := a.writeDump(o.output, r.Dump); err != nil {
+	unknown := in.db.Problems()
+	r := &report.Recover{Recovery: cache.recover(deleted), Complete: len(unknown) == 0, Unknown: unknown}
+	r.Dump.Undoes = "" // with rows added, it is no longer the backup of a change
+	if err := a.writeDump(flags.output, r.Dump); err != nil {
 		return err
 	}
-	if !a.printsText() && r.Output != "" {
-		return a.show(a.out, r)
+	if isStdout(flags.output) {
+		return a.show(a.err, r)
 	}
-	return a.show(a.err, r)
+	r.Output = flags.output
+	r.Restore = in.changeCommand("restore", append([]string{"--from", flags.output}, in.at.args()...)...)
+	if a.printsText() {
+		return a.show(a.err, r)
+	}
+	return a.show(a.out, r)
 }

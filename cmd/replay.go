@@ -1,43 +1,34 @@
 package cmd
 
-import (
-	"maps"
+import "github.com/spf13/cobra"
 
-	"github.com/spf13/cobra"
-
-	"recached/cmd/internal/report"
-	"recached/replay"
-)
-
-func (a *app) replay() *cobra.Command {
-	var (
-		s      sources
-		filter keyFilter
-	)
+func (a *app) replayCommand() *cobra.Command {
+	source := newSourceFlags()
+	var filter keyFilter
 	command := &cobra.Command{
 		Use:   "replay [SOURCE]",
 		Short: "Show the keys and values that an offline reload would show",
-		Long: `Replay the log as the SDK does, and show each key with its type, its value and
-the time that it has left. The clock is --at, else when the dump was captured,
-else now. An offset counts from the latter two.`,
+		Long: `Run the commands in the log, as the SDK does when the app loads with no network.
+Show each key with its type, its value and the time until it expires.
+
+Expiry is judged at the time when the dump was captured, or now for any other
+source. --at sets another time, or moves that one by an offset such as +2h.`,
 		Example: `  recached replay --profile ~/.config/chromium
   recached replay dump.json --key 'cart/*' --at +2h
   recached replay --cdp 9222 --json > state.json`,
 		RunE: func(command *cobra.Command, args []string) error {
-			_, k, err := a.readKind(command.Context(), &s, args, nil)
+			cache, err := a.load(command.Context(), source, args)
 			if err != nil {
 				return err
 			}
-			c, err := k.replayed("replay")
+			r, err := cache.replay(cache.header, &filter)
 			if err != nil {
 				return err
 			}
-			state := c.State()
-			maps.DeleteFunc(state, func(key string, _ replay.Value) bool { return !filter.matches(key) })
-			return a.show(a.out, &report.Replay{Header: k.head(), Rows: c.Counts, State: state})
+			return a.show(a.out, r)
 		},
 	}
 	filter.register(command)
-	s.register(command)
+	source.register(command)
 	return command
 }

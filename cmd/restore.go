@@ -12,74 +12,82 @@ import (
 	"recached/migrate"
 )
 
-type restoreOptions struct {
+type restoreFlags struct {
 	from         string
 	discardNewer bool
 }
 
-func (a *app) restore() *cobra.Command {
-	var (
-		c change
-		o restoreOptions
-	)
+func (a *app) restoreCommand() *cobra.Command {
+	c := newChange()
+	var flags restoreFlags
 	command := &cobra.Command{
 		Use:   "restore [TARGET] --from DUMP",
 		Short: "Undo a change, or load a dump into a profile",
-		Long: `Give the target the rows and the version of a dump, and erase the rows that it has.
-If writes were made since the dump, it lists them and needs --discard-newer.
-Undoing a change that nothing has followed needs no such flag.
+		Long: `Replace the target's rows and version with those of a dump. If the target has
+writes that the dump lacks, it lists them, and goes on only with --discard-newer.
+Undoing a change needs no such flag if nothing has been written since.
 
-The dump goes to its own origin, or to --origin. A profile with no cache there
-gets one, and an empty folder becomes a profile. A running browser cannot lower
-the version, so it keeps its own. Any app's database can be restored.`,
+The dump is loaded into its own origin, or into --origin. If the profile has no
+cache there, one is created, and an empty folder becomes a new profile. A running
+browser cannot lower a database's version, so there the version stays as it is.
+The dump may be of any app's database.`,
 		Example: `  recached restore --profile ~/.config/chromium --from backup.json
-  recached restore ./scratch-profile --from customer.json --origin http://localhost:5173`,
+  recached restore ./test-profile --from customer.json --origin http://localhost:5173`,
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.runRestore(command.Context(), &c, &o, args)
+			return a.runRestore(command.Context(), c, &flags, args)
 		},
 	}
-	command.Flags().StringVar(&o.from, "from", "", "the `dump` to load")
-	command.Flags().BoolVar(&o.discardNewer, "discard-newer", false, "go on although writes made since the dump are lost")
-	return a.changeCommand(&c, command)
+	command.Flags().StringVar(&flags.from, "from", "", "the `dump` to load")
+	command.Flags().BoolVar(&flags.discardNewer, "discard-newer", false,
+		"go on, although the writes made since the dump will be lost")
+	return a.asChange(c, command)
 }
 
-func (a *app) runRestore(ctx context.Context, c *change, o *restoreOptions, args []string) error {
-	if o.from == "" {
-		return usage("give --from the dump to restore")
+func (a *app) runRestore(ctx context.Context, c *change, flags *restoreFlags, args []string) error {
+	if flags.from == "" {
+		return usageError("name the dump to restore with --from")
 	}
-	dump, err := a.open(ctx, &sources{database: c.database, anyName: true}, place{path: o.from}, nil)
+	dumpFlags := &sourceFlags{kinds: c.kinds, database: c.database, databaseIsOptional: true}
+	dump, err := a.read(ctx, dumpFlags, location{path: flags.from}, nil)
 	if err != nil {
 		return err
 	}
-	c.origin, c.database = cmp.Or(c.origin, dump.db.Origin), cmp.Or(c.database, dump.db.Name)
+	c.origin = cmp.Or(c.origin, dump.db.Origin)
+	c.database = cmp.Or(c.database, dump.db.Name)
 	c.choose = func(ctx context.Context, found *source.Found) (*source.Cache, error) {
 		return found.OneOrNew(ctx, c.origin)
 	}
-	c.plan = func(target *subject, options migrate.Options) (*migrate.Plan, error) {
-		return planRestore(target, dump, options, o.discardNewer)
+	c.plan = func(target *input, options migrate.Options) (*migrate.Plan, error) {
+		return planRestore(c.kinds, target.db, dump.db, options, flags.discardNewer)
 	}
 	return a.runChange(ctx, c, args)
 }
 
-// planRestore goes by what the rows mean where that is known, and else row by row.
-func planRestore(target, dump *subject, options migrate.Options, discardNewer bool) (*migrate.Plan, error) {
-	// Each is nil for another app's database, and for a cache that no longer has a row that shows its kind.
-	wanted, _ := dump.kindAt(options.At, nil)
-	current, _ := target.kindAt(options.At, nil)
-	sameName := func(a, b idbdump.Store) bool { return a.Name == b.Name }
-	isEmpty, isUndo := len(target.db.Stores) == 0, dump.db.Undoes == target.db.Digest()
-	switch {
-	case wanted != nil && (isEmpty || kindName(current) == kindName(wanted)):
-		return wanted.restoreInto(target.db, options, discardNewer)
-	case wanted == nil && current == nil, isEmpty, isUndo, len(dump.db.Stores) == 0, slices.EqualFunc(target.db.Stores, dump.db.Stores, sameName):
-		return migrate.RestoreRows(target.db, dump.db, options, discardNewer)
+// planRestore lets the dump's kind make the plan if the target is of that kind too, because a kind can tell
+// which writes would be lost. Otherwise it compares the two row by row, unless they are clearly different things.
+func planRestore(
+	all kinds, target, dump *idbdump.Database, options migrate.Options, discardNewer bool,
+) (*migrate.Plan, error) {
+	// A kind is nil for another app's database, and for a cache that has no rows left by which to recognise it.
+	dumpKind, targetKind := all.of(dump), all.of(target)
+	targetIsEmpty := len(target.Stores) == 0
+	if dumpKind != nil && (targetIsEmpty || targetKind != nil && targetKind.name == dumpKind.name) {
+		return dumpKind.restore(target, dump, options, discardNewer)
 	}
-	return nil, usage("the dump is %s, and the target %s; --database chooses another", kindName(wanted), kindName(current))
+	neitherIsACache := dumpKind == nil && targetKind == nil
+	eitherIsEmpty := targetIsEmpty || len(dump.Stores) == 0
+	isUndo := dump.Undoes == target.Digest()
+	sameStores := slices.EqualFunc(target.Stores, dump.Stores, func(a, b idbdump.Store) bool { return a.Name == b.Name })
+	if neitherIsACache || eitherIsEmpty || isUndo || sameStores {
+		return migrate.RestoreRows(target, dump, options, discardNewer)
+	}
+	return nil, usageError("the dump is %s, but the target is %s. Choose another database with --database.",
+		titleOf(dumpKind), titleOf(targetKind))
 }
 
-func kindName(k kind) string {
+func titleOf(k *kind) string {
 	if k == nil {
 		return "another app's database"
 	}
-	return "a " + k.head().Kind + " cache"
+	return k.title
 }

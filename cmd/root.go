@@ -31,16 +31,16 @@ type app struct {
 	out, err io.Writer
 	progress *view.Progress
 	// unguard lets an interrupt end the process at once, when there is nothing left to clean up.
-	unguard func()
+	exitOnInterrupt func()
 
 	formats []*outputFormat
 	allRows bool
 	// started is false while cobra reads the command line, when every error is one of usage.
-	started bool
+	commandStarted bool
 	// flagged is set by a command whose answer is exit code 3.
-	flagged bool
+	foundSomething bool
 	// warned are the warnings about caches that have been printed.
-	warned []string
+	printedWarnings []string
 }
 
 // Main runs the command in os.Args, and returns its exit code.
@@ -65,12 +65,12 @@ func Main() int {
 		}
 	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe must not cut a change short
-	return (&app{in: os.Stdin, out: os.Stdout, err: os.Stderr, unguard: unguard}).run(ctx, os.Args[1:])
+	return (&app{in: os.Stdin, out: os.Stdout, err: os.Stderr, exitOnInterrupt: unguard}).run(ctx, os.Args[1:])
 }
 
 // Root returns the tree of commands, to document or to execute once with cobra's own streams.
 // A command that would exit with code 3 prints its report and returns no error.
-func Root() *cobra.Command { return (&app{unguard: func() {}}).root() }
+func Root() *cobra.Command { return (&app{exitOnInterrupt: func() {}}).root() }
 
 func (a *app) run(ctx context.Context, args []string) (code int) {
 	a.progress = view.NewProgress(a.err)
@@ -87,8 +87,8 @@ func (a *app) run(ctx context.Context, args []string) (code int) {
 	if err := root.ExecuteContext(ctx); err != nil {
 		return a.fail(err, args)
 	}
-	if a.flagged {
-		return exitFlagged
+	if a.foundSomething {
+		return exitFoundSomething
 	}
 	return exitDone
 }
@@ -118,8 +118,8 @@ are searched.
 	root.PersistentFlags().BoolVar(&a.allRows, "all", false, "show every row on a terminal, not just the first")
 	root.AddGroup(&cobra.Group{ID: "read", Title: "Read a cache:"}, &cobra.Group{ID: "change", Title: "Change a cache:"})
 	for group, commands := range map[string][]*cobra.Command{
-		"read":   {a.list(), a.inspect(), a.replay(), a.explain(), a.check(), a.diff(), a.export(), a.recover()},
-		"change": {a.repair(), a.compact(), a.migrate(), a.clear(), a.restore()},
+		"read":   {a.listCommand(), a.inspectCommand(), a.replayCommand(), a.explainCommand(), a.checkCommand(), a.diffCommand(), a.exportCommand(), a.recoverCommand()},
+		"change": {a.repairCommand(), a.compactCommand(), a.migrateCommand(), a.clearCommand(), a.restoreCommand()},
 	} {
 		for _, command := range commands {
 			command.GroupID = group
@@ -134,7 +134,7 @@ are searched.
 // withStreams gives a command the streams of the tree that executes it.
 func (a *app) withStreams(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		a.started = true
+		a.commandStarted = true
 		a.in, a.out, a.err = command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()
 		a.progress = view.NewProgress(a.err)
 		defer a.progress.Stop()

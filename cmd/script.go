@@ -7,13 +7,15 @@ import (
 	"recached/idbdump/source"
 )
 
-// finishScript needs no consent, because nothing changes until someone pastes the script.
-func (a *app) finishScript(c *change, r *report.Change) error {
+// finishWithScript prints the plan, and a script that carries it out in a browser's console.
+// It asks for no consent, because nothing changes until someone pastes the script.
+func (a *app) finishWithScript(c *change, r *report.Change) error {
 	if r.Edit.Origin == "" {
-		return usage("--script patches a browser's cache, and this source names no origin")
+		return usageError("--script changes a cache in a browser, but this source names no origin")
 	}
-	if r.Edit.Alone != "" {
-		r.Caution("Paste it into a page of the origin that does not run the app, with the app's tabs closed: %s.", r.Edit.Alone)
+	if whyTabsMustClose := r.Edit.Alone; whyTabsMustClose != "" {
+		r.Caution("Close the app's tabs, and paste the script into a page of the same origin that does not run "+
+			"the app. %s", whyTabsMustClose)
 	}
 	if err := a.showPlan(a.err, r); err != nil {
 		return err
@@ -23,7 +25,8 @@ func (a *app) finishScript(c *change, r *report.Change) error {
 		if err != nil {
 			return err
 		}
-		if r.Script, err = a.writeScript(c.output, script); err != nil {
+		r.Script, err = a.writeScript(c.output, script)
+		if err != nil {
 			return err
 		}
 	}
@@ -33,12 +36,13 @@ func (a *app) finishScript(c *change, r *report.Change) error {
 	return a.show(a.out, r)
 }
 
-// writeScript writes a script to a file or prints it. With --json and no file, it is left for the report to hold.
+// writeScript writes a script to a file or to standard output. If standard output is taken by a
+// format such as JSON, it writes nothing, and returns the script for the report to carry.
 func (a *app) writeScript(path, script string) (report.Script, error) {
-	if !a.printsText() && isStdout(path) {
+	if isStdout(path) && !a.printsText() {
 		return report.Script{Text: script}, nil
 	}
-	err := a.write(path, func(w io.Writer) error {
+	err := a.writeOutput(path, func(w io.Writer) error {
 		_, err := io.WriteString(w, script)
 		return err
 	})

@@ -15,44 +15,58 @@ import (
 
 const passwordVariable = "RECACHED_PASSWORD"
 
-// serverOptions are the flags for what rows cannot show: the server, and the app's settings.
-type serverOptions struct {
-	url, file   string
-	liveQueries []string
-	outboxCap   uint
+// serverFlags give what the stored rows cannot show: what the server holds, and how the app is set up.
+type serverFlags struct {
+	url, stateFile string
+	liveQueries    []string
+	outboxCap      uint
 }
 
-func (o *serverOptions) register(command *cobra.Command) {
+func (f *serverFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&o.url, "server", "", "read the server's state over RESP from `URL`; the password is $"+passwordVariable)
-	flags.StringVar(&o.file, "server-state", "", "read the server's state from a `file` with the JSON of replay")
-	flags.StringArrayVar(&o.liveQueries, "live-query", nil, "a `pattern` that the app watches; may be repeated")
-	flags.UintVar(&o.outboxCap, "outbox-cap", replay.OutboxCap, "the app's limit on pending writes")
+	flags.StringVar(&f.url, "server", "",
+		"compare with the server at this Redis-protocol `URL`; the password comes from $"+passwordVariable)
+	flags.StringVar(&f.stateFile, "server-state", "",
+		"compare with the server's keys in this `file`, in the form that replay --json prints")
+	flags.StringArrayVar(&f.liveQueries, "live-query", nil, "a key `pattern` that the app watches; may be repeated")
+	flags.UintVar(&f.outboxCap, "outbox-cap", replay.OutboxCap, "the app's limit on pending writes")
 }
 
-// state returns what the server holds of the keys that matter to a cache, or nil if no flag gave it.
-func (o *serverOptions) state(ctx context.Context, c *replay.Cache) (replay.State, error) {
+func (f *serverFlags) comparesWithServer() bool {
+	return f.url != "" || f.stateFile != "" || len(f.liveQueries) > 0
+}
+
+// serverState returns the server's values for the keys that a cache knows or the live queries cover.
+// It returns nil if the user gave no server.
+func (f *serverFlags) serverState(ctx context.Context, cache *replay.Cache) (replay.State, error) {
 	switch {
-	case o.outboxCap == 0:
-		return nil, usage("--outbox-cap must be at least 1")
-	case o.file != "" && o.url != "":
-		return nil, usage("give one of --server and --server-state")
-	case o.file != "":
-		return readState(o.file)
-	case o.url == "":
+	case f.outboxCap == 0:
+		return nil, usageError("--outbox-cap must be at least 1")
+	case f.stateFile != "" && f.url != "":
+		return nil, usageError("give only one of --server and --server-state")
+	case f.stateFile != "":
+		return readStateFile(f.stateFile)
+	case f.url == "":
 		return nil, nil
 	}
-	query := server.Query{URL: o.url, Password: os.Getenv(passwordVariable), Keys: inspect.KnownKeys(c), Patterns: o.liveQueries, At: c.At}
-	state, err := server.Read(ctx, query)
+	state, err := server.Read(ctx, server.Query{
+		URL:      f.url,
+		Password: os.Getenv(passwordVariable),
+		Keys:     inspect.KnownKeys(cache),
+		Patterns: f.liveQueries,
+		At:       cache.At,
+	})
 	if errors.Is(err, server.ErrURL) {
-		return nil, usage("--server: %w; give the server's RESP port, not its WebSocket", err)
-	} else if err != nil {
+		return nil, usageError("--server: %w. Give the port on which the server speaks the Redis protocol, "+
+			"not its WebSocket.", err)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%w; check the address, and the password in $%s", err, passwordVariable)
 	}
 	return state, nil
 }
 
-func readState(path string) (replay.State, error) {
+func readStateFile(path string) (replay.State, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("--server-state: %w", err)

@@ -3,44 +3,45 @@ package cmd
 import (
 	"path/filepath"
 
-	"recached/cmd/internal/report"
 	"recached/internal/files"
 	"recached/replay"
 )
 
-// changedBy returns what a change wrote to, named so that it means the same from another folder and beside new profiles.
-func changedBy(c *change, target *subject) *subject {
-	exact := &subject{sources: &sources{}, cache: target.cache}
+// changedCache names the cache that the change wrote to, for a command that is run later. The name must still
+// mean that cache from another working folder, and after the user has made more profiles.
+func (c *plannedChange) changedCache() *input {
+	changed := &input{sourceFlags: &sourceFlags{}, cache: c.target.cache}
 	switch {
 	case c.output != "":
-		exact.place.path = files.Resolve(c.output)
-	case target.place.cdp != "":
-		exact.place.cdp = target.place.cdp
+		changed.location.path = files.Resolve(c.output)
+	case c.target.location.cdp != "":
+		changed.location.cdp = c.target.location.cdp
 	default:
-		// Links are kept, since they may be all that ties the store to its profile.
-		exact.place.path = files.Absolute(target.cache.Path)
+		// Symbolic links are not followed, because a link may be all that ties the store to its profile.
+		changed.location.path = files.Absolute(c.target.cache.Path)
 	}
-	return exact
+	return changed
 }
 
-func undoCommand(c *change, target *subject, r *report.Change) string {
-	if r.Backup == "" || c.output == "-" {
+// undoCommand returns the command that restores the backup, or "" if there is no backup or nothing to restore it to.
+func (c *plannedChange) undoCommand() string {
+	if c.report.Backup == "" || c.output == "-" {
 		return ""
 	}
-	flags := []string{"--from", files.Resolve(r.Backup)}
+	args := []string{"--from", files.Resolve(c.report.Backup)}
 	if program := c.browser; program != "" {
-		if program != filepath.Base(program) { // a bare name is looked up in PATH
+		if program != filepath.Base(program) { // a bare name is looked up in PATH, and stays as it is
 			program = files.Absolute(program)
 		}
-		flags = append(flags, "--browser", program)
+		args = append(args, "--browser", program)
 	}
-	if len(r.Before.Problems()) > 0 {
-		flags = append(flags, "--drop-unreadable")
+	if len(c.report.Before.Problems()) > 0 {
+		args = append(args, "--drop-unreadable")
 	}
-	return changedBy(c, target).command("restore", flags...)
+	return c.changedCache().command("restore", args...)
 }
 
-// An unconfirmedError is a change that may have been applied, and how to find out.
+// An unconfirmedError means that a change may or may not have been applied. It says how to find out.
 type unconfirmedError struct {
 	error
 	advice, command string
@@ -48,15 +49,22 @@ type unconfirmedError struct {
 
 func (e *unconfirmedError) Unwrap() error { return e.error }
 
-func explainUnconfirmed(failure error, c *change, target *subject, r *report.Change) error {
-	if undo := undoCommand(c, target, r); undo != "" {
-		const advice = `The dry run below compares the cache with the backup. If it says "Nothing to change", the change was not applied. ` +
-			"Without --dry-run, it undoes the change."
-		return &unconfirmedError{failure, advice, undo + " --dry-run"}
+func (c *plannedChange) explainUnconfirmed(failure error) error {
+	if undo := c.undoCommand(); undo != "" {
+		return &unconfirmedError{
+			error: failure,
+			advice: `The dry run below compares the cache with the backup. If it says "Nothing to change", ` +
+				"the change was not applied. Without --dry-run, it undoes the change.",
+			command: undo + " --dry-run",
+		}
 	}
-	changed := changedBy(c, target)
-	if target.cache.Name != replay.Name {
-		changed.database = target.cache.Name
+	changed := c.changedCache()
+	if c.target.cache.Name != replay.Name {
+		changed.database = c.target.cache.Name
 	}
-	return &unconfirmedError{failure, "There is no backup to compare with, so look at the cache before you try again.", changed.command("inspect")}
+	return &unconfirmedError{
+		error:   failure,
+		advice:  "There is no backup to compare with, so look at the cache before you try again.",
+		command: changed.command("inspect"),
+	}
 }

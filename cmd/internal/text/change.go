@@ -32,7 +32,7 @@ func PrintPlan(p *view.Printer, r *report.Change) {
 	if r.Kept != "" {
 		fields = append(fields, codeField("Old files", r.Kept),
 			field("", "These can still hold deleted rows, and memory that an old SDK stored by mistake. "+
-				"`recached recover` searches them."))
+				"The recover command searches them."))
 	}
 	p.Fields(0, fields...)
 }

@@ -1,0 +1,155 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"recached/cmd/internal/report"
+	"recached/idbdump"
+	"recached/idbdump/source"
+	"recached/internal/fault"
+	"recached/replay"
+)
+
+// An input is a database that has been read, together with the flags and the location by which the user named it.
+type input struct {
+	*sourceFlags
+	location location
+	cache    *source.Cache
+	db       *idbdump.Database
+}
+
+// find searches a location for caches. The caller closes the result.
+func (a *app) find(ctx context.Context, flags *sourceFlags, where location) (*source.Found, error) {
+	query := source.Query{
+		Path:                 where.path,
+		Stdin:                a.in,
+		CDP:                  where.cdp,
+		CDPProfile:           flags.cdpProfile,
+		Origin:               flags.origin,
+		Name:                 cmp.Or(flags.database, replay.Name),
+		LocalStorageSuffixes: flags.kinds.localStorageSuffixes(),
+	}
+	if flags.database == "" {
+		query.Shape = flags.kinds.recognisesUnderAnyName
+	} else if flags.databaseIsOptional {
+		query.Shape = func(db *idbdump.Database) bool {
+			return db.Name == replay.Name || flags.kinds.recognisesUnderAnyName(db)
+		}
+	}
+	a.progress.Step("Looking for the cache")
+	found, err := source.Find(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	a.warnOfInterruptions(found)
+	return found, nil
+}
+
+// warnAboutCache prints those of a cache's warnings that the user has not seen yet.
+func (a *app) warnAboutCache(cache *source.Cache) {
+	for _, warning := range cache.Warnings {
+		if !slices.Contains(a.printedWarnings, warning) {
+			a.warn("%s", warning)
+			a.printedWarnings = append(a.printedWarnings, warning)
+		}
+	}
+}
+
+// warnAboutChoice tells the user what could make the chosen cache the wrong one.
+func (a *app) warnAboutChoice(flags *sourceFlags, found *source.Found, chosen *source.Cache) {
+	a.warnAboutCache(chosen)
+	for _, problem := range found.Problems {
+		a.warn("%s", describeError(problem))
+	}
+	for _, other := range found.Caches {
+		if other.Name != chosen.Name && !flags.databaseIsOptional {
+			a.warn("%s also has a cache named %q. Choose it with --database.", other.Label(), other.Name)
+		}
+	}
+}
+
+// read reads the one cache in a location. If whileOpen is not nil, it is called before the location is closed.
+func (a *app) read(ctx context.Context, flags *sourceFlags, where location, whileOpen func(*input) error) (*input, error) {
+	found, err := a.find(ctx, flags, where)
+	if err != nil {
+		return nil, err
+	}
+	defer found.Close()
+	cache, err := found.One()
+	if err != nil {
+		return nil, err
+	}
+	a.warnAboutChoice(flags, found, cache)
+	a.progress.Step("Reading the cache")
+	in := &input{sourceFlags: flags, location: where, cache: cache}
+	in.db, err = cache.Read(ctx)
+	if err == nil && whileOpen != nil {
+		err = whileOpen(in)
+	}
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	if k := flags.kinds.of(in.db); k != nil && k.warning != nil {
+		if warning := k.warning(in.db); warning != "" {
+			a.warn("%s", warning)
+		}
+	}
+	return in, nil
+}
+
+// load reads the one source of a command that only prints a report, and works out what its rows mean.
+func (a *app) load(ctx context.Context, flags *sourceFlags, args []string) (*loadedCache, error) {
+	where, err := flags.location(args)
+	if err != nil {
+		return nil, err
+	}
+	in, err := a.read(ctx, flags, where, nil)
+	if err != nil {
+		return nil, err
+	}
+	a.exitOnInterrupt()
+	a.progress.Step("Replaying")
+	return in.load(flags.at.resolve(time.Now(), in.db))
+}
+
+// kind returns the kind of the database, and fails if it is not a cache.
+func (in *input) kind() (*kind, error) {
+	if k := in.kinds.of(in.db); k != nil {
+		return k, nil
+	}
+	return nil, fault.Errorf(idbdump.ErrMissing, "the database %q is not a Recached cache or a HoldSend outbox. "+
+		"`recached export` can still save it, and `recached restore` can load it.", in.db.Name)
+}
+
+// A loadedCache is an input whose rows have been interpreted at one time.
+type loadedCache struct {
+	contents
+	from   *input
+	kind   *kind
+	header report.Header
+}
+
+func (in *input) load(at time.Time) (*loadedCache, error) {
+	k, err := in.kind()
+	if err != nil {
+		return nil, err
+	}
+	loaded := k.load(in, at)
+	unknown := loaded.unknown()
+	header := report.Header{
+		Kind:      k.name,
+		Origin:    in.cache.Origin,
+		Partition: in.cache.Partition,
+		Database:  in.db.Name,
+		Storage:   in.cache.Format,
+		DiskBytes: in.cache.DiskBytes,
+		At:        at,
+		Complete:  len(unknown) == 0,
+		Unknown:   unknown,
+		Warnings:  in.cache.Warnings,
+	}
+	return &loadedCache{contents: loaded, from: in, kind: k, header: header}, nil
+}
