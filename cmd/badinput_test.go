@@ -31,9 +31,9 @@ func TestBadInputGetsOneMessage(t *testing.T) {
 		says string
 		args []string
 	}{
-		{1, "no such file or directory; check the path", []string{"no/such/path"}},
+		{1, "no such file or directory. Check the path", []string{"no/such/path"}},
 		{4, "found no database named", []string{u.TempDir()}},
-		{4, "it has storage for", []string{good, "--origin=https://other.test"}},
+		{4, "It has storage for", []string{good, "--origin=https://other.test"}},
 		{1, "no browser answers", []string{"--cdp", closedPort()}},
 		{2, "expected a port", []string{"--cdp", "nonsense"}},
 		{1, "truncated", []string{u.file("cut.json", dump[:len(dump)/2])}},
