@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"recached/cmd/internal/report"
 	"recached/idbdump"
@@ -25,7 +24,7 @@ func (a *app) planChange(ctx context.Context, c *change, target *input) (*planne
 	}
 	target.db = writer.Before
 	a.progress.Step("Planning")
-	now := time.Now()
+	now := a.now()
 	plan, err := c.plan(target, migrate.Options{
 		At:  c.at.resolve(now, target.db),
 		Now: now,

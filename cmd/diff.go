@@ -47,7 +47,7 @@ func (a *app) runDiff(ctx context.Context, source *sourceFlags, args []string) e
 		}
 	}
 	a.exitOnInterrupt()
-	r, err := compare(inputs[0], inputs[1], source.at.resolve(time.Now(), inputs[0].db, inputs[1].db))
+	r, err := compare(inputs[0], inputs[1], source.at.resolve(a.now(), inputs[0].db, inputs[1].db))
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ type explainFlags struct {
 
 func (a *app) explainCommand() *cobra.Command {
 	source := newSourceFlags()
-	var flags explainFlags
+	flags := explainFlags{serverFlags: serverFlags{getenv: a.getenv}}
 	command := &cobra.Command{
 		Use:   "explain [SOURCE]",
 		Short: "Forecast a reload and a reconnect, or say why a key has its value",

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -104,7 +103,7 @@ func (a *app) exportDump(ctx context.Context, flags *exportFlags, args []string)
 // redact returns a redacted copy of the database. It warns if check finds something else in the copy,
 // which can happen when a finding depends on a value that was replaced.
 func (a *app) redact(ctx context.Context, in input, keep []string) (*idbdump.Database, error) {
-	at := in.at.resolve(time.Now(), in.db)
+	at := in.at.resolve(a.now(), in.db)
 	original, err := in.load(at)
 	if err != nil {
 		return nil, usageError("--redact must know what the rows mean, but %s", err.Error())

@@ -3,7 +3,6 @@ package cmd
 import (
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 
@@ -113,5 +112,5 @@ func (a *app) warn(format string, args ...any) {
 // printer erases the spinner, which would otherwise be mixed into the output, and returns a printer for w.
 func (a *app) printer(w io.Writer) *view.Printer {
 	a.progress.Stop()
-	return view.New(w, view.Options{AllRows: a.allRows, Getenv: os.Getenv})
+	return view.New(w, view.Options{AllRows: a.allRows, Getenv: a.getenv})
 }

@@ -31,6 +31,8 @@ func (a *app) find(ctx context.Context, flags *sourceFlags, where location) (*so
 		Origin:               flags.origin,
 		Name:                 cmp.Or(flags.database, replay.Name),
 		LocalStorageSuffixes: flags.kinds.localStorageSuffixes(),
+		Now:                  a.now,
+		Getenv:               a.getenv,
 	}
 	if flags.database == "" {
 		query.Shape = flags.kinds.recognisesUnderAnyName
@@ -112,7 +114,7 @@ func (a *app) load(ctx context.Context, flags *sourceFlags, args []string) (*loa
 	}
 	a.exitOnInterrupt()
 	a.progress.Step("Replaying")
-	return in.load(flags.at.resolve(time.Now(), in.db))
+	return in.load(flags.at.resolve(a.now(), in.db))
 }
 
 // kind returns the kind of the database, and fails if it is not a cache.

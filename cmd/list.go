@@ -3,7 +3,6 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -71,7 +70,7 @@ func (a *app) measure(ctx context.Context, flags *sourceFlags, cache *source.Cac
 	_, listed.Bytes = db.Size()
 	in := &input{sourceFlags: flags, cache: cache, db: db}
 	// Another app's database, which --database can name, is listed without a kind or a count.
-	if loaded, err := in.load(flags.at.resolve(time.Now(), db)); err == nil {
+	if loaded, err := in.load(flags.at.resolve(a.now(), db)); err == nil {
 		listed.Kind = loaded.kind.name
 		listed.Pending = new(loaded.pendingCount())
 	}

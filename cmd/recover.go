@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -59,7 +58,7 @@ func (a *app) runRecover(ctx context.Context, flags *recoverFlags, args []string
 		return err
 	}
 	in.db = in.cache.Captured(in.db)
-	cache, err := in.load(in.at.resolve(time.Now(), in.db))
+	cache, err := in.load(in.at.resolve(a.now(), in.db))
 	if err != nil {
 		return err
 	}

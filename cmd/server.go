@@ -20,6 +20,7 @@ type serverFlags struct {
 	url, stateFile string
 	liveQueries    []string
 	outboxCap      uint
+	getenv         func(name string) string
 }
 
 func (f *serverFlags) register(command *cobra.Command) {
@@ -51,7 +52,7 @@ func (f *serverFlags) serverState(ctx context.Context, cache *replay.Cache) (rep
 	}
 	state, err := server.Read(ctx, server.Query{
 		URL:      f.url,
-		Password: os.Getenv(passwordVariable),
+		Password: f.getenv(passwordVariable),
 		Keys:     inspect.KnownKeys(cache),
 		Patterns: f.liveQueries,
 		At:       cache.At,

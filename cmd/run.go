@@ -1,0 +1,149 @@
+// Package cmd is the recached command line: flags, prompts, wording and exit codes, with one file for each command.
+//
+// [Main] runs it as a program. [Run] runs it with streams, a clock and an environment of the caller's choice.
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"recached/cmd/internal/view"
+)
+
+// An Environment is what a run gets from outside, apart from its arguments and the files that they name.
+// A field that is nil means none: no input, discarded output and no variables. A nil Now means the real time.
+type Environment struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Getenv reads a variable such as HOME, PATH, NO_COLOR or RECACHED_PASSWORD.
+	Getenv func(name string) string
+	Now    func() time.Time
+}
+
+// An app is one run of the command line.
+type app struct {
+	in       io.Reader
+	out, err io.Writer
+	getenv   func(name string) string
+	now      func() time.Time
+	progress *view.Progress
+	// exitOnInterrupt makes Ctrl-C end the process at once from then on. A command calls it when it
+	// has nothing left to clean up, because long work such as a replay does not watch its context.
+	exitOnInterrupt func()
+
+	formats []*outputFormat
+	allRows bool
+
+	// commandStarted is false while cobra reads the command line. Every error until then is wrong usage.
+	commandStarted bool
+	// foundSomething makes the exit code 3: check has found a problem, or diff a difference.
+	foundSomething bool
+	// printedWarnings keeps a warning that several caches share from being printed for each.
+	printedWarnings []string
+}
+
+func newApp(env Environment) *app {
+	a := &app{
+		in:              strings.NewReader(""),
+		out:             io.Discard,
+		err:             io.Discard,
+		getenv:          func(string) string { return "" },
+		now:             time.Now,
+		exitOnInterrupt: func() {},
+		formats:         outputFormats(),
+	}
+	if env.Stdin != nil {
+		a.in = env.Stdin
+	}
+	if env.Stdout != nil {
+		a.out = env.Stdout
+	}
+	if env.Stderr != nil {
+		a.err = env.Stderr
+	}
+	if env.Getenv != nil {
+		a.getenv = env.Getenv
+	}
+	if env.Now != nil {
+		a.now = env.Now
+	}
+	a.progress = view.NewProgress(a.err)
+	return a
+}
+
+func processEnvironment() Environment {
+	return Environment{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Now: time.Now}
+}
+
+// Run runs one command line, given without the program's name, and returns its exit code.
+// It changes nothing in the process, so several runs can go on at once.
+func Run(ctx context.Context, env Environment, args ...string) int {
+	return newApp(env).run(ctx, args)
+}
+
+// Main runs the command in os.Args, and returns its exit code. It takes over the process's signals.
+func Main() int {
+	// Nearly all that a run allocates is needed until it ends, so collecting garbage often would only cost time.
+	const gcPercent = 800
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	// By default a write to a closed pipe kills the process, which must not happen in the middle of a change.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	a := newApp(processEnvironment())
+	a.exitOnInterrupt = handleInterrupts(ctx, cancel)
+	return a.run(ctx, os.Args[1:])
+}
+
+// handleInterrupts makes Ctrl-C and similar signals cancel ctx, so that a command can clean up.
+// Once the returned function has been called, a signal ends the process instead, even one that came earlier.
+func handleInterrupts(ctx context.Context, cancel context.CancelFunc) (exitOnInterrupt func()) {
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	var exitAtOnce atomic.Bool
+	go func() {
+		<-interrupts
+		cancel()
+		if exitAtOnce.Load() {
+			os.Exit(exitInterrupted)
+		}
+	}()
+	return func() {
+		exitAtOnce.Store(true)
+		if ctx.Err() != nil {
+			os.Exit(exitInterrupted)
+		}
+	}
+}
+
+func (a *app) run(ctx context.Context, args []string) (code int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			code = a.fail(fmt.Errorf("internal error: %v. Please report this, "+
+				"with the dump from `recached export --redact` if that works.", cause), args)
+		}
+	}()
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // with nil, cobra would read os.Args
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.err)
+	if err := root.ExecuteContext(ctx); err != nil {
+		return a.fail(err, args)
+	}
+	if a.foundSomething {
+		return exitFoundSomething
+	}
+	return exitDone
+}
