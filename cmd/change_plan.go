@@ -36,6 +36,7 @@ func (a *app) planChange(ctx context.Context, c *change, target *input) (*planne
 	if err != nil {
 		return nil, err
 	}
+	plan.Cautions = withNextSteps(plan.Cautions, plan.Advice)
 	if err := writer.Allow(plan.Edit); err != nil {
 		if !c.dryRun {
 			return nil, err

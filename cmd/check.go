@@ -62,9 +62,14 @@ func (c *loadedCache) reportFinding(finding inspect.Finding) report.Finding {
 			"export the cache, delete the database, let the app create it again, and restore the dump with --script."
 		return r
 	}
+	otherActions := finding.Next
 	if len(finding.Next) > 0 {
 		r.Fix = c.fixCommand(finding)
 	}
+	if r.Fix != "" {
+		otherActions = finding.Next[1:]
+	}
+	r.Advice = adviceWithActions(finding, otherActions)
 	return r
 }
 

@@ -69,6 +69,7 @@ func compare(first, second *input, at time.Time) (*report.Diff, error) {
 			before.kind.title, after.kind.title)
 	}
 	difference := before.diff(after.contents)
+	difference.Notes = withNextSteps(difference.Notes, difference.Advice)
 	unknown := slices.Concat(before.header.Unknown, after.header.Unknown)
 	return &report.Diff{
 		At:         at,

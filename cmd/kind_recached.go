@@ -102,6 +102,9 @@ func (c *recachedContents) explain(
 		Reconnect: inspect.Forecast(c.cache, forecast, sdk, int(flags.outboxCap)),
 		SDKGiven:  flags.sdk != "",
 	}
+	if r.StartUp.DependsOnSDK { // that is about the outbox, whose danger comes first
+		r.StartUp.Dangers[0] += " If you know the app's SDK version, give it with --sdk."
+	}
 	if flags.key != "" {
 		r.Key = new(inspect.Explain(c.cache, forecast, flags.key))
 	}
