@@ -81,7 +81,7 @@ func blobsIn(list []byte, dir string, database uint64) (blobs []blob) {
 	for in := (cursor.Cursor{Rest: list}); in.More(); {
 		kind := in.Byte()
 		if kind == handle {
-			in.Sized()
+			in.LengthPrefixed()
 			continue
 		}
 		number := in.Varint()

@@ -41,7 +41,7 @@ func splitKey(key []byte) (prefix, []byte) {
 	}
 	in := cursor.Cursor{Rest: key}
 	sizes := int(in.Byte())
-	p := prefix{in.Little(sizes>>5 + 1), in.Little(sizes>>2&7 + 1), in.Little(sizes&3 + 1)}
+	p := prefix{in.LittleEndian(sizes>>5 + 1), in.LittleEndian(sizes>>2&7 + 1), in.LittleEndian(sizes&3 + 1)}
 	return p, in.Rest
 }
 
@@ -102,7 +102,7 @@ func appendLevelKey(dst []byte, in *cursor.Cursor, depth int) []byte {
 	case tag == keyString:
 		return keycode.AppendUTF16(dst, utf16Field(in))
 	case tag == keyBinary:
-		return keycode.AppendBinary(dst, in.Sized())
+		return keycode.AppendBinary(dst, in.LengthPrefixed())
 	case tag == keyArray && depth < keycode.MaxDepth:
 		dst = append(dst, keycode.Array)
 		for count := in.Varint(); count > 0 && !in.Failed; count-- {
@@ -120,7 +120,7 @@ func levelText(data []byte) string { return string(jstext.AppendUTF16(nil, data,
 
 func levelInt(data []byte) uint64 {
 	in := cursor.Cursor{Rest: data}
-	return in.Little(len(data))
+	return in.LittleEndian(len(data))
 }
 
 func levelKeyPath(data []byte) idbdump.KeyPath {

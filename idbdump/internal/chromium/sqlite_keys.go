@@ -34,11 +34,11 @@ func (d *rowDecoder) sqliteKey(data []byte) idbdump.Key {
 func appendSQLiteKey(dst []byte, in *cursor.Cursor, depth int) []byte {
 	switch tag := in.Byte(); {
 	case tag == sortedNumber:
-		if n := keycode.SortedFloat(in.Big(8)); !math.IsNaN(n) {
+		if n := keycode.SortedFloat(in.BigEndian(8)); !math.IsNaN(n) {
 			return keycode.AppendFloat(dst, keycode.Number, n)
 		}
 	case tag == sortedDate:
-		if n := keycode.SortedFloat(in.Big(8)); !math.IsNaN(n) && !math.IsInf(n, 0) {
+		if n := keycode.SortedFloat(in.BigEndian(8)); !math.IsNaN(n) && !math.IsInf(n, 0) {
 			return keycode.AppendFloat(dst, keycode.Date, n)
 		}
 	case tag == sortedString:
@@ -80,7 +80,7 @@ func appendSQLiteString(dst []byte, in *cursor.Cursor) []byte {
 		case lead < 0x80:
 			dst = keycode.AppendUnit(dst, uint16(lead-1))
 		case lead == 0xFF:
-			dst = keycode.AppendUnit(dst, uint16(in.Big(2)))
+			dst = keycode.AppendUnit(dst, uint16(in.BigEndian(2)))
 		default:
 			dst = keycode.AppendUnit(dst, uint16(lead&0x7F)<<8|uint16(in.Byte()))
 		}

@@ -57,7 +57,7 @@ func (d *rowDecoder) value(data []byte, key idbdump.Key, store *idbdump.Schema) 
 	if err != nil {
 		return idbdump.UnreadableValue(err)
 	}
-	return node.ValueUnder(key, &store.KeyPath, d.kept)
+	return node.RowValue(key, &store.KeyPath, d.kept)
 }
 
 // A blob is where a wrapped value lies: in a file, or else in data.

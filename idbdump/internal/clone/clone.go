@@ -1,5 +1,6 @@
-// Package clone turns a decoded JavaScript value into an [idbdump.Value]. The decoders for V8,
-// SpiderMonkey and Playwright all end here, so they agree on what a dump can hold.
+// Package clone represents the JavaScript values that IndexedDB stores, which the web platform calls
+// structured clones. The decoders for Chromium, Firefox and Playwright each build a tree of [Node], and
+// this package converts that tree to an [idbdump.Value]. So they all agree on what a dump can hold.
 package clone
 
 import (
@@ -10,16 +11,18 @@ import (
 	"recached/idbdump/internal/jstext"
 )
 
-// MaxDepth bounds the nesting of arrays and objects.
+// MaxDepth is the deepest nesting of arrays and objects that is decoded.
 const MaxDepth = 1000
 
-// Errors that decoders share.
+// Reasons why a value is unreadable. Each is shown after "the row is unreadable:", so "it" is the value.
 var (
 	ErrTooDeep   = fmt.Errorf("it contains itself, or is nested deeper than the limit of %d levels", MaxDepth)
 	ErrMalformed = errors.New("its stored form is cut short or malformed")
+	// ErrSparse is for an array that JSON cannot represent.
+	ErrSparse = Unsupported("an array with holes or named properties")
 )
 
-// Unsupported is the error for a type that a dump cannot hold.
+// Unsupported returns the error for a type that a dump cannot hold. The argument names it, as in "a Map".
 func Unsupported(what string) error { return fmt.Errorf("it holds %s, which a dump cannot keep", what) }
 
 // A Type is a JavaScript type.
@@ -27,7 +30,7 @@ type Type uint8
 
 // The types that a dump can hold.
 const (
-	Literal Type = iota // null, true or false, spelled in Data
+	Literal Type = iota // null, true or false
 	Undefined
 	Number
 	Date
@@ -40,28 +43,33 @@ const (
 
 // A Node is one JavaScript value.
 type Node struct {
-	Type   Type
+	Type Type
+	// Number is the value of a Number, or the milliseconds since 1970 of a Date.
 	Number float64
-	Data   []byte
-	// Buffer is the size of the buffer under a Uint8Array.
-	Buffer int
-	// Names holds the name of each item of an Object.
+	// Data is the text of a Literal or a String, or the bytes of a Uint8Array or an ArrayBuffer.
+	Data []byte
+	// BufferSize is the size of the whole ArrayBuffer behind a Uint8Array, which may show only part of it.
+	BufferSize int
+	// Names holds an Object's property names, in the same order as Items.
 	Names []string
+	// Items holds an Array's elements, or an Object's property values.
 	Items []*Node
 }
 
-// Word returns the node for null, true or false.
-func Word(literal string) Node { return Node{Type: Literal, Data: []byte(literal)} }
+// NewLiteral returns the node for null, true or false.
+func NewLiteral(literal string) Node { return Node{Type: Literal, Data: []byte(literal)} }
 
-// View returns the Uint8Array that shows part of a buffer.
+// View returns the node for new Uint8Array(buffer, offset, length). It fails if that lies outside the buffer.
 func View(buffer []byte, offset, length uint64) (Node, error) {
-	if size := uint64(len(buffer)); offset > size || length > size-offset {
+	size := uint64(len(buffer))
+	if offset > size || length > size-offset {
 		return Node{}, ErrMalformed
 	}
-	return Node{Type: Uint8Array, Data: buffer[offset : offset+length], Buffer: len(buffer)}, nil
+	return Node{Type: Uint8Array, Data: buffer[offset : offset+length], BufferSize: len(buffer)}, nil
 }
 
-// ReadProperty reads a name and a value with next, and adds them to an Object or an Array.
+// ReadProperty calls next twice, for a property's name and its value, and adds the property to n.
+// If n is an Array, the name must be the next index.
 func (n *Node) ReadProperty(next func() (*Node, error)) error {
 	name, err := next()
 	if err != nil {
@@ -87,6 +95,3 @@ func (n *Node) ReadProperty(next func() (*Node, error)) error {
 	n.Items = append(n.Items, item)
 	return nil
 }
-
-// ErrSparse is for an array that is more than a list of its elements.
-var ErrSparse = Unsupported("an array with holes or named properties")

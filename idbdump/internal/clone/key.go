@@ -9,17 +9,20 @@ import (
 	"recached/idbdump/internal/keycode"
 )
 
-// Field returns a property of an object. It is nil if there is none, or if n is nil.
+// Field returns the value of an object's property. It returns nil if there is no such property, or if n is nil.
 func (n *Node) Field(name string) *Node {
-	if n != nil {
-		if i := slices.Index(n.Names, name); i >= 0 {
-			return n.Items[i]
-		}
+	if n == nil {
+		return nil
 	}
-	return nil
+	i := slices.Index(n.Names, name)
+	if i < 0 {
+		return nil
+	}
+	return n.Items[i]
 }
 
-// At returns what a key path selects, or nil.
+// At returns the part of n that an object store's key path selects, or nil if n has no such part.
+// For a key path that is an array, it returns an Array in which each missing part is nil.
 func (n *Node) At(path idbdump.KeyPath) *Node {
 	parts := &Node{Type: Array}
 	for _, dotted := range path.Paths {
@@ -27,14 +30,15 @@ func (n *Node) At(path idbdump.KeyPath) *Node {
 		for name := range strings.FieldsFuncSeq(dotted, func(r rune) bool { return r == '.' }) {
 			part = part.Field(name)
 		}
-		if parts.Items = append(parts.Items, part); !path.Array {
+		if !path.Array {
 			return part
 		}
+		parts.Items = append(parts.Items, part)
 	}
 	return parts
 }
 
-// Key returns n as a key, or "" if it is nil or no valid key.
+// Key converts n to an IndexedDB key. It returns "" if n is nil, or is a value that cannot be a key.
 func (n *Node) Key() idbdump.Key {
 	if n == nil || math.IsNaN(n.Number) {
 		return ""
@@ -51,7 +55,8 @@ func (n *Node) Key() idbdump.Key {
 	case Array:
 		elements := make([]idbdump.Key, len(n.Items))
 		for i, item := range n.Items {
-			if elements[i] = item.Key(); elements[i] == "" {
+			elements[i] = item.Key()
+			if elements[i] == "" {
 				return ""
 			}
 		}

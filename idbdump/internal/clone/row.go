@@ -9,35 +9,41 @@ import (
 	"recached/idbdump/internal/arena"
 )
 
-// ValueUnder returns n as the value of a row. In a store with a key path, a value repeats its key,
-// so one that differs is damaged.
-func (n *Node) ValueUnder(key idbdump.Key, path *idbdump.KeyPath, kept *arena.Arena) idbdump.Value {
+// RowValue converts n to the value of the row with the given key. In an object store with a key path,
+// the value contains the row's key. If the two differ, one is damaged, and the value is marked unreadable.
+func (n *Node) RowValue(key idbdump.Key, path *idbdump.KeyPath, kept *arena.Arena) idbdump.Value {
 	value := n.Value(kept)
-	if len(path.Paths) == 0 || value.Kind == idbdump.Unreadable { // such a value may contain itself
+	// An unreadable value may contain itself, so looking for its key might never end.
+	if len(path.Paths) == 0 || value.Kind == idbdump.Unreadable {
 		return value
 	}
-	// Chromium's SQLite format stores the key path ["id"] as it does "id".
-	if own := n.At(*path).Key(); own != "" && own != key && idbdump.ArrayKey(own) != key {
-		return idbdump.UnreadableValue(fmt.Errorf("its value holds the key %s, so the key or the value is damaged", own))
+	keyInValue := n.At(*path).Key()
+	// Chromium's SQLite format stores the key paths ["id"] and "id" alike, so accept the key of either.
+	if keyInValue != "" && keyInValue != key && idbdump.ArrayKey(keyInValue) != key {
+		err := fmt.Errorf("its value holds the key %s, so the key or the value is damaged", keyInValue)
+		return idbdump.UnreadableValue(err)
 	}
 	return value
 }
 
-// PutKey puts a row's key at a dotted path, with the objects on the way. Chromium does so at each
-// read from a store with a key generator, since it stores a value without the key that it generated.
+// PutKey inserts a row's key into its value at a key path such as "a.id", creating any missing objects
+// along the path. Chromium does the same whenever a page reads from an autoIncrement object store,
+// because it saves each value without the key that it generated for it.
 func (n *Node) PutKey(path string, key idbdump.Key) error {
 	name, rest, nested := strings.Cut(path, ".")
 	if n.Type == Array && name != "length" {
 		return ErrSparse
 	}
 	if n.Type != Object {
-		return nil // a length is implied, and a date or a buffer loses its properties when it is cloned
+		// There is nothing to insert. The length of a string or an array is already there, and a date
+		// or a buffer loses any extra property when it is stored.
+		return nil
 	}
 	i := slices.Index(n.Names, name)
 	if i < 0 {
-		number, generated := key.Number()
-		if !generated {
-			return ErrMalformed
+		number, isNumber := key.Number()
+		if !isNumber {
+			return ErrMalformed // only a generated key can be absent, and that is always a number
 		}
 		child := &Node{Type: Number, Number: number}
 		if nested {
@@ -54,8 +60,9 @@ func (n *Node) PutKey(path string, key idbdump.Key) error {
 	return nil
 }
 
-// asKey returns n as it comes back from a key, in which binary data is always an ArrayBuffer.
-// A key has no more parts than bytes, which bounds the work on a damaged array that contains itself.
+// asKey returns n as it is after being converted to a key and back: each Uint8Array becomes an ArrayBuffer.
+// It stops after *partsLeft nodes, so that a damaged array that contains itself cannot make it loop.
+// The key's size in bytes is a safe limit, since each part of a key takes at least one byte.
 func (n *Node) asKey(partsLeft *int) *Node {
 	*partsLeft--
 	switch {

@@ -12,23 +12,24 @@ import (
 	"recached/idbdump/internal/jstext"
 )
 
-// Value returns n as a row's value.
+// Value converts n to the form in which a dump holds it. If a dump cannot hold n, the value is marked unreadable.
 func (n *Node) Value(kept *arena.Arena) idbdump.Value {
 	switch n.Type {
 	case String:
 		return idbdump.Value{Kind: idbdump.Text, Data: kept.Keep(n.Data)}
 	case Uint8Array:
 		value := idbdump.Value{Kind: idbdump.Bytes, Data: kept.Keep(n.Data)}
-		if n.Buffer > len(n.Data) {
-			value.Buffer = uint32(n.Buffer)
+		if n.BufferSize > len(n.Data) {
+			value.Buffer = uint32(n.BufferSize)
 		}
 		return value
 	}
-	w := writer{kind: idbdump.JSON}
+	w := jsonWriter{kind: idbdump.JSON}
 	err := w.write(*n, 0)
 	if err == nil && w.kind == idbdump.Tagged {
-		// Names are escaped only in a tagged value, which the first pass could not know.
-		w.text, w.escapeNames = w.text[:0], true
+		// Write it again, because the first pass could not know that property names need escaping.
+		w.text = w.text[:0]
+		w.escapeNames = true
 		err = w.write(*n, 0)
 	}
 	if err != nil {
@@ -37,38 +38,42 @@ func (n *Node) Value(kept *arena.Arena) idbdump.Value {
 	return idbdump.Value{Kind: w.kind, Data: kept.Keep(w.text)}
 }
 
-type writer struct {
-	text        []byte
-	kind        idbdump.Kind
+// A jsonWriter writes a value as JSON. What JSON lacks is written as a tag, such as {"$date":"5"}.
+type jsonWriter struct {
+	text []byte
+	// kind changes from JSON to Tagged when the first tag is written.
+	kind idbdump.Kind
+	// escapeNames doubles the "$" at the start of a property name, so that it is not taken for a tag.
 	escapeNames bool
 }
 
-func (w *writer) write(n Node, depth int) error {
+func (w *jsonWriter) write(n Node, depth int) error {
 	switch {
 	case depth > MaxDepth:
 		return ErrTooDeep
-	case len(w.text) > arena.MaxValue: // shared objects are written out each time they occur
+	case len(w.text) > arena.MaxValue: // a small value can grow this large if it refers to one object many times
 		return arena.ErrValueTooLarge
 	}
 	switch n.Type {
 	case Literal:
 		w.text = append(w.text, n.Data...)
 	case Undefined:
-		w.tag("undefined", "")
+		w.writeTag("undefined", "")
 	case Number:
-		if spelling := spell(n.Number); spelling == "-0" || math.IsNaN(n.Number) || math.IsInf(n.Number, 0) {
-			w.tag("number", spelling)
+		text := formatNumber(n.Number)
+		if text == "-0" || math.IsNaN(n.Number) || math.IsInf(n.Number, 0) {
+			w.writeTag("number", text)
 		} else {
-			w.text = append(w.text, spelling...)
+			w.text = append(w.text, text...)
 		}
 	case Date:
-		w.tag("date", spell(n.Number))
+		w.writeTag("date", formatNumber(n.Number))
 	case String:
 		w.text = jstext.AppendQuoted(w.text, string(n.Data))
 	case Uint8Array:
-		w.tag("bytes", base64.StdEncoding.EncodeToString(n.Data))
+		w.writeTag("bytes", base64.StdEncoding.EncodeToString(n.Data))
 	case ArrayBuffer:
-		w.tag("buffer", base64.StdEncoding.EncodeToString(n.Data))
+		w.writeTag("buffer", base64.StdEncoding.EncodeToString(n.Data))
 	case Array:
 		return w.writeItems(n, '[', ']', depth)
 	case Object:
@@ -77,9 +82,11 @@ func (w *writer) write(n Node, depth int) error {
 	return nil
 }
 
-func (w *writer) writeItems(n Node, opening, closing byte, depth int) error {
-	if len(slices.Compact(slices.Sorted(slices.Values(n.Names)))) < len(n.Names) { // no object has one name twice
-		return ErrMalformed
+// writeItems writes an array or an object between its two brackets.
+func (w *jsonWriter) writeItems(n Node, opening, closing byte, depth int) error {
+	distinctNames := slices.Compact(slices.Sorted(slices.Values(n.Names)))
+	if len(distinctNames) < len(n.Names) {
+		return ErrMalformed // a real object cannot have the same property twice
 	}
 	w.text = append(w.text, opening)
 	for i, item := range n.Items {
@@ -101,12 +108,13 @@ func (w *writer) writeItems(n Node, opening, closing byte, depth int) error {
 	return nil
 }
 
-func (w *writer) tag(name, text string) {
+func (w *jsonWriter) writeTag(name, text string) {
 	w.kind = idbdump.Tagged
 	w.text = fmt.Appendf(w.text, `{"$%s":"%s"}`, name, text)
 }
 
-func spell(n float64) string {
+// formatNumber returns a number as JavaScript prints it, except that negative zero keeps its sign.
+func formatNumber(n float64) string {
 	switch {
 	case math.IsNaN(n):
 		return "NaN"

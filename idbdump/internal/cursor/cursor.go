@@ -1,5 +1,6 @@
-// Package cursor reads untrusted binary data. A read past the end returns zeros and marks the
-// cursor as failed, so that a decoder checks once and not after every field.
+// Package cursor reads fields from binary data that may be damaged. A read past the end returns
+// zeros and marks the cursor as failed. A decoder can therefore read all its fields first, and check
+// for failure once.
 package cursor
 
 import (
@@ -7,19 +8,24 @@ import (
 	"math"
 )
 
-// A Cursor is the unread part of some bytes.
+// A Cursor reads a byte slice from start to end.
 type Cursor struct {
-	Rest   []byte
+	// Rest holds the bytes that have not been read yet.
+	Rest []byte
+	// Failed is set once a read has gone past the end, or [Cursor.Fail] was called.
 	Failed bool
 }
 
 // Fail marks the data as malformed and leaves nothing to read.
-func (c *Cursor) Fail() { c.Rest, c.Failed = nil, true }
+func (c *Cursor) Fail() {
+	c.Rest = nil
+	c.Failed = true
+}
 
 // More reports whether any bytes are left.
 func (c *Cursor) More() bool { return len(c.Rest) > 0 }
 
-// Take reads n bytes.
+// Take reads n bytes, without copying them.
 func (c *Cursor) Take(n uint64) []byte {
 	if n > uint64(len(c.Rest)) {
 		c.Fail()
@@ -41,7 +47,7 @@ func (c *Cursor) Byte() byte {
 	return b
 }
 
-// Skip reads b if it comes next.
+// Skip reads the next byte only if it is b, and reports whether it was.
 func (c *Cursor) Skip(b byte) bool {
 	if len(c.Rest) == 0 || c.Rest[0] != b {
 		return false
@@ -50,9 +56,11 @@ func (c *Cursor) Skip(b byte) bool {
 	return true
 }
 
-// Varint reads an unsigned integer in little-endian groups of 7 bits.
+// Varint reads an unsigned integer as Protocol Buffers encode it: 7 bits in each byte, lowest bits
+// first, with the top bit set in every byte but the last.
 func (c *Cursor) Varint() uint64 {
-	switch rest := c.Rest; {
+	rest := c.Rest
+	switch { // nearly all varints have one or two bytes
 	case len(rest) > 0 && rest[0] < 0x80:
 		c.Rest = rest[1:]
 		return uint64(rest[0])
@@ -69,11 +77,11 @@ func (c *Cursor) Varint() uint64 {
 	return n
 }
 
-// Sized reads a varint and that many bytes.
-func (c *Cursor) Sized() []byte { return c.Take(c.Varint()) }
+// LengthPrefixed reads a length as a varint, and then that many bytes.
+func (c *Cursor) LengthPrefixed() []byte { return c.Take(c.Varint()) }
 
-// Little reads a little-endian integer of size bytes.
-func (c *Cursor) Little(size int) uint64 {
+// LittleEndian reads a little-endian integer of size bytes.
+func (c *Cursor) LittleEndian(size int) uint64 {
 	if size == 8 && len(c.Rest) >= 8 {
 		return binary.LittleEndian.Uint64(c.Take(8))
 	}
@@ -82,8 +90,8 @@ func (c *Cursor) Little(size int) uint64 {
 	return binary.LittleEndian.Uint64(padded[:])
 }
 
-// Big reads a big-endian integer of size bytes.
-func (c *Cursor) Big(size int) uint64 {
+// BigEndian reads a big-endian integer of size bytes.
+func (c *Cursor) BigEndian(size int) uint64 {
 	if size == 8 && len(c.Rest) >= 8 {
 		return binary.BigEndian.Uint64(c.Take(8))
 	}
@@ -94,5 +102,5 @@ func (c *Cursor) Big(size int) uint64 {
 	return n
 }
 
-// Float reads a little-endian double.
-func (c *Cursor) Float() float64 { return math.Float64frombits(c.Little(8)) }
+// Float reads a little-endian 64-bit floating-point number.
+func (c *Cursor) Float() float64 { return math.Float64frombits(c.LittleEndian(8)) }

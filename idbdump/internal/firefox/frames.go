@@ -17,11 +17,11 @@ func unframe(data []byte) (plain []byte, err error) {
 	const compressed, stored = 0, 1
 	var buffer []byte
 	for in := (cursor.Cursor{Rest: data}); in.More(); {
-		kind, chunk := in.Byte(), cursor.Cursor{Rest: in.Take(in.Little(3))}
+		kind, chunk := in.Byte(), cursor.Cursor{Rest: in.Take(in.LittleEndian(3))}
 		if kind > stored && !in.Failed { // the stream's name, or padding
 			continue
 		}
-		sum, content := uint32(chunk.Little(4)), chunk.Rest
+		sum, content := uint32(chunk.LittleEndian(4)), chunk.Rest
 		if kind == compressed {
 			content, err = inflate.Snappy(&buffer, content)
 		}

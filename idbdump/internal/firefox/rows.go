@@ -74,7 +74,7 @@ func (f *file) row(r *btree.Record, store *idbdump.Schema, kept *arena.Arena) id
 	if err != nil {
 		return idbdump.Row{Key: key, Value: idbdump.UnreadableValue(err)}
 	}
-	return idbdump.Row{Key: key, Value: node.ValueUnder(key, &store.KeyPath, kept)}
+	return idbdump.Row{Key: key, Value: node.RowValue(key, &store.KeyPath, kept)}
 }
 
 // valueFile returns the name of the file that has a row's value, or "". An integer in the value's

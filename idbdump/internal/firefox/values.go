@@ -55,7 +55,7 @@ func parseValue(data []byte) (*clone.Node, error) {
 	return node, err
 }
 
-func (d *decoder) word() uint64 { return d.in.Little(8) }
+func (d *decoder) word() uint64 { return d.in.LittleEndian(8) }
 
 func (d *decoder) skip(tag uint32) bool {
 	found := len(d.in.Rest) >= 8 && binary.LittleEndian.Uint32(d.in.Rest[4:]) == tag
@@ -67,7 +67,7 @@ func (d *decoder) skip(tag uint32) bool {
 
 func (d *decoder) padded(size uint64) []byte {
 	data := d.in.Take(size)
-	if d.in.Little(int(-size%8)) != 0 { // a length that has shrunk leaves data in the padding
+	if d.in.LittleEndian(int(-size%8)) != 0 { // a length that has shrunk leaves data in the padding
 		d.in.Fail()
 	}
 	return data
@@ -101,11 +101,11 @@ func (d *decoder) value(depth int) (*clone.Node, error) {
 func (d *decoder) leaf(tag uint32, data uint64) (*clone.Node, error) {
 	switch tag {
 	case tagNull:
-		return new(clone.Word("null")), nil
+		return new(clone.NewLiteral("null")), nil
 	case tagUndefined:
 		return &clone.Node{Type: clone.Undefined}, nil
 	case tagBoolean:
-		return new(clone.Word(strconv.FormatBool(data != 0))), nil
+		return new(clone.NewLiteral(strconv.FormatBool(data != 0))), nil
 	case tagInt32:
 		return &clone.Node{Type: clone.Number, Number: float64(int32(data))}, nil
 	case tagString:

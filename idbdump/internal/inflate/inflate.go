@@ -1,4 +1,5 @@
-// Package inflate decompresses into reusable buffers, within the limit for one value.
+// Package inflate decompresses Snappy and Zstandard data into buffers that the caller reuses.
+// It refuses data that would decompress to more than [arena.MaxValue] bytes.
 package inflate
 
 import (
@@ -12,19 +13,24 @@ import (
 	"recached/idbdump/internal/arena"
 )
 
-// Snappy decompresses a raw snappy block into *buffer.
+// maxSnappyRatio is more than Snappy can compress by: at best, it turns 64 bytes into 3.
+const maxSnappyRatio = 22
+
+var errCorruptSnappy = errors.New("its snappy data is corrupt")
+
+// Snappy decompresses one Snappy block that has no framing. The result is valid until *buffer is used again.
 func Snappy(buffer *[]byte, data []byte) ([]byte, error) {
 	size, err := s2.DecodedLen(data)
 	if err == nil && size > arena.MaxValue {
 		return nil, arena.ErrValueTooLarge
 	}
-	// No snappy element yields more than 64 bytes from 3, so a larger claim needs no buffer to refute.
-	if err != nil || size/22 > len(data) {
-		return nil, errors.New("its snappy data is corrupt")
+	// Reject an impossible size here, so that a few damaged bytes cannot cause a huge allocation.
+	if err != nil || size/maxSnappyRatio > len(data) {
+		return nil, errCorruptSnappy
 	}
 	plain, err := s2.Decode(*buffer, data)
 	if err != nil {
-		return nil, errors.New("its snappy data is corrupt")
+		return nil, errCorruptSnappy
 	}
 	*buffer = plain
 	return plain, nil
@@ -34,7 +40,7 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(arena.MaxValue))
 })
 
-// Zstd decompresses a zstd frame into *buffer.
+// Zstd decompresses one Zstandard frame. The result is valid until *buffer is used again.
 func Zstd(buffer *[]byte, data []byte) ([]byte, error) {
 	decoder, err := zstdDecoder()
 	if err != nil {

@@ -1,7 +1,9 @@
-// Package jstext holds JavaScript strings in Go without loss.
+// Package jstext converts JavaScript strings to and from Go strings without losing anything.
 //
-// A JavaScript string may contain half a surrogate pair, which the standard library replaces
-// with U+FFFD. Here it keeps its own three bytes, an encoding known as WTF-8.
+// A JavaScript string is a list of 16-bit code units. A character such as an emoji takes two of them,
+// called a surrogate pair, and a string may contain one half without the other: a lone surrogate.
+// Go's standard library replaces a lone surrogate with U+FFFD, which would make different keys equal.
+// This package encodes it in three bytes like any other character, an encoding known as WTF-8.
 package jstext
 
 import (
@@ -17,29 +19,35 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// AppendUnit appends one UTF-16 code unit, joining it to a high surrogate that ends dst.
+// surrogateSize is how many bytes a lone surrogate takes.
+const surrogateSize = 3
+
+// AppendUnit appends one UTF-16 code unit. If dst ends with the first half of a surrogate pair and unit
+// is the second half, the two are joined into one character.
 func AppendUnit(dst []byte, unit uint16) []byte {
 	r := rune(unit)
 	if !utf16.IsSurrogate(r) {
 		return utf8.AppendRune(dst, r)
 	}
-	if start := len(dst) - 3; start >= 0 {
-		if pair := utf16.DecodeRune(surrogate(string(dst[start:])), r); pair != utf8.RuneError {
-			return utf8.AppendRune(dst[:start], pair)
+	if len(dst) >= surrogateSize {
+		start := len(dst) - surrogateSize
+		joined := utf16.DecodeRune(leadingSurrogate(string(dst[start:])), r)
+		if joined != utf8.RuneError {
+			return utf8.AppendRune(dst[:start], joined)
 		}
 	}
 	return append(dst, 0xED, 0x80|byte(r>>6)&0x3F, 0x80|byte(r)&0x3F)
 }
 
-// surrogate returns the lone surrogate that s starts with, or 0.
-func surrogate(s string) rune {
-	if len(s) < 3 || s[0] != 0xED || s[1] < 0xA0 {
+// leadingSurrogate returns the lone surrogate that s starts with, or 0.
+func leadingSurrogate(s string) rune {
+	if len(s) < surrogateSize || s[0] != 0xED || s[1] < 0xA0 {
 		return 0
 	}
 	return 0xD000 | rune(s[1]&0x3F)<<6 | rune(s[2]&0x3F)
 }
 
-// AppendUTF16 appends the text that data holds as 16-bit units.
+// AppendUTF16 appends the text that data holds as UTF-16 in the given byte order.
 func AppendUTF16(dst, data []byte, order binary.ByteOrder) []byte {
 	for ; len(data) >= 2; data = data[2:] {
 		dst = AppendUnit(dst, order.Uint16(data))
@@ -47,7 +55,7 @@ func AppendUTF16(dst, data []byte, order binary.ByteOrder) []byte {
 	return dst
 }
 
-// FromLatin1 returns the text that data holds as one unit a byte. ASCII is not copied.
+// FromLatin1 converts Latin-1 text to UTF-8. If the text is all ASCII, it returns data itself and not a copy.
 func FromLatin1(data []byte) []byte {
 	if !slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf }) {
 		return data
@@ -64,11 +72,13 @@ func Units(s string) iter.Seq[uint16] {
 	return func(yield func(uint16) bool) {
 		for len(s) > 0 {
 			r, size := utf8.DecodeRuneInString(s)
-			if lone := surrogate(s); lone != 0 {
-				r, size = lone, 3
+			lone := leadingSurrogate(s)
+			if lone != 0 {
+				r, size = lone, surrogateSize
 			}
 			s = s[size:]
-			if high, low := utf16.EncodeRune(r); high != utf8.RuneError {
+			high, low := utf16.EncodeRune(r)
+			if high != utf8.RuneError { // r takes a surrogate pair
 				if !yield(uint16(high)) {
 					return
 				}
@@ -89,8 +99,8 @@ func WellFormed(s string) string {
 	return string(utf16.Decode(slices.Collect(Units(s))))
 }
 
-// AppendQuoted appends s as a JSON string of printable ASCII without "<". Such text survives
-// any code page, and stays data inside a script or an HTML page.
+// AppendQuoted appends s as a JSON string, escaping "<" and everything that is not printable ASCII.
+// The result reads the same in any character encoding, and cannot end a script element in an HTML page.
 func AppendQuoted(dst []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
@@ -111,7 +121,8 @@ func AppendQuoted(dst []byte, s string) []byte {
 	return append(dst, '"')
 }
 
-// AppendUnquoted appends the text of a JSON string whose syntax has been checked.
+// AppendUnquoted appends the text that a JSON string stands for, keeping lone surrogates.
+// The caller must have checked the string's JSON syntax.
 func AppendUnquoted(dst, quoted []byte) ([]byte, error) {
 	if len(quoted) < 2 || quoted[0] != '"' {
 		return nil, errors.New("it is not a JSON string")
@@ -131,10 +142,12 @@ func AppendUnquoted(dst, quoted []byte) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			dst, rest = AppendUnit(dst, uint16(unit)), escape[5:]
+			dst = AppendUnit(dst, uint16(unit))
+			rest = escape[5:]
 		case len(escape) >= 1:
 			var err error
-			if dst, err = jsontext.AppendUnquote(dst, []byte{'"', '\\', escape[0], '"'}); err != nil {
+			dst, err = jsontext.AppendUnquote(dst, []byte{'"', '\\', escape[0], '"'})
+			if err != nil {
 				return nil, err
 			}
 			rest = escape[1:]
@@ -144,7 +157,7 @@ func AppendUnquoted(dst, quoted []byte) ([]byte, error) {
 	}
 }
 
-// AppendJSON appends the JSON text raw without white space, its strings as [AppendQuoted] writes them.
+// AppendJSON appends the JSON text raw with its white space removed, and its strings escaped as by [AppendQuoted].
 func AppendJSON(dst, raw []byte) ([]byte, error) {
 	compact := jsontext.Value(slices.Clone(raw))
 	if err := compact.Compact(); err != nil {
@@ -172,7 +185,9 @@ func AppendJSON(dst, raw []byte) ([]byte, error) {
 
 // AppendNumber appends a finite number as JavaScript prints it.
 func AppendNumber(dst []byte, n float64) []byte {
-	if whole := int64(n); float64(whole) == n && whole > -1<<53 && whole < 1<<53 {
+	const maxSafeInteger = 1<<53 - 1 // JavaScript's Number.MAX_SAFE_INTEGER
+	whole := int64(n)
+	if float64(whole) == n && whole >= -maxSafeInteger && whole <= maxSafeInteger {
 		return strconv.AppendInt(dst, whole, 10)
 	}
 	return append(dst, jsontext.Float(n).String()...)

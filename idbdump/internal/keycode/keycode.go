@@ -1,13 +1,16 @@
-// Package keycode is the in-memory form of IndexedDB keys: bytes that sort as the keys do.
-// It is never stored.
+// Package keycode encodes IndexedDB keys as bytes that sort in the same order as the keys do in a
+// browser. This encoding, called a key's code, exists only in memory and is never written to a file.
+//
+// A code starts with a tag byte that gives the key's type:
 //
 //	number, date  tag, then the double in 8 bytes that sort numerically
 //	string        tag, each UTF-16 unit, End
 //	binary        tag, each byte as a unit, End
 //	array         tag, the elements, End
 //
-// A unit from 2 to 0x7F is itself, so ASCII text is read back without a copy. Units 0 and 1
-// follow a byte 1, and higher units follow a byte 0x80.
+// A unit is a 16-bit number. One from 2 to 0x7F is stored as that single byte, so ASCII text can be
+// read back without copying. The units 0 and 1 are stored as the byte 1 and then the unit. Higher
+// units are stored as the byte 0x80 and then the unit in two big-endian bytes.
 package keycode
 
 import (
@@ -17,7 +20,7 @@ import (
 	"strings"
 )
 
-// Tags, in the order in which IndexedDB sorts the types.
+// The tags, in the order in which IndexedDB sorts the types. End closes a string, binary or array key.
 const (
 	End byte = iota
 	Number
@@ -31,31 +34,35 @@ const (
 	// MaxDepth is the deepest nesting of arrays that Chromium accepts in a key.
 	MaxDepth = 2000
 
-	lowUnit  = 0x01
-	highUnit = 0x80
-	signBit  = 1 << 63
+	// lowEscape and highEscape start a unit that cannot be stored as a single byte.
+	lowEscape  = 0x01
+	highEscape = 0x80
+
+	signBit   = 1 << 63
+	floatSize = 8
 )
 
-// ErrMalformed is for stored bytes that are no key.
+// ErrMalformed is the error for input that does not describe a valid key.
 var ErrMalformed = errors.New("the key is malformed")
 
-// AppendFloat appends a number or a date.
+// AppendFloat appends the code of a number or a date. The tag is [Number] or [Date].
 func AppendFloat(dst []byte, tag byte, f float64) []byte {
 	bits := math.Float64bits(f)
 	if f < 0 {
 		bits = ^bits
 	} else {
-		bits |= signBit // which also makes -0 and 0 one key
+		bits |= signBit // this also gives -0 and 0 the same code, as IndexedDB requires
 	}
 	return binary.BigEndian.AppendUint64(append(dst, tag), bits)
 }
 
 // Float returns the number or date that code starts with.
 func Float(code string) float64 {
-	return SortedFloat(binary.BigEndian.Uint64([]byte(code[1:9])))
+	return SortedFloat(binary.BigEndian.Uint64([]byte(code[1 : 1+floatSize])))
 }
 
-// SortedFloat undoes the bit flips that make doubles sort as integers.
+// SortedFloat decodes a double that was stored so that it sorts like an unsigned integer: a negative
+// number has all its bits inverted, and any other has its sign bit set.
 func SortedFloat(bits uint64) float64 {
 	if bits&signBit == 0 {
 		return math.Float64frombits(^bits)
@@ -66,37 +73,38 @@ func SortedFloat(bits uint64) float64 {
 // AppendUnit appends one unit of a string or binary key.
 func AppendUnit(dst []byte, unit uint16) []byte {
 	switch {
-	case unit <= lowUnit:
-		return append(dst, lowUnit, byte(unit))
-	case unit < highUnit:
+	case unit <= lowEscape:
+		return append(dst, lowEscape, byte(unit))
+	case unit < highEscape:
 		return append(dst, byte(unit))
 	}
-	return append(dst, highUnit, byte(unit>>8), byte(unit))
+	return append(dst, highEscape, byte(unit>>8), byte(unit))
 }
 
-// Unit returns the unit that code starts with, and its size.
+// Unit returns the unit that code starts with, and how many bytes it takes.
 func Unit(code string) (unit uint16, size int) {
 	switch code[0] {
-	case lowUnit:
+	case lowEscape:
 		return uint16(code[1]), 2
-	case highUnit:
+	case highEscape:
 		return uint16(code[1])<<8 | uint16(code[2]), 3
 	}
 	return uint16(code[0]), 1
 }
 
-// ASCII returns the text of the string that code starts with, if no unit in it is escaped.
+// ASCII returns the text of the string that code starts with, without copying it.
+// It reports false if the string has an escaped unit, and must be decoded with [Unit].
 func ASCII(code string) (string, bool) {
 	text := code[1:max(strings.IndexByte(code, End), 1)]
-	return text, strings.IndexByte(text, lowUnit) < 0 && strings.IndexByte(text, highUnit) < 0
+	return text, strings.IndexByte(text, lowEscape) < 0 && strings.IndexByte(text, highEscape) < 0
 }
 
-// Size returns the length of the key that code starts with.
+// Size returns how many bytes the first key in code takes.
 func Size(code string) int {
 	size := 1
 	switch code[0] {
 	case Number, Date:
-		return size + 8
+		return size + floatSize
 	case Array:
 		for code[size] != End {
 			size += Size(code[size:])
@@ -113,7 +121,7 @@ func Size(code string) int {
 	return size + 1
 }
 
-// AppendBinary appends a whole binary key.
+// AppendBinary appends the code of a binary key.
 func AppendBinary(dst, data []byte) []byte {
 	dst = append(dst, Binary)
 	for _, b := range data {
@@ -122,12 +130,14 @@ func AppendBinary(dst, data []byte) []byte {
 	return append(dst, End)
 }
 
-// AppendUTF16 appends a whole string key from big-endian units.
+// AppendUTF16 appends the code of a string key, given as big-endian UTF-16.
 func AppendUTF16(dst, units []byte) []byte {
 	dst = append(dst, String)
-	for ; len(units) >= 16; units = units[16:] { // eight at a time, while none needs an escape
-		first, second := binary.LittleEndian.Uint64(units), binary.LittleEndian.Uint64(units[8:])
-		if !plainUnits(first) || !plainUnits(second) {
+	// For speed, convert eight units at a time for as long as none of them needs an escape.
+	for ; len(units) >= 16; units = units[16:] {
+		first := binary.LittleEndian.Uint64(units)
+		second := binary.LittleEndian.Uint64(units[8:])
+		if !needNoEscape(first) || !needNoEscape(second) {
 			break
 		}
 		dst = binary.LittleEndian.AppendUint64(dst, lowBytes(first)|lowBytes(second)<<32)
@@ -138,13 +148,16 @@ func AppendUTF16(dst, units []byte) []byte {
 	return append(dst, End)
 }
 
-// plainUnits reports whether four big-endian units, loaded as one little-endian word, are all from 2 to 0x7F.
-func plainUnits(four uint64) bool {
-	const notASCII, twos = 0x80FF_80FF_80FF_80FF, 0x0200_0200_0200_0200
+// needNoEscape reports whether four big-endian units, loaded as one little-endian word, are all from 2 to 0x7F.
+func needNoEscape(four uint64) bool {
+	const (
+		notASCII = 0x80FF_80FF_80FF_80FF // the bits that are clear in a unit of at most 0x7F
+		twos     = 0x0200_0200_0200_0200 // subtracting 2 from a unit of 0 or 1 sets one of those bits
+	)
 	return (four|(four-twos))&notASCII == 0
 }
 
-// lowBytes packs the low bytes of four such units into the low half of a word.
+// lowBytes packs four units that passed [needNoEscape] into the low half of a word, one byte for each.
 func lowBytes(four uint64) uint64 {
 	pairs := (four>>8 | four>>16) & 0x0000_FFFF_0000_FFFF
 	return uint64(uint32(pairs | pairs>>16))

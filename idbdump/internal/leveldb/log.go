@@ -69,11 +69,11 @@ func (l *Log) Scan(_ Filter, _ *Buffers, visit func(Entry)) []idbdump.Damage {
 	var damage []idbdump.Damage
 	for _, batch := range l.batches {
 		in := cursor.Cursor{Rest: batch.data}
-		entry := Entry{Seq: in.Little(8), Offset: batch.offset}
-		for count := in.Little(4); count > 0 && !in.Failed; count-- {
-			entry.Deleted, entry.Key, entry.Value = in.Byte() == 0, in.Sized(), nil
+		entry := Entry{Seq: in.LittleEndian(8), Offset: batch.offset}
+		for count := in.LittleEndian(4); count > 0 && !in.Failed; count-- {
+			entry.Deleted, entry.Key, entry.Value = in.Byte() == 0, in.LengthPrefixed(), nil
 			if !entry.Deleted {
-				entry.Value = in.Sized()
+				entry.Value = in.LengthPrefixed()
 			}
 			if !in.Failed {
 				visit(entry)

@@ -94,7 +94,7 @@ func (m *manifest) apply(record []byte) bool {
 	for in.More() {
 		switch in.Varint() {
 		case fieldComparator:
-			m.comparator = string(in.Sized())
+			m.comparator = string(in.LengthPrefixed())
 		case fieldLog:
 			m.log, m.hasLog = in.Varint(), true
 		case fieldPreviousLog:
@@ -105,7 +105,7 @@ func (m *manifest) apply(record []byte) bool {
 			in.Varint()
 		case fieldCompactFrom:
 			in.Varint()
-			in.Sized()
+			in.LengthPrefixed()
 		case fieldDeletedTable:
 			if level, number := in.Varint(), in.Varint(); m.tables[number].level == level {
 				delete(m.tables, number)
@@ -114,8 +114,8 @@ func (m *manifest) apply(record []byte) bool {
 			level, number := in.Varint(), in.Varint()
 			m.tables[number] = listedTable{level, in.Varint()}
 			added = number
-			in.Sized() // lowest key
-			in.Sized() // highest key
+			in.LengthPrefixed() // lowest key
+			in.LengthPrefixed() // highest key
 		default:
 			in.Fail()
 		}

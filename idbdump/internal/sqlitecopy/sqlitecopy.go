@@ -1,5 +1,5 @@
-// Package sqlitecopy queries a copy of a SQLite file, because SQLite creates files beside the
-// one that it opens even when it only reads.
+// Package sqlitecopy runs SQL queries on a temporary copy of a SQLite file. That leaves the user's
+// folder untouched: SQLite creates files beside a database that it opens, even when it only reads.
 package sqlitecopy
 
 import (
@@ -19,28 +19,30 @@ import (
 	"recached/internal/files"
 )
 
+// copyAttempts is how often a file that changes during the copy is copied before giving up.
 const copyAttempts = 10
 
-// A Querier is a database or a transaction.
+// A Querier runs queries. Both [sql.DB] and [sql.Tx] are one.
 type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// Open opens the file itself, which must exist, with the driver's options.
+// Open opens the file itself, not a copy, for reading and writing. It never creates the file.
+// The options are a URL query string for the SQLite driver.
 func Open(path, options string) (*sql.DB, error) {
 	location := "/" + strings.TrimPrefix(filepath.ToSlash(files.Resolve(path)), "/")
 	address := url.URL{Scheme: "file", Path: location, RawQuery: "mode=rw&" + options}
 	return sql.Open("sqlite", address.String())
 }
 
-// With calls use on a copy of the file and its journals, and removes the copy.
+// With copies the file and its journal files, calls use with the opened copy, and then removes the copy.
 func With(path string, use func(Querier) error) error {
-	scratch, remove, err := files.Scratch("")
+	tempDir, remove, err := files.Scratch("")
 	if err != nil {
 		return err
 	}
 	defer remove()
-	copied, err := copySettled(path, scratch)
+	copied, err := copyUnchanged(path, tempDir)
 	if err != nil {
 		return err
 	}
@@ -55,24 +57,39 @@ func With(path string, use func(Querier) error) error {
 	return nil
 }
 
-func copySettled(path, scratch string) (string, error) {
+// copyUnchanged copies a database into tempDir and returns the copy's path. It tries again if the main
+// file changed meanwhile. Pages that are only appended to the -wal file leave the copy consistent.
+func copyUnchanged(path, tempDir string) (string, error) {
 	for attempt := range copyAttempts {
-		copied := filepath.Join(scratch, fmt.Sprint(attempt))
-		// Frames appended to the -wal file do no harm, but a checkpoint into the main file does.
+		copied := filepath.Join(tempDir, fmt.Sprint(attempt))
 		before := files.StampOf(path)
-		for _, suffix := range []string{"", "-wal", "-journal"} {
-			if err := files.Copy(path+suffix, copied+suffix); err != nil && (suffix == "" || !errors.Is(err, fs.ErrNotExist)) {
-				return "", err
-			}
+		if err := copyWithJournals(path, copied); err != nil {
+			return "", err
 		}
 		if files.StampOf(path) == before {
 			return copied, nil
 		}
 	}
-	return "", fault.Errorf(idbdump.ErrBusy, "%s kept changing while it was copied; close the program that writes it", path)
+	return "", fault.Errorf(idbdump.ErrBusy,
+		"%s kept changing while it was copied; close the program that writes it", path)
 }
 
-// Each runs a query, scanning each row into columns before it calls visit.
+// copyWithJournals copies a database, and whichever of its journal files exist.
+func copyWithJournals(from, to string) error {
+	if err := files.Copy(from, to); err != nil {
+		return err
+	}
+	for _, suffix := range []string{"-wal", "-journal"} {
+		err := files.Copy(from+suffix, to+suffix)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Each runs a query. For each row of the result, it stores the row's values through the pointers in
+// columns and then calls visit, unless visit is nil.
 func Each(ctx context.Context, db Querier, query string, visit func() error, columns ...any) error {
 	rows, err := db.QueryContext(ctx, query)
 	if err != nil {

@@ -1,8 +1,11 @@
-// Package v8 decodes the values that Chromium stores: Blink's envelope around V8's serialization.
+// Package v8 decodes the JavaScript values that Chromium stores in IndexedDB.
 //
-//	FF blink-format [FE trailer(12)] FF v8-format value
+// V8, the JavaScript engine, serializes the value. Blink, the rendering engine, puts its own header
+// in front and may add a trailer behind. In hexadecimal, with versions as varints:
 //
-// The tags are those of V8's value-serializer.cc.
+//	FF blink-version [FE trailer-offset(8) trailer-size(4)] FF v8-version value [trailer]
+//
+// A value is a tag byte followed by data that depends on the tag. V8's value-serializer.cc defines them.
 package v8
 
 import (
@@ -15,88 +18,142 @@ import (
 	"recached/idbdump/internal/jstext"
 )
 
+// Versions of V8's format.
 const (
-	oldestFormat = 13
-	newestFormat = 16
-	// flagsFormat is the first in which a view has flags.
-	flagsFormat = 14
+	oldestVersion = 13
+	newestVersion = 16
+	// viewFlagsVersion is the first version in which a typed array is followed by flags.
+	viewFlagsVersion = 14
+)
 
+// The tags, each with the data that follows it. Counts, sizes and lengths are varints.
+const (
+	tagVersion = 0xFF // the version
+	tagTrailer = 0xFE // the trailer's offset and size, big-endian
+	tagPadding = 0x00
+
+	tagUndefined    = '_'
+	tagNull         = '0'
+	tagTrue         = 'T'
+	tagFalse        = 'F'
+	tagInt32        = 'I' // a zigzag varint
+	tagUint32       = 'U' // a varint
+	tagDouble       = 'N' // 8 bytes
+	tagDate         = 'D' // milliseconds, as a double
+	tagLatin1String = '"' // size, bytes
+	tagUTF16String  = 'c' // size, bytes
+	tagUTF8String   = 'S' // size, bytes
+
+	tagBuffer          = 'B' // size, bytes
+	tagImmutableBuffer = 'C' // size, bytes
+	tagResizableBuffer = '~' // size, maximum size, bytes
+	tagView            = 'V' // type, offset, length, flags. It describes a typed array on the buffer before it.
+
+	tagObject         = 'o' // names and values
+	tagObjectEnd      = '{' // the count of properties
+	tagDenseArray     = 'A' // length, the elements, then names and values
+	tagDenseArrayEnd  = '$' // the count of properties, length
+	tagSparseArray    = 'a' // length, then indexes and values
+	tagSparseArrayEnd = '@' // the count of properties, length
+	tagHole           = '-' // a missing element of a dense array
+	tagReference      = '^' // the number of an object that was decoded earlier
+	tagObjectCount    = '?' // a count that readers ignore
+)
+
+const (
+	// viewUint8Array is the type of view that a Uint8Array has.
+	viewUint8Array = 'B'
+	// viewTracksBuffer is the flag of a view that always reaches to the end of its resizable buffer.
 	viewTracksBuffer = 1
 )
 
-var unsupported = map[byte]string{
-	'Z': "a BigInt", 'z': "a BigInt", 'R': "a RegExp", ';': "a Map", '\'': "a Set", 'r': "an Error",
-	'x': "a Boolean object", 'y': "a Boolean object", 'n': "a Number object", 's': "a String object",
+// unsupportedTags names the types that Chromium can store and a dump cannot hold.
+var unsupportedTags = map[byte]string{
+	'Z':  "a BigInt",
+	'z':  "a BigInt",
+	'R':  "a RegExp",
+	';':  "a Map",
+	'\'': "a Set",
+	'r':  "an Error",
+	'x':  "a Boolean object",
+	'y':  "a Boolean object",
+	'n':  "a Number object",
+	's':  "a String object",
 	'\\': "a Blob, File or other browser object",
 }
 
-// A Decoder decodes one value at a time.
+// A Decoder decodes one value at a time, reusing its memory. The zero Decoder is ready to use.
 type Decoder struct {
-	in     cursor.Cursor
-	format uint64
-	// A trailer follows the value, and lists the browser interfaces that it needs. Most are empty.
+	in      cursor.Cursor
+	version uint64
+	// The trailer lists the browser interfaces that the value needs. It is usually empty.
 	hasTrailer  bool
 	trailerSize uint32
-	// objects are what a reference can point to, by number.
+	// objects holds the objects decoded so far. A reference to an object gives its index here.
 	objects []*clone.Node
-	// buffer and view stand in for the first two objects, which spares most rows any allocation.
-	buffer, view clone.Node
+	// firstNodes is the memory for the first two objects. Most values are a buffer with a Uint8Array
+	// on it, or a single string, and so need no allocation.
+	firstNodes [2]clone.Node
 }
 
-// Decode returns the value that data holds. It is valid until the next call, and as long as data is.
+// Decode returns the value that data holds. The result points into data, and is valid until the next call.
 func (d *Decoder) Decode(data []byte) (*clone.Node, error) {
-	d.in, d.objects = cursor.Cursor{Rest: data}, d.objects[:0]
-	if err := d.header(); err != nil {
+	d.in = cursor.Cursor{Rest: data}
+	d.objects = d.objects[:0]
+	if err := d.readHeader(); err != nil {
 		return nil, err
 	}
-	node, err := d.value(0)
+	node, err := d.readValue(0)
 	if d.in.Failed || err == nil && !d.atEnd() {
 		return nil, clone.ErrMalformed
 	}
 	return node, err
 }
 
-// atEnd reports whether the value has used up its bytes. One that ends early has a damaged tag or length.
+// atEnd reports whether the value took up all its bytes. If some are left over, a tag or a length is damaged.
 func (d *Decoder) atEnd() bool {
 	if d.hasTrailer {
 		return uint64(len(d.in.Rest)) == uint64(d.trailerSize)
 	}
-	d.in.Skip(0) // old browsers padded a value to an even size
+	d.in.Skip(tagPadding) // old browsers padded a value to an even size
 	return !d.in.More()
 }
 
-func (d *Decoder) header() error {
-	if !d.in.Skip(0xFF) {
+func (d *Decoder) readHeader() error {
+	if !d.in.Skip(tagVersion) {
 		return fmt.Errorf("it has an unknown value format, starting % X", d.in.Rest[:min(len(d.in.Rest), 4)])
 	}
-	d.format = d.in.Varint()
-	d.hasTrailer = d.in.Skip(0xFE)
+	d.version = d.in.Varint()
+	d.hasTrailer = d.in.Skip(tagTrailer)
 	if d.hasTrailer {
-		if place := d.in.Take(12); place != nil { // its offset, and its size
-			d.trailerSize = binary.BigEndian.Uint32(place[8:])
+		offsetAndSize := d.in.Take(12)
+		if offsetAndSize != nil {
+			d.trailerSize = binary.BigEndian.Uint32(offsetAndSize[8:])
 		}
 	}
-	if d.in.Skip(0xFF) { // else the value is older than Blink's own envelope
-		d.format = d.in.Varint()
+	// Old values have no header from Blink. The version that was read above is then already V8's.
+	if d.in.Skip(tagVersion) {
+		d.version = d.in.Varint()
 	}
 	if d.in.Failed {
 		return clone.ErrMalformed
 	}
-	if d.format < oldestFormat || d.format > newestFormat {
-		return fmt.Errorf("it has V8 value format %d, and this build reads %d to %d; read it through the browser with --cdp",
-			d.format, oldestFormat, newestFormat)
+	if d.version < oldestVersion || d.version > newestVersion {
+		return fmt.Errorf("it has V8 value format %d, and this build reads %d to %d; "+
+			"a running browser can still read the value", d.version, oldestVersion, newestVersion)
 	}
 	return nil
 }
 
-// next consumes any padding, and tag if it comes next. Zeros that no tag follows are not padding.
-func (d *Decoder) next(tag byte) bool {
+// skipTag skips any padding, then reads the next byte only if it is tag, and reports whether it was.
+// Zeros at the very end of the data are left unread, because they are a sign of damage and not padding.
+func (d *Decoder) skipTag(tag byte) bool {
 	for i, b := range d.in.Rest {
 		if b == tag {
 			d.in.Rest = d.in.Rest[i+1:]
 			return true
 		}
-		if b != 0 {
+		if b != tagPadding {
 			d.in.Rest = d.in.Rest[i:]
 			break
 		}
@@ -104,132 +161,145 @@ func (d *Decoder) next(tag byte) bool {
 	return false
 }
 
-func (d *Decoder) value(depth int) (*clone.Node, error) {
+// readValue reads a value that is nested in depth arrays and objects.
+func (d *Decoder) readValue(depth int) (*clone.Node, error) {
 	if depth > clone.MaxDepth {
 		return nil, clone.ErrTooDeep
 	}
-	for d.next('?') { // an object count, which readers ignore
+	for d.skipTag(tagObjectCount) {
 		d.in.Varint()
 	}
-	node, err := d.tagged(d.in.Byte(), depth)
-	if err == nil && node.Type == clone.ArrayBuffer && d.next('V') {
-		return d.viewOn(node.Data)
+	node, err := d.readAfterTag(d.in.Byte(), depth)
+	if err == nil && node.Type == clone.ArrayBuffer && d.skipTag(tagView) {
+		return d.readView(node.Data)
 	}
 	return node, err
 }
 
-func (d *Decoder) tagged(tag byte, depth int) (*clone.Node, error) {
+// readAfterTag reads the rest of a value whose tag has been read.
+func (d *Decoder) readAfterTag(tag byte, depth int) (*clone.Node, error) {
 	switch tag {
-	case 'B', 'C': // a buffer, or an immutable one
-		return d.object(clone.Node{Type: clone.ArrayBuffer, Data: d.in.Sized()}), nil
-	case '~': // a resizable buffer
-		size, _ := d.in.Varint(), d.in.Varint()
-		return d.object(clone.Node{Type: clone.ArrayBuffer, Data: d.in.Take(size)}), nil
-	case 'D':
-		return d.object(clone.Node{Type: clone.Date, Number: d.in.Float()}), nil
-	case '^':
-		if id := d.in.Varint(); id < uint64(len(d.objects)) {
-			return d.objects[id], nil
+	case tagBuffer, tagImmutableBuffer:
+		return d.addObject(clone.Node{Type: clone.ArrayBuffer, Data: d.in.LengthPrefixed()}), nil
+	case tagResizableBuffer:
+		size := d.in.Varint()
+		d.in.Varint() // the maximum size
+		return d.addObject(clone.Node{Type: clone.ArrayBuffer, Data: d.in.Take(size)}), nil
+	case tagDate:
+		return d.addObject(clone.Node{Type: clone.Date, Number: d.in.Float()}), nil
+	case tagReference:
+		index := d.in.Varint()
+		if index >= uint64(len(d.objects)) {
+			return nil, clone.ErrMalformed
 		}
-		return nil, clone.ErrMalformed
-	case 'o':
-		node := d.object(clone.Node{Type: clone.Object})
-		return node, d.properties(node, '{', depth)
-	case 'A', 'a':
-		return d.array(tag == 'A', depth)
+		return d.objects[index], nil
+	case tagObject:
+		node := d.addObject(clone.Node{Type: clone.Object})
+		return node, d.readProperties(node, tagObjectEnd, depth)
+	case tagDenseArray, tagSparseArray:
+		return d.readArray(tag == tagDenseArray, depth)
 	}
-	node, err := d.primitive(tag)
-	if depth == 0 {
-		d.view = node
-		return &d.view, err
+	node, err := d.readPrimitive(tag)
+	if depth == 0 { // this is the whole value, so no object needs the memory
+		d.firstNodes[0] = node
+		return &d.firstNodes[0], err
 	}
 	return new(node), err
 }
 
-func (d *Decoder) primitive(tag byte) (clone.Node, error) {
+func (d *Decoder) readPrimitive(tag byte) (clone.Node, error) {
 	switch tag {
-	case '_':
+	case tagUndefined:
 		return clone.Node{Type: clone.Undefined}, nil
-	case '0':
-		return clone.Word("null"), nil
-	case 'T':
-		return clone.Word("true"), nil
-	case 'F':
-		return clone.Word("false"), nil
-	case 'I':
-		zigzag := uint32(d.in.Varint())
+	case tagNull:
+		return clone.NewLiteral("null"), nil
+	case tagTrue:
+		return clone.NewLiteral("true"), nil
+	case tagFalse:
+		return clone.NewLiteral("false"), nil
+	case tagInt32:
+		zigzag := uint32(d.in.Varint()) // the lowest bit is the sign
 		return clone.Node{Type: clone.Number, Number: float64(int32(zigzag>>1) ^ -int32(zigzag&1))}, nil
-	case 'U':
+	case tagUint32:
 		return clone.Node{Type: clone.Number, Number: float64(uint32(d.in.Varint()))}, nil
-	case 'N':
+	case tagDouble:
 		return clone.Node{Type: clone.Number, Number: d.in.Float()}, nil
-	case '"':
-		return clone.Node{Type: clone.String, Data: jstext.FromLatin1(d.in.Sized())}, nil
-	case 'c':
-		if data := d.in.Sized(); len(data)%2 == 0 {
-			return clone.Node{Type: clone.String, Data: jstext.AppendUTF16(nil, data, binary.LittleEndian)}, nil
+	case tagLatin1String:
+		return clone.Node{Type: clone.String, Data: jstext.FromLatin1(d.in.LengthPrefixed())}, nil
+	case tagUTF16String:
+		data := d.in.LengthPrefixed()
+		if len(data)%2 != 0 {
+			return clone.Node{}, clone.ErrMalformed
 		}
-		return clone.Node{}, clone.ErrMalformed
-	case 'S':
-		if data := d.in.Sized(); utf8.Valid(data) {
-			return clone.Node{Type: clone.String, Data: data}, nil
+		return clone.Node{Type: clone.String, Data: jstext.AppendUTF16(nil, data, binary.LittleEndian)}, nil
+	case tagUTF8String:
+		data := d.in.LengthPrefixed()
+		if !utf8.Valid(data) {
+			return clone.Node{}, clone.ErrMalformed
 		}
-		return clone.Node{}, clone.ErrMalformed
-	case '-':
+		return clone.Node{Type: clone.String, Data: data}, nil
+	case tagHole:
 		return clone.Node{}, clone.ErrSparse
 	}
-	if what, known := unsupported[tag]; known {
+	if what, known := unsupportedTags[tag]; known {
 		return clone.Node{}, clone.Unsupported(what)
 	}
 	return clone.Node{}, fmt.Errorf("it has an unknown value format, with V8 tag 0x%02X", tag)
 }
 
-// object gives a node the next number.
-func (d *Decoder) object(node clone.Node) *clone.Node {
-	var slot *clone.Node
-	switch len(d.objects) {
-	case 0:
-		slot = &d.buffer
-	case 1:
-		slot = &d.view
-	default:
-		slot = new(clone.Node)
+// addObject adds a node to d.objects, so that a later reference can point to it.
+func (d *Decoder) addObject(node clone.Node) *clone.Node {
+	var added *clone.Node
+	if len(d.objects) < len(d.firstNodes) {
+		added = &d.firstNodes[len(d.objects)]
+	} else {
+		added = new(clone.Node)
 	}
-	*slot = node
-	d.objects = append(d.objects, slot)
-	return slot
+	*added = node
+	d.objects = append(d.objects, added)
+	return added
 }
 
-func (d *Decoder) viewOn(buffer []byte) (*clone.Node, error) {
-	kind, offset, length := d.in.Byte(), d.in.Varint(), d.in.Varint()
-	// Some releases wrote the flags before they raised the format.
-	hasFlags := d.format >= flagsFormat || len(d.in.Rest) == 1
-	if hasFlags && d.in.Varint()&viewTracksBuffer != 0 {
-		length = uint64(len(buffer)) - offset
+// readView reads a typed array that shows all or part of buffer.
+func (d *Decoder) readView(buffer []byte) (*clone.Node, error) {
+	viewType := d.in.Byte()
+	offset := d.in.Varint()
+	length := d.in.Varint()
+	// Some releases of V8 already wrote the flags under the older version. One byte left over shows that.
+	hasFlags := d.version >= viewFlagsVersion || len(d.in.Rest) == 1
+	if hasFlags {
+		flags := d.in.Varint()
+		if flags&viewTracksBuffer != 0 {
+			length = uint64(len(buffer)) - offset
+		}
 	}
-	if kind != 'B' {
+	if viewType != viewUint8Array {
 		return nil, clone.Unsupported("a view other than a Uint8Array")
 	}
 	view, err := clone.View(buffer, offset, length)
-	return d.object(view), err
+	return d.addObject(view), err
 }
 
-func (d *Decoder) array(dense bool, depth int) (*clone.Node, error) {
-	node, length, end := d.object(clone.Node{Type: clone.Array}), d.in.Varint(), byte('@')
+// readArray reads an array. V8 may write one in the sparse form even though it has no holes.
+func (d *Decoder) readArray(dense bool, depth int) (*clone.Node, error) {
+	node := d.addObject(clone.Node{Type: clone.Array})
+	length := d.in.Varint()
+	endTag := byte(tagSparseArrayEnd)
 	if dense {
-		end = '$'
+		endTag = tagDenseArrayEnd
 		for range length {
-			item, err := d.value(depth + 1)
+			item, err := d.readValue(depth + 1)
 			if err != nil {
 				return nil, err
 			}
 			node.Items = append(node.Items, item)
 		}
 	}
-	if err := d.properties(node, end, depth); err != nil {
+	if err := d.readProperties(node, endTag, depth); err != nil {
 		return nil, err
 	}
-	if d.in.Varint() != length {
+	repeatedLength := d.in.Varint()
+	if repeatedLength != length {
 		return nil, clone.ErrMalformed
 	}
 	if length != uint64(len(node.Items)) {
@@ -238,14 +308,18 @@ func (d *Decoder) array(dense bool, depth int) (*clone.Node, error) {
 	return node, nil
 }
 
-func (d *Decoder) properties(node *clone.Node, end byte, depth int) error {
+// readProperties reads names and values into node up to endTag, and checks the count that follows.
+func (d *Decoder) readProperties(node *clone.Node, endTag byte, depth int) error {
+	readNested := func() (*clone.Node, error) { return d.readValue(depth + 1) }
 	count := uint64(0)
-	for ; !d.next(end); count++ {
-		if err := node.ReadProperty(func() (*clone.Node, error) { return d.value(depth + 1) }); err != nil {
+	for !d.skipTag(endTag) {
+		if err := node.ReadProperty(readNested); err != nil {
 			return err
 		}
+		count++
 	}
-	if d.in.Varint() != count {
+	storedCount := d.in.Varint()
+	if storedCount != count {
 		return clone.ErrMalformed
 	}
 	return nil
