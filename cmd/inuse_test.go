@@ -60,7 +60,7 @@ func TestSingletonLockIsJudgedAsChromiumDoes(t *testing.T) {
 func TestAnAppThatListensOnItsSocketIsRunning(t *testing.T) {
 	u := newUser(t)
 	profile := u.copyOf(recorded + "profiles/two-tabs")
-	sockets, remove, err := files.Scratch("") // a test's own folder is too long for a socket's path
+	sockets, remove, err := files.MakeTempDir("") // a test's own folder is too long for a socket's path
 	u.ok(err)
 	defer remove()
 	listener := must(net.Listen("unix", filepath.Join(sockets, "SingletonSocket")))

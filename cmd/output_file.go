@@ -61,7 +61,7 @@ func (a *app) keepOldFile(path string) error {
 	for n := 2; files.Exists(kept); n++ {
 		kept = fmt.Sprintf("%s.~%d~", path, n)
 	}
-	if err := files.Publish(kept, func(temp string) error { return files.Copy(path, temp) }); err != nil {
+	if err := files.CreateWith(kept, func(temp string) error { return files.Copy(path, temp) }); err != nil {
 		return err
 	}
 	a.warn("%s existed, and is kept as %s", path, kept)

@@ -15,30 +15,34 @@ import (
 	"recached/internal/files"
 )
 
-// Apply saves the backup, makes the edit, and reads the cache back. Unless it fails with
-// [idbdump.ErrUnconfirmed], a failure leaves the cache as it was, and no backup.
-// It fails with [idbdump.ErrBusy] while another process changes the same cache.
+// Apply saves the backup, makes the edit, and reads the cache back.
+//
+// If it fails with [idbdump.ErrUnconfirmed], the edit may have been made, and the backup is kept.
+// After any other failure the cache is as it was, and the backup is removed.
+// It fails with [idbdump.ErrBusy] while another process is changing the same cache.
 func (c *Change) Apply(ctx context.Context, edit idbdump.Edit) error {
 	after, err := edit.Apply(c.Before)
 	if err != nil || c.options.DryRun {
 		return err
 	}
-	return c.exclusively(ctx, func() error {
+	return c.withLock(ctx, func() error {
 		if err := c.checkUnchanged(ctx); err != nil {
 			return err
 		}
-		if err := c.backUp(after); err != nil {
+		if err := c.saveBackup(after); err != nil {
 			return fault.Errorf(ErrNeedsOtherBackup, "save the backup %s: %w", c.options.Backup, files.Cause(err))
 		}
 		err := c.write(ctx, edit, after)
-		if err != nil && c.options.Backup != "" && !errors.Is(err, idbdump.ErrUnconfirmed) {
+		nothingChanged := err != nil && !errors.Is(err, idbdump.ErrUnconfirmed)
+		if nothingChanged && c.options.Backup != "" {
 			return errors.Join(err, os.Remove(c.options.Backup), os.RemoveAll(c.KeptIn))
 		}
 		return err
 	})
 }
 
-// CleanUp clears up after changes that were killed, as [Change.Apply] does first, and reads the cache back. It changes no row.
+// CleanUp puts back or removes the files that killed changes left, and checks that the rows are still the same.
+// [Change.Apply] does this too, so CleanUp is for when there is no edit to make.
 func (c *Change) CleanUp(ctx context.Context) error {
 	if c.options.DryRun {
 		return nil
@@ -47,10 +51,11 @@ func (c *Change) CleanUp(ctx context.Context) error {
 		c.removeAbandoned()
 		return nil
 	}
-	return c.exclusively(ctx, func() error { return c.checkUnchanged(ctx) })
+	return c.withLock(ctx, func() error { return c.checkUnchanged(ctx) })
 }
 
-// lockPath is empty where no lock is needed: a running browser has transactions, and a redirected change leaves the cache alone.
+// lockPath returns the path to lock, or "" if no lock is needed.
+// A running browser has transactions instead, and a redirected change does not write to the cache.
 func (c *Change) lockPath() string {
 	if c.target == nil {
 		return ""
@@ -58,8 +63,8 @@ func (c *Change) lockPath() string {
 	return c.target.Info().Lock
 }
 
-// exclusively clears up and then does work, while no other process can change the cache.
-func (c *Change) exclusively(ctx context.Context, work func() error) error {
+// withLock cleans up after killed changes and then calls work, while no other process can change the cache.
+func (c *Change) withLock(ctx context.Context, work func() error) error {
 	c.removeAbandoned()
 	path := c.lockPath()
 	if path == "" {
@@ -73,14 +78,15 @@ func (c *Change) exclusively(ctx context.Context, work func() error) error {
 		return errBeingChanged(c.cache.Path)
 	}
 	if errors.Is(err, files.ErrNoLocks) {
-		return fault.Errorf(ErrReadOnly, "%s cannot be changed safely where it is: %w. A copy on a local disk can be", c.cache.Path, err)
+		return fault.Errorf(ErrReadOnly,
+			"%s cannot be changed safely where it is: %w. Copy it to a local disk to change it", c.cache.Path, err)
 	}
 	if err != nil {
 		return fmt.Errorf("write in %s: %w", filepath.Dir(path), files.Cause(err))
 	}
 	defer lock.Release()
 	// The app may have been started while the user read the plan.
-	if _, err := c.target.Prepare(ctx, c.placeOptions()); err != nil {
+	if _, err := c.target.Prepare(ctx, c.driverOptions()); err != nil {
 		return err
 	}
 	if err := c.cleanUpSwaps(ctx); err != nil {
@@ -90,7 +96,7 @@ func (c *Change) exclusively(ctx context.Context, work func() error) error {
 }
 
 func errBeingChanged(path string) error {
-	return fault.Errorf(idbdump.ErrBusy, "%s is in use: %w; wait until that has ended, and run the command again", path, files.ErrHeld)
+	return fault.Errorf(idbdump.ErrBusy, "%s is in use: %w. Wait until that has ended, and try again", path, files.ErrHeld)
 }
 
 func (c *Change) cleanUpSwaps(ctx context.Context) error {
@@ -100,10 +106,12 @@ func (c *Change) cleanUpSwaps(ctx context.Context) error {
 	return nil
 }
 
-// removeAbandoned removes the scratch profiles and half-written backups of killed runs, which hold people's data.
+// removeAbandoned removes the temporary profiles and half-written backups of killed runs.
+// They hold copies of people's data.
 func (c *Change) removeAbandoned() {
-	folders := append(browsers.TempDirs(c.cache.found.query.Getenv), os.TempDir())
-	if backups, err := c.cache.found.state.backups(); err == nil {
+	found := c.cache.found
+	folders := append(browsers.TempDirs(found.query.Getenv), os.TempDir())
+	if backups, err := found.state.backups(); err == nil {
 		folders = append(folders, backups)
 	}
 	for _, path := range []string{c.options.Backup, c.lockPath()} {
@@ -116,7 +124,8 @@ func (c *Change) removeAbandoned() {
 	}
 }
 
-// checkUnchanged reads files again under the lock, since another process may have changed them after the plan was made.
+// checkUnchanged reads the files again while the lock is held.
+// Another process may have changed them after the plan was made.
 func (c *Change) checkUnchanged(ctx context.Context) error {
 	if c.lockPath() == "" {
 		return nil
@@ -125,21 +134,21 @@ func (c *Change) checkUnchanged(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err != nil || !c.isAsBefore(current) {
-		return fault.Errorf(idbdump.ErrBusy, "%s changed after it was read; run the command again", c.cache.Path)
+	if err != nil || !c.sameAsBefore(current) {
+		return driver.ChangedError(c.cache.Path)
 	}
 	return nil
 }
 
-func (c *Change) isAsBefore(db *idbdump.Database) bool {
+func (c *Change) sameAsBefore(db *idbdump.Database) bool {
 	return idbdump.Diff(c.Before, db).Empty() && len(db.Problems()) == len(c.Before.Problems())
 }
 
-func (c *Change) backUp(after *idbdump.Database) error {
+func (c *Change) saveBackup(after *idbdump.Database) error {
 	if c.options.Backup == "" {
 		return nil
 	}
-	c.placeOptions().Report("Saving the backup")
+	c.driverOptions().Report("Saving the backup")
 	if err := c.cache.found.state.makeFolderFor(c.options.Backup); err != nil {
 		return err
 	}
@@ -152,24 +161,25 @@ func (c *Change) write(ctx context.Context, edit idbdump.Edit, after *idbdump.Da
 	if c.options.Redirect != nil {
 		return c.options.Redirect(after)
 	}
-	if c.KeptIn != "" { // beforehand, so that recover also finds it after a kill
+	if c.KeptIn != "" {
+		// This comes before the write, so that a search for deleted rows finds the folder even after a kill.
 		c.cache.found.state.rememberKept(c.target.Info().Path, c.KeptIn)
 	}
-	err := c.target.Apply(ctx, c.Before, edit, c.placeOptions())
-	// An interrupt from here on must not hide what happened.
+	err := c.target.Apply(ctx, c.Before, edit, c.driverOptions())
+	// From here on, Ctrl-C is ignored. The user must be told whether the change was made.
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
-		return c.judgeFailure(ctx, err)
+		return c.classifyFailure(ctx, err)
 	}
 	if err := c.readBack(ctx, edit, after); err != nil {
 		return unconfirmed("the change was written, but reading it back failed", err)
 	}
-	_ = c.cleanUpSwaps(ctx) // the change is made, and readers point out a folder that stays
+	_ = c.cleanUpSwaps(ctx) // The change is made. If a folder stays, the next read warns of it.
 	return nil
 }
 
 func (c *Change) readBack(ctx context.Context, edit idbdump.Edit, after *idbdump.Database) error {
-	c.placeOptions().Report("Reading the result back")
+	c.driverOptions().Report("Reading the result back")
 	got, err := c.cache.Read(ctx)
 	if err != nil {
 		return err
@@ -180,13 +190,15 @@ func (c *Change) readBack(ctx context.Context, edit idbdump.Edit, after *idbdump
 	return driver.CheckResult(got, after)
 }
 
-// judgeFailure checks that a failed write to files left them as they were. Syncing or closing can fail after the commit.
-func (c *Change) judgeFailure(ctx context.Context, failure error) error {
+// classifyFailure turns a failed write into [idbdump.ErrUnconfirmed], unless the files are as they were.
+// A write can fail after it has taken effect, for example while the file is synced or closed.
+func (c *Change) classifyFailure(ctx context.Context, failure error) error {
 	if c.Shared || errors.Is(failure, idbdump.ErrBusy) {
 		return failure
 	}
-	traits, _ := c.target.Prepare(ctx, driver.Options{DryRun: true}) // which only looks
-	if current, err := c.cache.Read(ctx); err != nil || !c.isAsBefore(current) || traits.Interrupted {
+	status, _ := c.target.Prepare(ctx, driver.Options{DryRun: true}) // as a dry run, it only reports
+	current, err := c.cache.Read(ctx)
+	if err != nil || !c.sameAsBefore(current) || status.Interrupted {
 		return unconfirmed("the change failed part-way", failure)
 	}
 	return failure

@@ -4,74 +4,75 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
+	"fmt"
 	"slices"
-	"strings"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/devtools"
 	"recached/idbdump/internal/driver"
-	"recached/idbdump/internal/dumpfile"
 	"recached/internal/browsers"
 	"recached/internal/files"
 )
 
-// A Cache is one database in one place.
+// A Cache is one database that a search found.
 type Cache struct {
 	// Browser is the installed browser that it belongs to, if that is known.
 	Browser string `json:"browser"`
-	// Profile is the directory of the profile that it lies in, if any.
+	// Profile is the folder of the profile that it lies in, if any.
 	Profile string `json:"profile"`
 	Origin  string `json:"origin"`
-	// Partition tells apart storage of one origin: another top-level site, a bucket, a private window.
+	// Partition tells apart several stores of one origin, such as that of an iframe under another
+	// site, of a storage bucket, or of a private window. It is empty for the origin's usual store.
 	Partition string `json:"partition"`
 	Name      string `json:"database"`
 	Format    string `json:"storage"`
-	// Path is its store or file. It is empty in a running browser.
+	// Path is the folder or file that holds it. It is empty in a running browser.
 	Path string `json:"path"`
-	// DiskBytes is the size of the store, with any other databases in it. It is 0 in a running browser and for JSON files.
+	// DiskBytes is the size of its store, including any other databases in it.
+	// It is 0 in a running browser and for JSON files.
 	DiskBytes int64 `json:"disk_bytes"`
-	// Writable is false for a place that is only read, such as a zip or a Firefox profile.
+	// Writable is false if it cannot be changed where it is, as in an archive or a format that is only read.
 	Writable bool `json:"writable"`
-	// Warnings are what a reader must know, beyond the rows.
+	// Warnings are facts about its store that the user should be told.
 	Warnings []string `json:"warnings"`
 
-	found  *Found
-	store  driver.Store
-	absent bool
+	found *Found
+	store driver.Store
+	// mayBeMissing is set by [Found.OneOrNew]. A database that does not exist then reads as an empty one.
+	mayBeMissing bool
 }
 
-func (f *Found) newCache(p driver.Store, site driver.Info, db *idbdump.Database) *Cache {
-	c := &Cache{
-		Origin: cmp.Or(site.Origin, db.Origin), Partition: site.Partition, Name: db.Name, Format: site.Format,
-		Path: f.shown(site.Path), DiskBytes: files.StampOf(site.Files...).Bytes, Warnings: slices.Concat(site.Warnings, f.skipped), found: f, store: p,
+func (f *Found) newCache(store driver.Store, info driver.Info, db *idbdump.Database) *Cache {
+	_, writable := store.(driver.Writable)
+	cache := &Cache{
+		Origin:    cmp.Or(info.Origin, db.Origin),
+		Partition: info.Partition,
+		Name:      db.Name,
+		Format:    info.Format,
+		Path:      f.userPaths(info.Path),
+		DiskBytes: files.StampOf(info.Files...).Bytes,
+		Writable:  writable && f.whyReadOnly == "",
+		Warnings:  slices.Concat(info.Warnings, f.warnings),
+		found:     f,
+		store:     store,
 	}
-	_, isTarget := p.(driver.Writable)
-	c.Writable = isTarget && f.readOnly == ""
-	c.Profile = site.Profile
-	if profile, _, isFirefox := strings.Cut(site.Path, filepath.FromSlash("/storage/default/")); isFirefox && c.Profile == "" {
-		c.Profile = files.Resolve(profile)
+	if info.Profile != "" {
+		cache.Browser = browsers.Owner(f.query.Getenv, info.Profile).Name
+		cache.Profile = f.userPaths(info.Profile)
 	}
-	if c.Profile != "" {
-		c.Browser, c.Profile = browsers.Owner(f.query.Getenv, c.Profile).Name, f.shown(c.Profile)
-	}
-	return c
+	return cache
 }
 
 // Label is the origin, followed by the partition if there is one.
 func (c *Cache) Label() string { return c.Origin + c.Partition }
 
-// LabelInProfile is the label that goes with the cache's Profile in a [Query]. Unlike one that names
-// a window, it still means the same cache once the browser has been restarted.
-func (c *Cache) LabelInProfile() string {
-	label, _, _ := strings.Cut(c.Label(), devtools.WindowMark)
-	return label
-}
+// LabelInProfile is [Cache.Label] without the id of a browser window, which changes when the browser restarts.
+// Use it as Query.Origin, with Profile as Query.CDPProfile, to find the same cache later.
+func (c *Cache) LabelInProfile() string { return driver.WithoutWindow(c.Label()) }
 
 // Read reads the whole database.
 func (c *Cache) Read(ctx context.Context) (*idbdump.Database, error) {
 	db, err := c.store.Read(ctx, c.Name)
-	if c.absent && errors.Is(err, idbdump.ErrMissing) {
+	if c.mayBeMissing && errors.Is(err, idbdump.ErrMissing) {
 		return &idbdump.Database{Origin: c.Origin, Name: c.Name}, nil
 	}
 	if err != nil {
@@ -80,30 +81,33 @@ func (c *Cache) Read(ctx context.Context) (*idbdump.Database, error) {
 	c.dropRepeatedKeys(db)
 	fillLeases(db.Page)
 	for i := range db.Damage {
-		db.Damage[i].File = c.found.shown(db.Damage[i].File)
+		db.Damage[i].File = c.found.userPaths(db.Damage[i].File)
 	}
 	return db, nil
 }
 
-// dropRepeatedKeys turns a second row under one key, which only damaged pages can give, into damage.
+// dropRepeatedKeys keeps one row for each key, and reports the others as damage. Only a damaged file has any.
 func (c *Cache) dropRepeatedKeys(db *idbdump.Database) {
 	for i, store := range db.Stores {
 		db.Stores[i].Rows = slices.CompactFunc(store.Rows, func(a, b idbdump.Row) bool {
-			if a.Key == b.Key {
-				db.Damage = append(db.Damage, idbdump.Damage{File: c.Path, Problem: store.Name + " has two rows under the key " + a.Key.String() + ", of which one is shown"})
+			if a.Key != b.Key {
+				return false
 			}
-			return a.Key == b.Key
+			problem := fmt.Sprintf("%s has two rows under the key %s, of which one is shown", store.Name, a.Key)
+			db.Damage = append(db.Damage, idbdump.Damage{File: c.Path, Problem: problem})
+			return true
 		})
 	}
 }
 
-// CurrentSize returns what DiskBytes would be now.
+// CurrentSize measures the store again. DiskBytes is its size at the time of the search.
 func (c *Cache) CurrentSize() int64 { return files.StampOf(c.store.Info().Files...).Bytes }
 
-// Captured returns a copy of db for a dump: dated now, unless it came from a dump.
+// Captured returns a copy of db to write as a dump. Its CapturedAt is the present time,
+// unless the cache is itself a dump, which keeps the time that it has.
 func (c *Cache) Captured(db *idbdump.Database) *idbdump.Database {
 	captured := *db
-	if c.Format != dumpfile.Format {
+	if !c.store.Info().HasCaptureTime {
 		captured.CapturedAt = c.found.query.Now()
 	}
 	return &captured

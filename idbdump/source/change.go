@@ -9,106 +9,123 @@ import (
 	"recached/internal/files"
 )
 
-// Options steer a [Change].
+// Options are the settings of a [Change].
 type Options struct {
-	// DryRun makes a change that only reports, and writes nothing.
+	// DryRun makes a change that checks its edit, and writes nothing.
 	DryRun bool
-	// Backup is a new file for a dump of the old rows. Empty keeps no backup: see [DefaultBackup].
+	// Backup is a new file for a dump of the old rows. If it is empty, no backup is kept. See [DefaultBackup].
 	Backup string
-	// Redirect, if set, takes the changed database, and the cache itself stays as it is.
+	// Redirect, if set, is given the changed database, and the cache itself is left as it is.
 	Redirect func(*idbdump.Database) error
-	// Browser is the program that changes a closed profile, if not the profile's own.
+	// Browser is the program to start for changing a closed profile. Empty means the profile's own browser.
 	Browser string
-	// Progress, if set, hears of each long step.
+	// Progress, if set, is called at the start of each long step.
 	Progress func(step string)
 }
 
-// A Change is the one way in which a cache is written to.
+// A Change is a cache that has been read in order to be edited. Every write to a cache goes through one.
 type Change struct {
 	// Before is the database as it was read.
 	Before *idbdump.Database
-	// Shared means that the app may write at any moment, and that the version cannot be lowered.
+	// Shared is set in a running browser. The app may write at any moment, and the version cannot be lowered.
 	Shared bool
 	// OpenTabs counts the open tabs and frames of the origin.
 	OpenTabs int
-	// KeptIn is where the store directories that the change replaces are kept, if there are any.
+	// KeptIn is the folder beside the backup that will get a copy of the store's old files, if the change replaces any.
 	KeptIn string
-	// Interrupted means that a killed change has left something for [Change.Apply] or [Change.CleanUp] to clear up.
+	// Interrupted is set if an earlier change was killed and left files behind.
+	// [Change.Apply] and [Change.CleanUp] deal with them.
 	Interrupted bool
 
-	cache   *Cache
+	cache *Cache
+	// target is nil if the cache itself will not be written to.
 	target  driver.Writable
-	traits  driver.Status
+	status  driver.Status
 	options Options
 }
 
-// Begin checks that the cache can be changed now, and reads it. It writes nothing.
-func (c *Cache) Begin(ctx context.Context, options Options) (_ *Change, err error) {
-	change := &Change{cache: c, options: options}
-	if options.Backup != "" && !options.DryRun && (files.Exists(options.Backup) || files.Exists(options.Backup+keptSuffix)) {
-		return nil, usageError(ErrNeedsOtherBackup, "%s exists, and a backup is never overwritten", options.Backup)
+// Begin checks that the cache can be changed at present, and reads it. It writes nothing.
+func (c *Cache) Begin(ctx context.Context, options Options) (*Change, error) {
+	backup := options.Backup
+	if backup != "" && !options.DryRun && (files.Exists(backup) || files.Exists(backup+keptSuffix)) {
+		return nil, driver.UsageError(ErrNeedsOtherBackup, "%s exists, and a backup is never overwritten", backup)
 	}
+	change := &Change{cache: c, options: options}
 	if options.Redirect == nil {
 		if err := change.prepare(ctx); err != nil {
 			return nil, err
 		}
 	}
-	change.Before, err = c.Read(ctx)
-	if busy := change.checkUnlocked(); busy != nil { // a swap that began meanwhile can spoil the read
-		return nil, busy
-	}
-	if err != nil {
+	before, readErr := c.Read(ctx)
+	// Another process may have begun a swap during the read. That would be the real cause of a failed read.
+	if err := change.checkUnlocked(); err != nil {
 		return nil, err
 	}
+	if readErr != nil {
+		return nil, readErr
+	}
+	change.Before = before
 	return change, nil
 }
 
+// prepare checks that the store can be written to, and fills in what it reports about itself.
 func (c *Change) prepare(ctx context.Context) (err error) {
 	target, writable := c.cache.store.(driver.Writable)
 	switch {
 	case c.options.DryRun && !c.cache.Writable:
 		return nil
-	case c.cache.found.readOnly != "":
-		return usageError(ErrReadOnly, "%s", c.cache.found.readOnly)
+	case c.cache.found.whyReadOnly != "":
+		return driver.UsageError(ErrReadOnly, "%s", c.cache.found.whyReadOnly)
 	case !writable:
-		return usageError(ErrReadOnly, "%s files can be read, but not changed", c.cache.Format)
+		return driver.UsageError(ErrReadOnly, "%s files can be read, but not changed", c.cache.Format)
 	}
 	if c.options.Backup != "" {
 		c.KeptIn = c.options.Backup + keptSuffix
 	}
 	c.target = target
-	if err := c.checkUnlocked(); err != nil { // first, or a running swap would be taken for a killed one
+	// The lock is checked first. Otherwise a swap that another process is making would be taken for a killed one.
+	if err := c.checkUnlocked(); err != nil {
 		return err
 	}
-	c.traits, err = target.Prepare(ctx, c.placeOptions())
-	if c.traits.Shared { // a running browser is asked for its profile only now, since that takes time
+	c.status, err = target.Prepare(ctx, c.driverOptions())
+	if c.status.Shared {
+		// Asking a running browser for its profile is slow, so only Prepare does it.
 		c.cache.Profile = target.Info().Profile
 	}
-	c.Shared, c.OpenTabs, c.Interrupted = c.traits.Shared, c.traits.OpenTabs, c.traits.Interrupted
-	if !c.traits.Swaps {
+	c.Shared = c.status.Shared
+	c.OpenTabs = c.status.OpenTabs
+	c.Interrupted = c.status.Interrupted
+	if !c.status.Swaps {
 		c.KeptIn = ""
 	}
 	return err
 }
 
-// checkUnlocked fails while another process changes the cache.
+// checkUnlocked fails while another process is changing the cache.
 func (c *Change) checkUnlocked() error {
-	if lock := c.lockPath(); lock != "" && !c.options.DryRun && files.Held(lock) {
+	lock := c.lockPath()
+	if lock != "" && !c.options.DryRun && files.LockIsHeld(lock) {
 		return errBeingChanged(c.cache.Path)
 	}
 	return nil
 }
 
-func (c *Change) placeOptions() driver.Options {
-	options := driver.Options{DryRun: c.options.DryRun, Browser: c.options.Browser, KeepIn: c.KeptIn, Progress: c.options.Progress, Getenv: c.cache.found.query.Getenv}
+func (c *Change) driverOptions() driver.Options {
+	options := driver.Options{
+		DryRun:   c.options.DryRun,
+		Browser:  c.options.Browser,
+		KeepIn:   c.KeptIn,
+		Progress: c.options.Progress,
+		Getenv:   c.cache.found.query.Getenv,
+	}
 	if c.options.Backup != "" {
 		options.Backup = files.Resolve(c.options.Backup)
 	}
 	return options
 }
 
-// Allow fails with [idbdump.ErrBusy] if the edit must wait for open tabs to close.
-func (c *Change) Allow(edit idbdump.Edit) error { return c.traits.Allow(edit) }
+// Allow fails with [idbdump.ErrBusy] and [ErrTabsOpen] if a tab is open and the edit needs all tabs closed.
+func (c *Change) Allow(edit idbdump.Edit) error { return c.status.Allow(edit) }
 
 // ExportScript returns a script for a browser's console that downloads a dump of a database.
 func ExportScript(database string) string { return page.ExportScript(database) }

@@ -20,8 +20,9 @@ var (
 	// ErrNoConnection means that Query.CDP is malformed, or that no browser answers there.
 	ErrNoConnection = errors.New("the running browser cannot be reached")
 	// ErrNeedsOrigin means that Query.Origin must name a whole origin, or one window's storage of it.
-	ErrNeedsOrigin = errors.New("a more exact origin is needed")
-	// ErrNeedsRunningBrowser means that the files cannot be used, but that a browser running on them can: set Query.CDP.
+	ErrNeedsOrigin = driver.ErrNeedsOrigin
+	// ErrNeedsRunningBrowser means that the files cannot be used, but a browser that runs on them can.
+	// Set Query.CDP.
 	ErrNeedsRunningBrowser = driver.ErrNeedsRunningBrowser
 	// ErrNeedsOtherBrowser means that no browser was found that can change a closed profile: set Options.Browser.
 	ErrNeedsOtherBrowser = driver.ErrNeedsOtherBrowser
@@ -119,8 +120,3 @@ const (
 		"and each may have a cache of this origin. The one that was used last is "
 	clickOnProfile = "To reach another, click on a window of that one"
 )
-
-// usageError returns an error that matches both [idbdump.ErrUsage] and kind.
-func usageError(kind error, format string, args ...any) error {
-	return fault.Mark(fault.Errorf(idbdump.ErrUsage, format, args...), kind)
-}

@@ -10,29 +10,19 @@ import (
 	"path/filepath"
 	"strings"
 
-	"recached/idbdump"
-	"recached/idbdump/internal/arena"
-	"recached/idbdump/internal/btree"
-	"recached/idbdump/internal/chromium"
 	"recached/idbdump/internal/driver"
-	"recached/idbdump/internal/dumpfile"
-	"recached/idbdump/internal/firefox"
-	"recached/idbdump/internal/mobile"
-	"recached/idbdump/internal/playwright"
 	"recached/internal/fault"
 	"recached/internal/files"
 )
 
-// maxFile bounds a dump or a stream. Base64 makes a dump a third larger than its rows.
-const maxFile = 2 * arena.MaxTotal
+var errUnknownFile = errors.New("the file has no known format")
 
-var errUnknownFile = errors.New("it is no dump, zip, Playwright storage state or cache database")
-
+// openPath opens whatever is at a path: a folder, a file or a pipe.
 func (f *Found) openPath(ctx context.Context, path string) error {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && chromium.StandIn(path) != "":
-		f.searchFolder(ctx, chromium.StandIn(path))
+	case errors.Is(err, fs.ErrNotExist) && locate(path) != path:
+		f.searchFolder(ctx, path)
 	case err != nil:
 		return fault.Errorf(ErrBadPath, "%s: %w", path, files.Cause(err))
 	case info.IsDir():
@@ -50,109 +40,93 @@ func (f *Found) openPath(ctx context.Context, path string) error {
 	return nil
 }
 
-// openStream keeps a stream in a scratch file, since telling formats apart reads it more than once.
+// openStream saves a stream in a temporary file and opens that, because each format reads from the start.
 func (f *Found) openStream(ctx context.Context, r io.Reader, name string) error {
-	scratch, err := f.scratch()
+	dir, err := f.makeTempDir()
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(scratch, "stream")
-	spool, err := os.Create(path)
+	path := filepath.Join(dir, "stream")
+	saved, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	defer spool.Close()
+	defer saved.Close()
+	// A read from a terminal cannot be cancelled, so it is left behind in a goroutine if ctx ends.
 	copied := make(chan error, 1)
 	go func() {
-		_, err := io.Copy(spool, io.LimitReader(r, maxFile+1))
+		_, err := io.Copy(saved, io.LimitReader(r, driver.MaxTextSize+1))
 		copied <- err
 	}()
 	select {
 	case err = <-copied:
-	case <-ctx.Done(): // a read of a terminal cannot be interrupted
+	case <-ctx.Done():
 		err = ctx.Err()
 	}
 	if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
 	}
-	f.standIn(path, name, "what was read from "+name+" cannot be changed in place")
-	if err := f.openFile(ctx, path); err != nil {
-		return fault.Errorf(err, "%s", f.shown(err.Error()))
-	}
-	return nil
+	f.showAs(path, name)
+	f.whyReadOnly = "what was read from " + name + " cannot be changed in place"
+	return f.withUserPaths(f.openFile(ctx, path))
 }
 
-func (f *Found) scratch() (string, error) {
-	dir, remove, err := files.Scratch("")
-	if err != nil {
-		return "", err
-	}
-	f.cleanUp = append(f.cleanUp, remove)
-	return dir, nil
-}
-
-// standIn records that a scratch path stands for what the user named.
-func (f *Found) standIn(scratch, name, readOnly string) {
-	outer := f.shown
-	f.shown = func(text string) string { return outer(strings.ReplaceAll(text, scratch, name)) }
-	f.readOnly = readOnly
-}
-
+// openFile opens a file as the first archive or format that recognises it.
 func (f *Found) openFile(ctx context.Context, path string) error {
-	file, size, err := files.OpenRegular(path)
+	content, size, err := files.OpenRegular(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	head := make([]byte, len(btree.Magic))
-	read, _ := file.ReadAt(head, 0) // a shorter file is told apart below
-	switch {
-	case size == 0:
-		return fmt.Errorf("%s is empty; export or copy it again", path)
-	case strings.HasPrefix(string(head[:read]), "PK"):
-		return f.openZip(ctx, path)
-	case string(head) == btree.Magic:
-		return f.openSQLite(ctx, path)
-	case size > maxFile:
-		return fmt.Errorf("%s is larger than the limit of %d GiB", path, maxFile>>30)
+	defer content.Close()
+	if size == 0 {
+		return fmt.Errorf("%s is empty. Save or copy it again", path)
 	}
-	dump, err := dumpfile.Open(ctx, path)
-	if err == nil {
-		f.addFile(dump, dump.File)
-		return nil
+	head := make([]byte, driver.HeadSize)
+	length, _ := content.ReadAt(head, 0) // the file may be shorter, and a format reports any other failure
+	file := driver.Candidate{Path: path, Size: size, Head: string(head[:length]), Content: content}
+	for _, kind := range archives {
+		if kind.matches(file) {
+			return f.openArchive(ctx, kind, file)
+		}
 	}
-	if !errors.Is(err, idbdump.ErrNotDump) {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	origins, failure := playwright.Read(path, io.NewSectionReader(file, 0, size))
-	if f.places = append(f.places, origins...); errors.Is(failure, playwright.ErrOther) {
-		return fmt.Errorf("%s: %w (%w); for a browser's own files, name their folder", path, errUnknownFile, err)
-	}
-	return failure
-}
-
-func (f *Found) openSQLite(ctx context.Context, path string) error {
-	switch resolved := files.Resolve(path); {
-	case mobile.Is(resolved):
-		file, err := mobile.Open(ctx, path)
-		if err != nil {
+	var hint error
+	for _, format := range formats {
+		stores, err := format.OpenFile(ctx, file)
+		if !errors.Is(err, driver.ErrOtherFormat) {
+			f.addStores(stores...)
 			return err
 		}
-		f.addFile(file, file.File)
-	case btree.HasTable(resolved, firefox.Table):
-		f.places = append(f.places, firefox.Open(path, resolved))
-	case btree.HasTable(resolved, "indexed_db_metadata"):
-		f.places = append(f.places, chromium.OpenFile(ctx, path))
-	default:
-		return fmt.Errorf("%s: %w: it is a SQLite file with no readable tables of one; if a -wal file belongs to it, copy that too", path, errUnknownFile)
+		if hint == nil && err.Error() != driver.ErrOtherFormat.Error() {
+			hint = err
+		}
 	}
-	return nil
+	return unknownFileError(path, hint)
 }
 
-// addFile adds a dump or a mobile file. A scratch copy of one keeps the rows that were read, since it goes when f is closed.
-func (f *Found) addFile(p driver.Store, file *driver.File) {
-	if f.readOnly != "" {
-		p = &file.InMemory
+// unknownFileError lists what can be read. hint, if not nil, is a format's reason for not taking the file.
+func unknownFileError(path string, hint error) error {
+	var known []string
+	for _, format := range formats {
+		known = append(known, format.Description)
 	}
-	f.places = append(f.places, p)
+	for _, kind := range archives {
+		known = append(known, kind.description)
+	}
+	last := len(known) - 1
+	message := fmt.Sprintf("%s is not %s or %s", path, strings.Join(known[:last], ", "), known[last])
+	if hint == nil {
+		return fault.Errorf(errUnknownFile, "%s", message)
+	}
+	return fault.Errorf(errUnknownFile, "%s. %w", message, hint)
+}
+
+// addStores records stores that were found. One that was read whole from a temporary file is detached
+// from that file, so that it can still be read after [Found.Close] has deleted the file.
+func (f *Found) addStores(stores ...driver.Store) {
+	for _, store := range stores {
+		if file, ok := store.(interface{ Detach() driver.Store }); ok && f.whyReadOnly != "" {
+			store = file.Detach()
+		}
+		f.stores = append(f.stores, store)
+	}
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,62 +10,73 @@ import (
 	"slices"
 	"strings"
 
-	"recached/idbdump"
-	"recached/idbdump/internal/chromium"
-	"recached/idbdump/internal/devtools"
 	"recached/idbdump/internal/driver"
-	"recached/idbdump/internal/firefox"
-	"recached/idbdump/internal/mobile"
 	"recached/internal/browsers"
-	"recached/internal/fault"
 	"recached/internal/files"
 )
 
-// barren are the large folders of a profile that hold no IndexedDB.
-var barren = []string{"Cache", "Code Cache", "GPUCache", "Service Worker", "File System", "Extensions", "cache2"}
-
-// A search walks folders, and visits each once however many links lead to it.
-type search struct {
+// A folderSearch walks through folders, and asks each format about each of them.
+type folderSearch struct {
 	*Found
-	visited  map[string]bool
-	profiles []string
+	// visited holds resolved paths, so that a folder is searched once however many links lead to it.
+	visited map[string]bool
+	// profiles holds the folders that each format took for profiles, by the format's position in formats.
+	profiles map[int][]string
 }
 
+func (f *Found) newFolderSearch() *folderSearch {
+	return &folderSearch{Found: f, visited: map[string]bool{}, profiles: map[int][]string{}}
+}
+
+// searchInstalled searches the profiles of every installed browser.
 func (f *Found) searchInstalled(ctx context.Context) {
-	s := search{Found: f, visited: map[string]bool{}}
+	search := f.newFolderSearch()
 	for _, install := range browsers.Known(f.query.Getenv) {
 		if files.Exists(install.Data) {
-			s.walk(ctx, install.Data)
+			search.walk(ctx, install.Data)
 		}
 	}
-	s.followLinks()
+	search.finish("")
 }
 
+// searchFolder searches a folder that the user named, and all below it.
 func (f *Found) searchFolder(ctx context.Context, root string) {
-	if stem, isBlobs := strings.CutSuffix(filepath.Clean(root), "indexeddb.blob"); isBlobs {
-		root = stem + "indexeddb.leveldb"
+	root = locate(root)
+	search := f.newFolderSearch()
+	search.walk(ctx, root)
+	search.finish(root)
+	creator := slices.IndexFunc(formats, func(format driver.Format) bool { return format.Create != nil })
+	f.create = func(ctx context.Context, origin string) (driver.Store, error) {
+		return formats[creator].Create(ctx, search.resultFor(creator, root), origin)
 	}
-	s := search{Found: f, visited: map[string]bool{}}
-	s.walk(ctx, root)
-	s.followLinks()
-	f.create = func(ctx context.Context, origin string) (driver.Store, error) { return s.newStore(ctx, root, origin) }
 }
 
-// followLinks tells each store of the profiles that link to it, since the walk may have reached it by another way first.
-func (s *search) followLinks() {
-	for _, profile := range s.profiles {
-		if _, err := os.Readlink(filepath.Join(profile, "IndexedDB")); err != nil {
+// locate returns the folder to search when the user names path. That is usually path itself.
+func locate(path string) string {
+	for _, format := range formats {
+		if format.Locate == nil {
 			continue
 		}
-		for _, p := range s.places {
-			if store, ok := p.(*chromium.Store); ok {
-				store.NoteProfile(profile)
-			}
+		if folder := format.Locate(path); folder != "" {
+			return folder
+		}
+	}
+	return path
+}
+
+func (s *folderSearch) resultFor(format int, root string) driver.SearchResult {
+	return driver.SearchResult{Root: root, Profiles: s.profiles[format], Stores: s.stores}
+}
+
+func (s *folderSearch) finish(root string) {
+	for i, format := range formats {
+		if format.AfterSearch != nil {
+			format.AfterSearch(s.resultFor(i, root))
 		}
 	}
 }
 
-func (s *search) walk(ctx context.Context, dir string) {
+func (s *folderSearch) walk(ctx context.Context, dir string) {
 	resolved := files.Resolve(dir)
 	if s.visited[resolved] || ctx.Err() != nil {
 		return
@@ -75,74 +87,73 @@ func (s *search) walk(ctx context.Context, dir string) {
 		s.Problems = append(s.Problems, fmt.Errorf("%w; a cache may lie there", err))
 		return
 	}
-	if store := chromium.Recognise(ctx, dir, entries); store != nil {
-		s.places = append(s.places, store)
+	match := s.matchFolder(ctx, driver.Folder{Path: dir, Entries: entries})
+	if match.Store != nil {
+		s.addStores(match.Store)
+	}
+	if match.Store != nil || match.SkipAll {
 		return
-	}
-	if store := firefox.Recognise(dir, entries); store != nil {
-		s.places = append(s.places, store)
-		return
-	}
-	if !chromium.IsWorkFolder(dir) {
-		s.descend(ctx, dir, entries)
-	}
-}
-
-func (s *search) descend(ctx context.Context, dir string, entries []fs.DirEntry) {
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
-	}
-	isProfile := has("Preferences") || has("IndexedDB")
-	if isProfile && filepath.Base(filepath.Dir(dir)) != "WebStorage" {
-		s.profiles = append(s.profiles, dir)
 	}
 	for _, entry := range entries {
-		path, isDir := filepath.Join(dir, entry.Name()), entry.IsDir()
-		if store, isLock := files.Guarded(path); isLock && has(filepath.Base(chromium.SwapFolder(store))) && files.Held(store) {
-			s.changing = store
-		}
-		if entry.Type() == fs.ModeSymlink {
-			info, err := os.Stat(path)
-			isDir = err == nil && info.IsDir()
-		}
+		path := filepath.Join(dir, entry.Name())
+		isOurOwn := strings.HasSuffix(path, keptSuffix) || files.IsUnfinished(path)
 		switch {
-		case (isProfile || has("prefs.js")) && slices.Contains(barren, entry.Name()), strings.HasSuffix(path, keptSuffix), files.IsUnfinished(path):
-		case isDir:
+		case isOurOwn || slices.Contains(match.SkipFolders, entry.Name()):
+		case isFolder(path, entry):
 			s.walk(ctx, path)
-		case filepath.Ext(path) == ".db" && !isProfile && mobile.Is(path):
-			if err := s.openSQLite(ctx, path); err != nil {
-				s.Problems = append(s.Problems, err)
-			}
+		case !match.SkipFiles:
+			s.tryFile(ctx, path)
 		}
 	}
 }
 
-// newStore finds the one profile under root, and returns its store for an origin.
-func (s *search) newStore(ctx context.Context, root, origin string) (driver.Store, error) {
-	var existing []*chromium.Store
-	for _, p := range s.places {
-		store, isStore := p.(*chromium.Store)
-		if !isStore {
+// matchFolder returns the answer of the first format that owns the folder, or else what all of them want skipped.
+// It also records the profiles, and any store that is being changed.
+func (s *folderSearch) matchFolder(ctx context.Context, folder driver.Folder) (combined driver.FolderMatch) {
+	for i, format := range formats {
+		if format.MatchFolder == nil {
 			continue
 		}
-		existing = append(existing, store)
-		site := store.Info()
-		isNamedItself := len(s.profiles) == 0 && site.Origin == origin
-		if isNamedItself || len(s.profiles) <= 1 && site.Origin+site.Partition == origin {
-			return store, nil
+		match := format.MatchFolder(ctx, folder)
+		if match.Store != nil || match.SkipAll {
+			return match
 		}
+		if match.IsProfile {
+			s.profiles[i] = append(s.profiles[i], folder.Path)
+		}
+		if match.BeingChanged != "" {
+			s.beingChanged = match.BeingChanged
+		}
+		combined.SkipFolders = append(combined.SkipFolders, match.SkipFolders...)
+		combined.SkipFiles = combined.SkipFiles || match.SkipFiles
 	}
-	if !devtools.BlankWorks(origin) || strings.Contains(origin, "^") {
-		return nil, usageError(ErrNeedsOrigin, "a new store needs a whole http or https origin, not %q", origin)
+	return combined
+}
+
+// tryFile opens a file that the search came across, if a format recognises it.
+func (s *folderSearch) tryFile(ctx context.Context, path string) {
+	for _, format := range formats {
+		if format.OpenInFolder == nil {
+			continue
+		}
+		store, err := format.OpenInFolder(ctx, path)
+		switch {
+		case errors.Is(err, driver.ErrOtherFormat):
+			continue
+		case err != nil:
+			s.Problems = append(s.Problems, err)
+		default:
+			s.addStores(store)
+		}
+		return
 	}
-	if entries, err := os.ReadDir(root); err == nil && len(entries) == 0 {
-		s.profiles = []string{filepath.Join(root, "Default")} // an empty folder becomes a user-data directory
+}
+
+// isFolder reports whether an entry is a folder or a symbolic link to one.
+func isFolder(path string, entry fs.DirEntry) bool {
+	if entry.Type() != fs.ModeSymlink {
+		return entry.IsDir()
 	}
-	switch len(s.profiles) {
-	case 0:
-		return nil, fault.Errorf(idbdump.ErrMissing, "%s holds no Chromium profile; name one, or an empty folder to make one in", root)
-	case 1:
-		return chromium.NewStore(ctx, s.profiles[0], origin, existing), nil
-	}
-	return nil, fault.WithList(fault.Errorf(idbdump.ErrUsage, "there are %d profiles; name one of them:", len(s.profiles)), s.profiles)
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,105 +8,112 @@ import (
 	"slices"
 	"strings"
 
-	"recached/idbdump/internal/chromium"
 	"recached/idbdump/internal/driver"
 	"recached/internal/files"
 	"recached/internal/words"
 )
 
-// An Interruption is a change of a closed profile that was killed, and left its swap folder behind.
+// An Interruption is a change of a closed profile that was killed while it swapped the store's folders.
 type Interruption struct {
-	// Warning says what state the store is in. The store's caches have it among their own warnings too.
+	// Warning says what state the store is in. It is also among the Warnings of the store's caches.
 	Warning string
-	// Target and Label choose the store, as a [Query]'s Path and Origin.
+	// Target and Label are the Path and Origin of a [Query] that finds the store.
 	Target, Label string
 	// Restores say how to get back each database as it was before the change.
 	Restores []Restore
 }
 
-// A Restore names a database, and the backup or store that holds its old rows.
+// A Restore says where the old rows of one database are.
 type Restore struct {
+	// Database is its name, and From the path of a backup or of the old store.
 	Database, From string
-	// Incomplete means that From has rows that cannot be read, which the killed change had consent to drop.
+	// Incomplete is set if From has rows that cannot be read. The killed change was allowed to drop them.
 	Incomplete bool
 }
 
-// interruptionsIn returns what killed changes have left in a place.
-func (f *Found) interruptionsIn(ctx context.Context, p driver.Store) (found []Interruption) {
-	store, isStore := p.(*chromium.Store)
-	if !isStore {
+const (
+	warnBlobsAtRisk = ". A browser deletes the old store's large values as it starts, but the change's backup has them"
+	warnNoRestore   = ". No command can restore all of %s, since some values cannot be read or kept in a dump. " +
+		"To get those back, close the browser, and put the folders in %s in place of the new store's"
+)
+
+// interruptionsIn describes the killed changes of a store.
+func (f *Found) interruptionsIn(ctx context.Context, store driver.Store) (found []Interruption) {
+	swapper, ok := store.(driver.Swapper)
+	if !ok {
 		return nil
 	}
-	site := store.Info()
-	for _, left := range store.Interruptions(ctx) {
-		left = f.withBackup(left)
-		i := Interruption{Label: site.Origin + site.Partition}
-		// The profile stays the right target even if the browser makes a store in the other format.
-		i.Target = cmp.Or(store.NamedProfile(), files.Absolute(site.Path))
-		if f.readOnly == "" {
-			var stranded []string
-			i.Restores, stranded = restoresOf(ctx, left)
-			if len(stranded) > 0 {
-				left.Warning += fmt.Sprintf(". No command can restore all of %s, since some values cannot be read or kept in a dump; "+
-					"for those, close the browser, and put the folders in %s in place of the new store's", words.Some(stranded), filepath.Dir(left.OldStore))
+	for _, killed := range swapper.Interruptions(ctx) {
+		killed = f.withBackup(killed)
+		interruption := Interruption{Target: swapper.RestoreTarget(), Label: store.Info().Label()}
+		if f.whyReadOnly == "" {
+			var unrestorable []string
+			interruption.Restores, unrestorable = f.restoresAfter(ctx, killed)
+			if len(unrestorable) > 0 {
+				killed.Warning += fmt.Sprintf(warnNoRestore, words.Some(unrestorable), filepath.Dir(killed.OldStore))
 			}
 		}
-		i.Warning = f.shown(left.Warning)
-		found = append(found, i)
+		interruption.Warning = f.userPaths(killed.Warning)
+		found = append(found, interruption)
 	}
 	return found
 }
 
-// withBackup names the backup in the warning, if it still exists.
-func (f *Found) withBackup(left driver.Interruption) driver.Interruption {
-	if !files.Exists(left.Backup) {
-		left.Backup = ""
+// withBackup adds the backup to the warning, if it still exists.
+// If the old store has lost its blobs, it looks for a whole copy of it to restore from.
+func (f *Found) withBackup(killed driver.Interruption) driver.Interruption {
+	if !files.Exists(killed.Backup) {
+		killed.Backup = ""
 	}
-	backup := left.Backup
-	if left.LacksBlobs {
-		if kept := f.state.keptCopyOf(left.OldStore); kept != "" {
-			left.OldStore = kept
-			backup = strings.TrimSuffix(filepath.Dir(kept), keptSuffix)
+	backup := killed.Backup
+	if killed.LacksBlobs {
+		wholeCopy := f.state.keptCopyOf(killed.OldStore)
+		if wholeCopy == "" {
+			killed.Warning += warnBlobsAtRisk
 		} else {
-			left.Warning += ". A browser deletes the old store's large values as it starts; the change's backup has them"
+			killed.OldStore = wholeCopy
+			backup = strings.TrimSuffix(filepath.Dir(wholeCopy), keptSuffix)
 		}
 	}
 	if backup != "" {
-		left.Warning += ". The backup is " + backup
+		killed.Warning += ". The backup is " + backup
 	}
-	return left
+	return killed
 }
 
-// restoresOf returns the restores that lose nothing, and the databases that have none.
-func restoresOf(ctx context.Context, left driver.Interruption) (restores []Restore, stranded []string) {
-	names := left.Databases
-	if left.Changed != "" { // it comes first
-		others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == left.Changed })
-		names = append([]string{left.Changed}, others...)
+// restoresAfter returns the restores that would lose nothing, and the databases for which there is no such restore.
+func (f *Found) restoresAfter(
+	ctx context.Context, killed driver.Interruption,
+) (restores []Restore, unrestorable []string) {
+	names := killed.Databases
+	if killed.Changed != "" { // put the changed database first
+		others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == killed.Changed })
+		names = append([]string{killed.Changed}, others...)
 	}
 	for _, name := range names {
-		restore := Restore{Database: name, From: left.OldStore}
-		if name == left.Changed && left.Backup != "" {
-			restore.From = left.Backup
+		restore := Restore{Database: name, From: killed.OldStore}
+		if name == killed.Changed && killed.Backup != "" {
+			restore.From = killed.Backup
 		}
 		if restore.From == "" {
 			continue
 		}
-		restore.Incomplete = !readsWhole(ctx, restore)
-		if restore.Incomplete && name != left.Changed {
-			stranded = append(stranded, name)
+		restore.Incomplete = !f.canReadEveryRow(ctx, restore)
+		if restore.Incomplete && name != killed.Changed {
+			unrestorable = append(unrestorable, name)
 			continue
 		}
 		restores = append(restores, restore)
-		if !left.Overtaken { // any one restore puts the whole store back
+		if !killed.Superseded {
+			// One restore is enough, since any change first moves the whole old store back.
 			return restores, nil
 		}
 	}
-	return restores, stranded
+	return restores, unrestorable
 }
 
-func readsWhole(ctx context.Context, restore Restore) bool {
-	found, err := Find(ctx, Query{Path: restore.From, Name: restore.Database})
+func (f *Found) canReadEveryRow(ctx context.Context, restore Restore) bool {
+	found, err := Find(ctx, Query{Path: restore.From, Name: restore.Database, Getenv: f.query.Getenv})
 	if err != nil {
 		return false
 	}
@@ -120,8 +126,8 @@ func readsWhole(ctx context.Context, restore Restore) bool {
 	return err == nil && len(db.Problems()) == 0
 }
 
-// keptCopyOf returns the newest copy of a store that lies with a backup in the user's state folder, or "".
-// The first release did not name the backup in its journal.
+// keptCopyOf returns the newest copy of a store among the backups in the state folder, or "".
+// It compares contents, because the first release did not name the backup in a swap's journal.
 func (s stateFolder) keptCopyOf(store string) string {
 	backups, err := s.backups()
 	if err != nil {

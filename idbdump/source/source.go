@@ -1,39 +1,41 @@
-// Package source finds the places where databases live, reads them, and changes them safely.
+// Package source finds IndexedDB databases, reads them, and changes them safely.
 //
-// [Find] tells a path apart by its content: a Chromium or Firefox profile or any folder above or
-// inside one, a zip of those, a dump file, a Playwright storage state, or a mobile SQLite file.
-// It also reaches a running browser. Finding and reading change nothing.
+// [Find] tells what a path is by its content. It takes a browser's profile or any folder above or inside one,
+// a single file such as a dump, or an archive of those. The README lists the formats. It can also connect to
+// a running browser. Finding and reading change nothing.
+//
+// To change a database, call [Cache.Begin], plan an [idbdump.Edit] from [Change.Before], and call [Change.Apply].
 package source
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
-	"recached/internal/parallel"
+	"recached/internal/files"
 )
 
-// A Query says where to look and what for. With no Path and no CDP, it searches the installed browsers.
+// A Query says where to look, and for which database. With no Path and no CDP, the installed browsers are searched.
 type Query struct {
-	// Path is a file or a folder, or "-" for Stdin.
+	// Path is a file or a folder, or "-" to read Stdin.
 	Path  string
 	Stdin io.Reader
-	// CDP is the port or URL of a running browser.
+	// CDP is the debugging port or URL of a running browser.
 	CDP string
-	// CDPProfile, if set, is the path or the name of the folder of the one profile of that browser to look in.
+	// CDPProfile, if set, limits the search to one profile of that browser. It is the folder's path or name.
 	CDPProfile string
-	// Origin, if set, keeps only that origin's databases. It may be a [Cache.Label].
+	// Origin, if set, limits the search to one origin. It may also be a bare host or a [Cache.Label].
 	Origin string
 	// Name is the name of the database.
 	Name string
-	// Shape, if set, also accepts databases of other names. It is asked first without rows.
+	// Shape, if set, also accepts databases of other names by their content.
+	// It is called with the object stores alone and, if it accepts those, again with the rows.
 	Shape func(*idbdump.Database) bool
 	// LocalStorageSuffixes chooses the localStorage items that a running browser reports in
 	// [idbdump.PageState]: those whose names end in one of these. No suffix may be empty, since localStorage
@@ -48,57 +50,51 @@ type Query struct {
 
 // Found is the result of a search. It must be closed.
 type Found struct {
-	// Caches are ordered by path and origin.
+	// Caches are ordered by profile and origin.
 	Caches []*Cache
-	// Problems are the places that could not be searched. A cache may lie in one of them.
+	// Problems are the files and folders that could not be searched. A cache may lie in one of them.
 	Problems []error
 	// Interruptions are the killed changes of the stores that were searched. Such a store may show no cache.
 	Interruptions []Interruption
 
-	query   Query
-	state   stateFolder
-	places  []driver.Store
-	skipped []string
-	cleanUp []func()
-	// shown gives a path as the user knows it, and readOnly why nothing here can be changed.
-	shown    func(string) string
-	readOnly string
-	unzipped bool
-	// changing is a store that another process was changing during the search, which may have missed it.
-	changing string
-	// create makes the place for an origin that has none yet.
+	query  Query
+	state  stateFolder
+	stores []driver.Store
+	// warnings apply to every cache that was found.
+	warnings []string
+	// onClose lists what Close must do, in the order in which it was added.
+	onClose []func()
+	// aliases give the user's own name for each temporary file and folder, oldest first.
+	aliases []alias
+	// whyReadOnly is set if the stores are temporary copies, and says so to the user.
+	whyReadOnly  string
+	archiveDepth int
+	// beingChanged is a store that another process was changing. The search may have missed it.
+	beingChanged string
+	// create returns a store for an origin that has no database yet. It is nil where none can be made.
 	create func(ctx context.Context, origin string) (driver.Store, error)
 }
 
-// Find searches for databases. Finding none is no error: see [Found.One].
+// An alias says that a temporary path holds what the user knows by another name, such as that of an archive.
+type alias struct{ temporary, name string }
+
+// Find searches for databases. Finding none is not an error here: see [Found.One].
 func Find(ctx context.Context, query Query) (*Found, error) {
+	origin, err := normaliseOrigin(query.Origin)
+	if err != nil {
+		return nil, err
+	}
+	query.Origin = origin
 	if query.Now == nil {
 		query.Now = time.Now
 	}
 	if query.Getenv == nil {
 		query.Getenv = os.Getenv
 	}
-	f := &Found{query: query, state: findStateFolder(query.Getenv), shown: func(path string) string { return path }}
-	var err error
-	if f.query.Origin, err = normalOrigin(query.Origin); err != nil {
-		return nil, err
-	}
-	switch {
-	case slices.Contains(query.LocalStorageSuffixes, ""):
-		err = fault.Errorf(idbdump.ErrUsage, "the query has an empty suffix, which would read all of localStorage")
-	case query.CDP != "":
-		err = f.connect(ctx)
-	case query.Path == "":
-		f.searchInstalled(ctx)
-	case query.Path == "-" && query.Stdin == nil:
-		err = fault.Errorf(idbdump.ErrUsage, `the path "-" means standard input, and the query has no Stdin`)
-	case query.Path == "-":
-		err = f.openStream(ctx, query.Stdin, "standard input")
-	default:
-		err = f.openPath(ctx, query.Path)
-	}
+	f := &Found{query: query, state: findStateFolder(query.Getenv)}
+	err = f.findStores(ctx)
 	if err == nil {
-		f.catalog(ctx)
+		f.listCaches(ctx)
 		err = ctx.Err()
 	}
 	if err != nil {
@@ -108,66 +104,59 @@ func Find(ctx context.Context, query Query) (*Found, error) {
 	return f, nil
 }
 
-// Close removes scratch files and ends connections.
+func (f *Found) findStores(ctx context.Context) error {
+	query := f.query
+	switch {
+	case slices.Contains(query.LocalStorageSuffixes, ""):
+		return fault.Errorf(idbdump.ErrUsage, "the query has an empty suffix, which would read all of localStorage")
+	case query.CDP != "":
+		return f.searchRunningBrowser(ctx)
+	case query.Path == "":
+		f.searchInstalled(ctx)
+		return nil
+	case query.Path == "-" && query.Stdin == nil:
+		return fault.Errorf(idbdump.ErrUsage, `the path "-" means standard input, and the query has no Stdin`)
+	case query.Path == "-":
+		return f.openStream(ctx, query.Stdin, "standard input")
+	}
+	return f.openPath(ctx, query.Path)
+}
+
+// Close removes temporary files and ends connections.
 func (f *Found) Close() {
-	for _, step := range slices.Backward(f.cleanUp) {
+	for _, step := range slices.Backward(f.onClose) {
 		step()
 	}
-	f.cleanUp = nil
+	f.onClose = nil
 }
 
-func (f *Found) catalog(ctx context.Context) {
-	caches, problems := make([][]*Cache, len(f.places)), make([]error, len(f.places))
-	interruptions := make([][]Interruption, len(f.places))
-	parallel.Each(len(f.places), func() func(int) {
-		return func(i int) {
-			site := f.places[i].Info()
-			if site.Origin != "" && !originMatches(f.query.Origin, site.Origin, site.Partition) || ctx.Err() != nil {
-				return
-			}
-			interruptions[i] = f.interruptionsIn(ctx, f.places[i])
-			for _, interruption := range interruptions[i] {
-				site.Warnings = append(slices.Clip(site.Warnings), interruption.Warning)
-			}
-			caches[i], problems[i] = f.cachesIn(ctx, f.places[i], site)
-		}
-	})
-	f.Interruptions = slices.Concat(interruptions...)
-	f.Caches = slices.Concat(caches...)
-	slices.SortStableFunc(f.Caches, func(a, b *Cache) int {
-		return cmp.Or(cmp.Compare(a.Profile, b.Profile), cmp.Compare(a.Label(), b.Label()))
-	})
-	for _, problem := range problems {
-		if problem != nil {
-			f.Problems = append(f.Problems, problem)
-		}
+// makeTempDir makes a folder that Close removes.
+func (f *Found) makeTempDir() (string, error) {
+	dir, remove, err := files.MakeTempDir("")
+	if err != nil {
+		return "", err
 	}
+	f.onClose = append(f.onClose, remove)
+	return dir, nil
 }
 
-func (f *Found) cachesIn(ctx context.Context, p driver.Store, site driver.Info) (caches []*Cache, _ error) {
-	databases, failure := p.Catalog(ctx)
-	for _, db := range databases {
-		cache := f.newCache(p, site, db)
-		if !originMatches(f.query.Origin, cache.Origin, cache.Partition) && (cache.Origin != "" || !site.Single) {
-			continue
-		}
-		if db.Name == f.query.Name {
-			failure = nil // its own read reports any damage
-		} else if f.query.Shape == nil || !site.Single && !f.hasShape(ctx, cache, db) {
-			continue
-		}
-		caches = append(caches, cache)
-	}
-	if failure != nil {
-		return caches, fault.Errorf(failure, "%s", f.shown(failure.Error()))
-	}
-	return caches, nil
+// showAs makes messages and paths show name in place of a temporary path.
+func (f *Found) showAs(temporary, name string) {
+	f.aliases = append(f.aliases, alias{temporary: temporary, name: name})
 }
 
-func (f *Found) hasShape(ctx context.Context, cache *Cache, outline *idbdump.Database) bool {
-	if !f.query.Shape(outline) {
-		return false
+// userPaths replaces the temporary paths in a text with the names that the user knows.
+func (f *Found) userPaths(text string) string {
+	for _, alias := range slices.Backward(f.aliases) {
+		text = strings.ReplaceAll(text, alias.temporary, alias.name)
 	}
-	db, err := cache.Read(ctx)
-	return err != nil && !errors.Is(err, idbdump.ErrMissing) || err == nil && f.query.Shape(db)
+	return text
+}
+
+// withUserPaths applies userPaths to the message of an error, which may be nil.
+func (f *Found) withUserPaths(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Errorf(err, "%s", f.userPaths(err.Error()))
 }

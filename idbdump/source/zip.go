@@ -11,86 +11,74 @@ import (
 	"path/filepath"
 	"strings"
 
+	"recached/idbdump/internal/driver"
 	"recached/internal/files"
 )
 
-// Limits on what a zip may unpack to.
-const (
-	maxUnpacked = 4 << 30
-	maxEntries  = 500_000
-)
+// zipEncryptedFlag is set in the flags of an entry that needs a password.
+const zipEncryptedFlag = 1
 
-func (f *Found) openZip(ctx context.Context, name string) error {
-	if f.unzipped {
-		return fmt.Errorf("%s: %w", name, errUnknownFile)
+func isZip(file driver.Candidate) bool { return strings.HasPrefix(file.Head, "PK") }
+
+func unpackZip(ctx context.Context, file driver.Candidate, dir string) (unpacked, error) {
+	reader, err := zip.NewReader(file.Content, file.Size)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // unsafe paths are left out one by one below
+		return unpacked{}, fmt.Errorf("%w. It may be cut short, so have it sent again", err)
 	}
-	f.unzipped = true
-	archive, err := zip.OpenReader(name)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return fmt.Errorf("%s: %w; it may be cut short, so have it sent again", name, err)
+	if err := checkZipSize(reader.File); err != nil {
+		return unpacked{}, err
 	}
-	defer archive.Close()
-	scratch, err := f.scratch()
-	if err != nil {
-		return err
+	content := unpacked{entries: len(reader.File)}
+	for _, entry := range reader.File {
+		// Some Windows tools write backslashes.
+		name := strings.TrimLeft(strings.ReplaceAll(entry.Name, `\`, "/"), "/")
+		isFile := entry.Mode().IsRegular() && name != "" && !strings.HasSuffix(name, "/")
+		switch {
+		case !isFile, isMacMetadata(name):
+		case !filepath.IsLocal(name):
+			warning := fmt.Sprintf("the zip entry %q points outside the zip, and was left out", entry.Name)
+			content.warnings = append(content.warnings, warning)
+		case entry.Flags&zipEncryptedFlag != 0:
+			return unpacked{}, errors.New("it is encrypted. Unpack it, and name the folder")
+		default:
+			target := filepath.Join(dir, name)
+			if err := errors.Join(ctx.Err(), extractZipEntry(entry, target)); err != nil {
+				return unpacked{}, fmt.Errorf("unpack %s: %w", name, files.Cause(err))
+			}
+			content.files = append(content.files, target)
+		}
 	}
-	loose, err := f.unpack(ctx, archive.File, scratch)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	f.standIn(scratch, name, "a zip is never changed. To change its files, unpack it and name the folder")
-	f.searchFolder(ctx, scratch)
-	if f.create = nil; len(f.places) > 0 {
-		return nil
-	}
-	for _, file := range loose {
-		if err := f.openFile(ctx, file); err != nil && !errors.Is(err, errUnknownFile) {
-			f.Problems = append(f.Problems, errors.New(f.shown(err.Error())))
+	return content, nil
+}
+
+// checkZipSize adds up the sizes that the entries state. Package zip fails an entry that turns out longer.
+func checkZipSize(entries []*zip.File) error {
+	var total uint64
+	for _, entry := range entries {
+		total += min(entry.UncompressedSize64, maxUnpackedBytes+1) // so that the sum cannot overflow
+		if total > maxUnpackedBytes || len(entries) > maxArchiveEntries {
+			return fmt.Errorf("it unpacks to more than the limit of %d GiB or %d files. Zip only the IndexedDB folder",
+				maxUnpackedBytes>>30, maxArchiveEntries)
 		}
 	}
 	return nil
 }
 
-// unpack writes the regular files under dir, and returns those that are JSON.
-func (f *Found) unpack(ctx context.Context, entries []*zip.File, dir string) (loose []string, _ error) {
-	// The reader fails an entry that is longer than it claims, so the claims bound the total.
-	var total uint64
-	for _, entry := range entries {
-		if total += min(entry.UncompressedSize64, maxUnpacked+1); total > maxUnpacked || len(entries) > maxEntries {
-			return nil, fmt.Errorf("it unpacks to more than the limit of %d GiB or %d files; zip only the IndexedDB folder", maxUnpacked>>30, maxEntries)
-		}
-	}
-	for _, entry := range entries {
-		name := strings.TrimLeft(strings.ReplaceAll(entry.Name, `\`, "/"), "/")
-		switch {
-		case !entry.Mode().IsRegular(), name == "", strings.HasSuffix(name, "/"),
-			strings.Contains("/"+name, "/__MACOSX/"), strings.HasPrefix(path.Base(name), "._"):
-		case !filepath.IsLocal(name):
-			f.skipped = append(f.skipped, fmt.Sprintf("the zip entry %q points outside the zip, and was passed over", entry.Name))
-		case entry.Flags&1 != 0:
-			return nil, errors.New("it is encrypted; unpack it, and name the folder")
-		default:
-			if err := errors.Join(ctx.Err(), extract(entry, filepath.Join(dir, name))); err != nil {
-				return nil, fmt.Errorf("unpack %s: %w", name, files.Cause(err))
-			}
-			if path.Ext(name) == ".json" && len(entries) < 100 {
-				loose = append(loose, filepath.Join(dir, name))
-			}
-		}
-	}
-	return loose, nil
+// isMacMetadata recognises the extra files that macOS adds to an archive.
+func isMacMetadata(name string) bool {
+	return strings.Contains("/"+name, "/__MACOSX/") || strings.HasPrefix(path.Base(name), "._")
 }
 
-func extract(entry *zip.File, to string) error {
+func extractZipEntry(entry *zip.File, target string) error {
 	content, err := entry.Open()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 		return err
 	}
-	file, err := os.Create(to)
+	file, err := os.Create(target)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 
 // InUse returns the sign that a browser runs on a user-data directory, or "" if there is none.
 func InUse(userData string) string {
-	if lock := filepath.Join(userData, "lockfile"); files.Locked(lock) {
+	if lock := filepath.Join(userData, "lockfile"); files.InUse(lock) {
 		return lock + " is locked"
 	}
 	return ""

@@ -14,11 +14,11 @@ import (
 
 // Create writes a new file, and fails if the path exists. The file gets its name only once it is whole.
 func Create(path string, write func(io.Writer) error) error {
-	return Publish(path, func(temp string) error { return writeNew(temp, write) })
+	return CreateWith(path, func(temp string) error { return writeNew(temp, write) })
 }
 
-// Publish has build make a file or a folder under a temporary name, and then gives it a path that must not exist.
-func Publish(path string, build func(temp string) error) error {
+// CreateWith has build make a file or a folder under a temporary name, and then gives it a path that must not exist.
+func CreateWith(path string, build func(temp string) error) error {
 	lock, err := AcquireIfPossible(path)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func Replace(path string, write func(io.Writer) error, approve func(written stri
 		}
 	}
 	if old, err := os.Stat(path); err == nil {
-		if err := errors.Join(os.Chmod(temp, old.Mode().Perm()), OwnLike(temp, old)); err != nil {
+		if err := errors.Join(os.Chmod(temp, old.Mode().Perm()), CopyOwner(temp, old)); err != nil {
 			return err
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"syscall"
 )
 
-// Locked reports whether another process holds a record lock on a file, as LevelDB and SQLite do
+// InUse reports whether another process holds a record lock on a file, as LevelDB and SQLite do
 // while it is open. It takes no lock itself.
-func Locked(path string) bool {
+func InUse(path string) bool {
 	file, _, err := OpenRegular(path)
 	if err != nil {
 		return false

@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Locked reports whether another process has a file open.
-func Locked(path string) bool {
+// InUse reports whether another process has a file open.
+func InUse(path string) bool {
 	name, err := windows.UTF16PtrFromString(path)
 	if err != nil {
 		return false

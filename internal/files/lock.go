@@ -98,16 +98,16 @@ func (l *Lock) Release() {
 	}
 }
 
-// Held reports whether a process holds the lock on a path. It creates nothing.
-func Held(path string) bool {
+// LockIsHeld reports whether a process holds the lock on a path. It creates nothing.
+func LockIsHeld(path string) bool {
 	file := flock.New(Resolve(path)+lockSuffix, flock.SetFlag(os.O_RDONLY))
 	defer file.Close()
 	free, err := file.TryRLock()
 	return err == nil && !free
 }
 
-// Guarded returns the path that a lock file guards, if name is one.
-func Guarded(name string) (path string, isLock bool) { return strings.CutSuffix(name, lockSuffix) }
+// PathOfLock returns the path that a lock file guards, if name is one.
+func PathOfLock(name string) (path string, isLock bool) { return strings.CutSuffix(name, lockSuffix) }
 
 // IsUnfinished reports whether a path is some process's unfinished work.
 func IsUnfinished(path string) bool { return strings.HasSuffix(path, tempSuffix) }
@@ -116,7 +116,7 @@ func IsUnfinished(path string) bool { return strings.HasSuffix(path, tempSuffix)
 func RemoveAbandoned(dir string) {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be listed holds nothing of ours
 	for _, entry := range entries {
-		name, ours := Guarded(entry.Name())
+		name, ours := PathOfLock(entry.Name())
 		if !ours {
 			name, ours = strings.CutSuffix(name, tempSuffix)
 		}
@@ -129,9 +129,9 @@ func RemoveAbandoned(dir string) {
 	}
 }
 
-// Scratch makes a private folder in parent, or in the temporary folder if parent is empty.
+// MakeTempDir makes a private folder in parent, or in the temporary folder if parent is empty.
 // If this process is killed before it calls remove, [RemoveAbandoned] removes the folder.
-func Scratch(parent string) (dir string, remove func(), _ error) {
+func MakeTempDir(parent string) (dir string, remove func(), _ error) {
 	if parent == "" {
 		parent = os.TempDir()
 	}

@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	if dir == "" {
 		os.Exit(m.Run())
 	}
-	_, remove, err := files.Scratch(dir)
+	_, remove, err := files.MakeTempDir(dir)
 	if err != nil {
 		panic(err)
 	}
@@ -61,7 +61,7 @@ func TestAKilledHolderLeavesNothingThatCounts(t *testing.T) {
 	must(bufio.NewReader(out).ReadString('\n'))
 
 	files.RemoveAbandoned(dir)
-	if _, err := files.Acquire(backup); !errors.Is(err, files.ErrHeld) || !files.Held(backup) {
+	if _, err := files.Acquire(backup); !errors.Is(err, files.ErrHeld) || !files.LockIsHeld(backup) {
 		t.Errorf("beside a living holder, Acquire gave %v", err)
 	}
 	if left := must(os.ReadDir(dir)); len(left) != 5 {
@@ -70,7 +70,7 @@ func TestAKilledHolderLeavesNothingThatCounts(t *testing.T) {
 
 	_ = holder.Process.Kill()
 	_ = holder.Wait()
-	if files.Held(backup) || files.Exists(backup) {
+	if files.LockIsHeld(backup) || files.Exists(backup) {
 		t.Error("the lock outlived its holder, or half a file has its final name")
 	}
 	files.RemoveAbandoned(dir)
@@ -91,7 +91,7 @@ func TestALockHasOneHolder(t *testing.T) {
 				if err != nil {
 					continue
 				}
-				if holders.Add(1) > 1 || !files.Held(path) {
+				if holders.Add(1) > 1 || !files.LockIsHeld(path) {
 					t.Error("the lock is not exclusive")
 				}
 				turns.Add(1)

@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-// OwnLike gives a tree the owner of model, so that a run under sudo does not lock a user out.
-func OwnLike(root string, model fs.FileInfo) error {
+// CopyOwner gives a tree the owner of model, so that a run under sudo does not lock a user out.
+func CopyOwner(root string, model fs.FileInfo) error {
 	owner, ok := model.Sys().(*syscall.Stat_t)
 	if !ok || os.Geteuid() != 0 {
 		return nil

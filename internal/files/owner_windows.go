@@ -2,5 +2,5 @@ package files
 
 import "io/fs"
 
-// OwnLike has nothing to do on Windows, where new files inherit access from their folder.
-func OwnLike(string, fs.FileInfo) error { return nil }
+// CopyOwner has nothing to do on Windows, where new files inherit access from their folder.
+func CopyOwner(string, fs.FileInfo) error { return nil }

@@ -2,13 +2,17 @@
 //
 // A store holds the databases of one origin, in one of two formats. ID is scheme_host_port.
 //
-//	IndexedDB/ID.indexeddb.leveldb/   all databases in one LevelDB
-//	IndexedDB/ID.indexeddb.blob/      its values above 64 KiB
-//	IndexedDB/ID/NAME                 one SQLite file for each database, named by a hash
+//	IndexedDB/ID.indexeddb.leveldb/   LevelDB format: all of the origin's databases
+//	IndexedDB/ID.indexeddb.blob/      LevelDB format: values above 64 KiB ("blobs"), one to a file
+//	IndexedDB/ID/NAME                 SQLite format: one file for each database, named by a hash
 //
-// Partitioned storage lies under WebStorage/N/IndexedDB, with no ID in its names.
+// Partitioned storage, such as that of an iframe under another site, lies in numbered buckets:
+// WebStorage/N/IndexedDB. Its names have no ID.
 //
-// Reading decodes the files in place. Changing never runs a browser on the profile, because
-// a browser erases a store whose format or data version it does not expect: the change is made
-// in a scratch profile, read back from disk, and swapped in under a journal.
+// Reading decodes the files where they are. A change never starts a browser on the user's profile,
+// because a browser erases a store whose format or data version it does not expect. Instead:
+//
+//  1. A browser makes the change in a temporary profile (temp_profile.go).
+//  2. The resulting files are read back and checked (apply.go).
+//  3. They are swapped with the store's own, in a way that a kill at any moment cannot lose (swap.go).
 package chromium

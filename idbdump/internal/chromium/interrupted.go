@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,104 +13,122 @@ import (
 	"recached/internal/files"
 )
 
-// overtakenSwaps returns the swaps whose old store this one has taken the place of, in either format.
-func (s *Store) overtakenSwaps() []swap {
-	own, _ := s.swaps()
-	others, _ := s.otherFormat().swaps()
-	return append(own, others...)
+// The warnings for each state that a swap can be found in. %s is the swap's folder.
+const (
+	warnRunning    = "another recached process is changing this store now"
+	warnSuperseded = "a change was interrupted while it swapped the store, and the browser has since made a new one. " +
+		"The old one is in %s. Keep that folder until its rows are restored. " +
+		"If the app has written since, you will be shown what the old rows would replace"
+	warnHalfDone = "a change was interrupted while it swapped the store, and this is the cache from before it. " +
+		"The browser cannot see it, and would start with an empty one, so restore it first"
+	warnUncommitted = "a change was interrupted before it took effect. " +
+		"The cache is whole, and the next change removes %s"
+	warnCommitted = "a change was interrupted just after it took effect. " +
+		"The cache is whole, and the next change removes %s"
+)
+
+// supersededSwaps returns the killed swaps, in either format, after which a browser made this store.
+func (s *Store) supersededSwaps() []swap {
+	inThisFormat, _ := s.swaps()
+	inOtherFormat, _ := s.otherFormat().swaps()
+	return append(inThisFormat, inOtherFormat...)
 }
 
-func (w swap) oldStore(ctx context.Context) *Store {
-	return newStore(ctx, w.old(w.parts[0]), w.format)
+func (s swap) oldStore(ctx context.Context) *Store {
+	return newStore(ctx, s.oldPath(s.mainPart()), s.format)
 }
 
-// Interruptions describes what killed changes have left beside the store.
+// Interruptions implements [driver.Swapper].
 func (s *Store) Interruptions(ctx context.Context) (found []driver.Interruption) {
-	for _, w := range s.overtakenSwaps() {
-		found = append(found, w.interruption(ctx, fmt.Sprintf(
-			"a change was interrupted while it swapped the store, and the browser has since made a new one. "+
-				"The old one is in %s; keep that folder until its rows are restored. If the app has written since, restore first lists what it would replace", w.folder)))
+	for _, killed := range s.supersededSwaps() {
+		found = append(found, killed.describeHalfDone(ctx, fmt.Sprintf(warnSuperseded, killed.folder)))
 	}
-	switch w := s.swap(); {
-	case !files.Exists(w.journal()):
-	case files.Held(s.lockPath()):
-		found = append(found, driver.Interruption{Warning: "another recached process is changing this store now"})
-	case w.halfDone():
-		found = append(found, w.interruption(ctx,
-			"a change was interrupted while it swapped the store, and this is the cache from before it. "+
-				"The browser cannot see it, and would start with an empty one, so restore it first"))
-	case files.Exists(w.staged(w.parts[0])):
-		found = append(found, driver.Interruption{
-			Warning: "a change was interrupted before it took effect; the cache is whole, and the next change removes " + w.folder,
-		})
+	current := s.currentSwap()
+	switch {
+	case !files.Exists(current.journalPath()):
+	case files.LockIsHeld(s.mainPath()):
+		found = append(found, driver.Interruption{Warning: warnRunning})
+	case current.halfDone():
+		found = append(found, current.describeHalfDone(ctx, warnHalfDone))
+	case current.uncommitted():
+		found = append(found, driver.Interruption{Warning: fmt.Sprintf(warnUncommitted, current.folder)})
 	default:
-		j, _ := w.readJournal() // without it, no backup is named
-		found = append(found, driver.Interruption{
-			Warning: "a change was interrupted just after it took effect; the cache is whole, and the next change removes " + w.folder,
-			Backup:  j.Backup, Changed: j.Database,
-		})
+		found = append(found, current.describe(fmt.Sprintf(warnCommitted, current.folder)))
 	}
 	return found
 }
 
-// interruption says where the old rows of a half-done swap are.
-func (w swap) interruption(ctx context.Context, warning string) driver.Interruption {
-	j, _ := w.readJournal() // without it, no backup is named
-	found := driver.Interruption{
-		Warning: warning, Backup: j.Backup, Changed: j.Database,
-		OldStore: w.old(w.parts[0]), LacksBlobs: slices.ContainsFunc(w.parts, w.leftInPlace),
-	}
-	found.Overtaken = w.overtaken()
-	databases, _ := w.oldStore(ctx).Catalog(ctx) // restore reports any damage
-	for _, outline := range databases {
-		found.Databases = append(found.Databases, outline.Name)
+// describe says which database was being changed, and where its backup is.
+func (s swap) describe(warning string) driver.Interruption {
+	record, _ := s.readJournal() // if it cannot be read, no backup is named
+	return driver.Interruption{Warning: warning, Backup: record.Backup, Changed: record.Database}
+}
+
+// describeHalfDone also says where the old store is, and what it holds.
+func (s swap) describeHalfDone(ctx context.Context, warning string) driver.Interruption {
+	found := s.describe(warning)
+	found.OldStore = s.oldPath(s.mainPart())
+	found.LacksBlobs = slices.ContainsFunc(s.parts, s.leftInPlace)
+	found.Superseded = s.superseded()
+	databases, _ := s.oldStore(ctx).Catalog(ctx) // any damage is reported when the old store is read
+	for _, db := range databases {
+		found.Databases = append(found.Databases, db.Name)
 	}
 	return found
 }
 
-// CleanUp puts back a store that a killed change moved away, and removes the swap folders that are no longer needed.
+// RestoreTarget implements [driver.Swapper]. It prefers the profile, which stays right even if the browser
+// makes a store in the other format. Links are kept, since they may be the only way to the browser's lock.
+func (s *Store) RestoreTarget() string {
+	return cmp.Or(s.profile().asNamed, files.Absolute(s.info.Path))
+}
+
+// CleanUp implements [driver.Swapper]. A superseded swap is removed only once all its old rows are in this store.
 func (s *Store) CleanUp(ctx context.Context) error {
-	if err := s.swap().settle(); err != nil {
+	if err := s.currentSwap().cleanUp(); err != nil {
 		return err
 	}
-	for _, w := range slices.Backward(s.overtakenSwaps()) {
-		if files.Exists(w.next().journal()) || !s.holdsRowsOf(ctx, w.oldStore(ctx)) {
+	for _, killed := range slices.Backward(s.supersededSwaps()) {
+		holdsLaterSwap := files.Exists(killed.next().journalPath())
+		if holdsLaterSwap || !s.holdsRowsOf(ctx, killed.oldStore(ctx)) {
 			continue
 		}
-		if err := w.remove(); err != nil {
+		if err := killed.remove(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// markOvertaken makes sure that no earlier swap is rolled back while this store is moved away.
-func (s *Store) markOvertaken() (err error) {
-	for _, w := range s.overtakenSwaps() {
-		err = errors.Join(err, os.MkdirAll(w.next().folder, 0o700), files.SyncDir(w.folder))
+// markSuperseded records on disk which earlier swaps are superseded.
+// Without that, they would look half done while this store is moved away, and be rolled back.
+func (s *Store) markSuperseded() (err error) {
+	for _, killed := range s.supersededSwaps() {
+		err = errors.Join(err, os.MkdirAll(killed.next().folder, 0o700), files.SyncDir(killed.folder))
 	}
 	return err
 }
 
-// holdsRowsOf reports whether every row of every database in old has been restored to s.
-// A row that cannot be read, such as a Blob, never has.
+// holdsRowsOf reports whether s has every row of every database in old.
+// It is false if old has a row that cannot be read, such as a Blob, since that cannot have been restored.
 func (s *Store) holdsRowsOf(ctx context.Context, old *Store) bool {
 	databases, err := old.Catalog(ctx)
 	if err != nil {
 		return false
 	}
-	for _, outline := range databases {
-		was, failure := old.Read(ctx, outline.Name)
-		is, err := s.Read(ctx, outline.Name)
-		if failure != nil || err != nil || len(was.Problems()) > 0 || !hasEveryRow(is, was) {
+	for _, listed := range databases {
+		oldRows, oldErr := old.Read(ctx, listed.Name)
+		current, err := s.Read(ctx, listed.Name)
+		if oldErr != nil || err != nil || len(oldRows.Problems()) > 0 || !containsAll(current, oldRows) {
 			return false
 		}
 	}
 	return true
 }
 
-func hasEveryRow(db, of *idbdump.Database) bool {
-	for _, store := range of.Stores {
+// containsAll reports whether db has every row of subset, with the same value.
+func containsAll(db, subset *idbdump.Database) bool {
+	for _, store := range subset.Stores {
 		for wanted, found := range idbdump.Pairs(store.Rows, db.Rows(store.Name)) {
 			if wanted != nil && (found == nil || !found.Value.Equal(wanted.Value)) {
 				return false

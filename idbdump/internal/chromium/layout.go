@@ -11,19 +11,27 @@ import (
 	"recached/internal/files"
 )
 
-// bucketID is what a bucket's LevelDB is called, in place of an origin's ID.indexeddb.
-const bucketID = "indexeddb"
+const (
+	defaultProfile = "Default"
+	storesFolder   = "IndexedDB"
+	bucketsFolder  = "WebStorage"
+	// bucketStoreName is what a bucket's LevelDB is called, where an origin's is called ID.indexeddb.
+	bucketStoreName = "indexeddb"
+	// comparator is the name of the key order that Chromium records in each of its IndexedDB LevelDBs.
+	comparator = "idb_cmp1"
+)
 
-// A layout is where a browser looks for one store.
+// A layout is the set of folders in which a browser looks for one store.
 type layout struct {
 	format format
-	// dir is the folder that holds parts.
+	// dir is the folder that holds the parts.
 	dir string
-	// parts name the store's directories. The first is the one that a browser looks for.
+	// parts are the names of the store's folders. The first is the main part: if it is missing, the browser
+	// takes it that there is no store. A LevelDB store has a second part, for its blobs.
 	parts []string
 }
 
-// layoutAt returns the layout whose first part is at path.
+// layoutAt returns the layout whose main part is at path.
 func layoutAt(path string, f format) layout {
 	name := filepath.Base(path)
 	l := layout{format: f, dir: filepath.Dir(path), parts: []string{name}}
@@ -36,34 +44,43 @@ func layoutAt(path string, f format) layout {
 // formatAt returns the format of the store that belongs at path, even while a swap has moved it away.
 // The name usually tells, but a copy of a store may have any name.
 func formatAt(path string) format {
-	moved := swap{folder: SwapFolder(path)}.old(filepath.Base(path))
+	moved := swap{folder: path + swapSuffix}.oldPath(filepath.Base(path))
 	if strings.HasSuffix(path, levelSuffix) || leveldb.Comparator(moved) == comparator {
 		return levelFormat{}
 	}
 	return sqliteFormat{}
 }
 
-func (l layout) live(part string) string { return filepath.Join(l.dir, part) }
+func (l layout) mainPart() string { return l.parts[0] }
 
-// otherFormat returns where a browser keeps the same storage if it uses the other format.
+// livePath returns where the browser looks for a part.
+func (l layout) livePath(part string) string { return filepath.Join(l.dir, part) }
+
+// mainPath returns where the browser looks for the main part.
+func (l layout) mainPath() string { return l.livePath(l.mainPart()) }
+
+// otherFormat returns where a browser keeps the same origin's store if it uses the other format.
 func (l layout) otherFormat() layout {
-	switch name := l.parts[0]; {
-	case name == bucketID+levelSuffix:
+	name := l.mainPart()
+	switch {
+	case name == bucketStoreName+levelSuffix:
 		return layoutAt(l.dir, sqliteFormat{})
 	case l.format == levelFormat{}:
-		return layoutAt(l.live(strings.TrimSuffix(name, "."+bucketID+levelSuffix)), sqliteFormat{})
+		id := strings.TrimSuffix(name, "."+bucketStoreName+levelSuffix)
+		return layoutAt(l.livePath(id), sqliteFormat{})
 	case name == storesFolder:
-		return layoutAt(filepath.Join(l.dir, name, bucketID+levelSuffix), levelFormat{})
+		return layoutAt(filepath.Join(l.dir, name, bucketStoreName+levelSuffix), levelFormat{})
 	default:
-		return layoutAt(l.live(levelFormat{}.partNames(name)[0]), levelFormat{})
+		return layoutAt(l.livePath(levelFormat{}.partNames(name)[0]), levelFormat{})
 	}
 }
 
-// holdsStore reports whether the first part has any file that can hold rows. A browser also leaves folders without one.
+// holdsStore reports whether the main part has a file that can hold rows.
+// The folder alone proves nothing, since a browser also leaves folders with no such file.
 func (l layout) holdsStore() bool {
-	entries, err := os.ReadDir(l.live(l.parts[0]))
+	entries, err := os.ReadDir(l.mainPath())
 	if err != nil {
-		return files.Exists(l.live(l.parts[0]))
+		return files.Exists(l.mainPath())
 	}
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		if l.format == (sqliteFormat{}) {
@@ -73,13 +90,14 @@ func (l layout) holdsStore() bool {
 	})
 }
 
-// giveToOwner gives a tree to the owner of the store's folder, so that a run under sudo locks nobody out.
+// giveToOwner makes the owner of l.dir the owner of everything under path.
+// Otherwise a run under sudo would leave files that the user's browser cannot open.
 func (l layout) giveToOwner(path string) error {
 	owner, err := os.Stat(l.dir)
 	if err != nil {
 		return err
 	}
-	return files.OwnLike(path, owner)
+	return files.CopyOwner(path, owner)
 }
 
 func (l layout) copyAsOwner(from, to string) error {

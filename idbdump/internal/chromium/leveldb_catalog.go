@@ -33,7 +33,7 @@ func databaseName(key []byte) (origin, name string, ok bool) {
 		return "", "", false
 	}
 	id, _, _ := strings.Cut(levelText(utf16Field(&in)), "@")
-	return originOf(id), levelText(utf16Field(&in)), !in.Failed
+	return originOfID(id), levelText(utf16Field(&in)), !in.Failed
 }
 
 // databases returns what the metadata describes, in name order.

@@ -3,55 +3,87 @@ package chromium
 import (
 	"path/filepath"
 
+	"recached/idbdump"
+	"recached/idbdump/internal/driver"
+	"recached/internal/chrome"
+	"recached/internal/fault"
 	"recached/internal/files"
 )
 
-// profileOf returns the profile that a store's path lies in, going by the names in it, or "".
+// A profilePath is the folder of a profile, in two spellings. A browser's lock may be found by either.
+type profilePath struct {
+	// resolved has no symbolic links in it.
+	resolved string
+	// asNamed keeps the links through which the store was reached.
+	asNamed string
+}
+
+// profileOf returns the profile that a store lies in, going by the names in its path, or "".
 func profileOf(store string) string {
 	for _, dir := range []string{store, filepath.Dir(store)} {
 		if filepath.Base(dir) != storesFolder {
 			continue
 		}
-		if buckets := filepath.Dir(filepath.Dir(dir)); filepath.Base(buckets) == bucketsFolder {
+		parent := filepath.Dir(dir)
+		if buckets := filepath.Dir(parent); filepath.Base(buckets) == bucketsFolder {
 			return filepath.Dir(buckets)
 		}
-		return filepath.Dir(dir)
+		return parent
 	}
 	return ""
 }
 
-// addPath records the profile that a path to the store leads through. Links can give a store several.
-func (s *Store) addPath(path string) {
-	if profile := profileOf(files.Absolute(path)); profile != "" {
-		s.profiles = append(s.profiles, files.Resolve(profile), profile)
+// addProfileOf records the profile that a path to the store leads through.
+func (s *Store) addProfileOf(path string) {
+	profile := profileOf(files.Absolute(path))
+	if profile != "" {
+		s.profiles = append(s.profiles, profilePath{resolved: files.Resolve(profile), asNamed: profile})
 	}
 }
 
-// NoteProfile records that a profile uses the store, if its IndexedDB folder is a link to where the store lies.
-func (s *Store) NoteProfile(profile string) {
+// addProfileIfLinked records a profile whose IndexedDB folder is a link to the folder that the store lies in.
+func (s *Store) addProfileIfLinked(profile string) {
 	stores := filepath.Join(profile, storesFolder)
-	if files.Resolve(stores) != s.dir || s.Profile() == files.Resolve(profile) {
+	if files.Resolve(stores) != s.dir || s.profile().resolved == files.Resolve(profile) {
 		return
 	}
-	path := filepath.Join(stores, s.parts[0])
-	if s.Profile() == "" {
-		s.site.Path = path
+	path := filepath.Join(stores, s.mainPart())
+	if len(s.profiles) == 0 {
+		s.info.Path = path
 	}
-	s.addPath(path)
+	s.addProfileOf(path)
 }
 
-// NamedProfile is [Store.Profile] with the links that led to it, which may be all that ties it to its browser's lock.
-func (s *Store) NamedProfile() string {
+// profile returns the first profile that uses the store. Its paths are empty if the store lies in none.
+func (s *Store) profile() profilePath {
 	if len(s.profiles) == 0 {
-		return ""
-	}
-	return s.profiles[1]
-}
-
-// Profile returns the profile directory that the store lies in, or "" if it lies in none.
-func (s *Store) Profile() string {
-	if len(s.profiles) == 0 {
-		return ""
+		return profilePath{}
 	}
 	return s.profiles[0]
+}
+
+// checkClosed fails with [idbdump.ErrBusy] if a browser is running on the profile or has the store open.
+func (s *Store) checkClosed() error {
+	for _, profile := range s.profiles {
+		for _, path := range []string{profile.resolved, profile.asNamed} {
+			// The lock is in the user-data folder. That is the profile's parent,
+			// or the profile itself in an app that has only one, such as an Electron app.
+			for _, userData := range []string{path, filepath.Dir(path)} {
+				if evidence := chrome.InUse(userData); evidence != "" {
+					return errInUse(evidence)
+				}
+			}
+		}
+	}
+	for _, path := range s.format.lockFiles(s) {
+		if files.InUse(path) {
+			return errInUse(path + " is locked")
+		}
+	}
+	return nil
+}
+
+func errInUse(evidence string) error {
+	err := fault.Errorf(idbdump.ErrBusy, "the profile is in use (%s). Close the browser to change its files", evidence)
+	return fault.Mark(err, driver.ErrNeedsRunningBrowser)
 }

@@ -14,22 +14,22 @@ import (
 
 // A Store is the IndexedDB storage of one origin in one profile.
 type Store struct {
-	site driver.Info
+	info driver.Info
 	layout
-	// profiles are the profiles that use the store, each first without links and then as its path was given.
-	profiles []string
-	// only, if set, is the one SQLite file that the user named.
+	// profiles are the profiles that use the store. Symbolic links can make that more than one.
+	profiles []profilePath
+	// onlyFile is set if the user named one SQLite file. The folder's other databases are then not shown.
 	onlyFile string
-	// asRead is how the files were when they were last read.
-	asRead files.Stamp
+	// lastRead is the state of the files just before the last read. A change is refused if they differ from it.
+	lastRead files.Stamp
 }
 
-// A format reads a store from the paths of its parts.
+// A format is one of Chromium's two ways to keep a store: LevelDB or SQLite.
 type format interface {
 	name() string
-	// partNames returns the parts of a first-party store.
+	// partNames returns the names of the folders of an origin's usual store. id is scheme_host_port.
 	partNames(id string) []string
-	// featureFlag is the flag under which a browser keeps this format and creates it.
+	// featureFlag is the browser feature that makes a browser create this format, and not convert it.
 	featureFlag() string
 	catalog(s *Store) ([]*idbdump.Database, error)
 	// read returns [driver.ErrConcurrentWrite] if a browser's write may have made the result inconsistent.
@@ -37,14 +37,16 @@ type format interface {
 	deletedRows(s *Store, database string, skip driver.SkipFunc) ([]idbdump.Remnant, error)
 	// invariants describes what a change to one database must leave as it is.
 	invariants(s *Store, database string) (invariants, error)
-	// otherDatabaseFiles names the entries of the first part that hold only other databases.
+	// otherDatabaseFiles names the files in the main part that belong only to other databases.
 	otherDatabaseFiles(s *Store, database string) []string
 	// lockFiles are the files that a browser locks while the store is open.
 	lockFiles(s *Store) []string
 }
 
+// invariants are what changing one database must not alter in its store.
 type invariants struct {
-	// dataVersion is the V8 and Blink format stamp, or 0 if there is none yet.
+	// dataVersion says which versions of V8 and Blink wrote the values, or is 0 if none are written yet.
+	// A browser erases a store whose dataVersion is newer than its own.
 	dataVersion uint64
 	// others maps each other database to a digest of its content.
 	others map[string]string
@@ -52,20 +54,20 @@ type invariants struct {
 
 // Info describes the store.
 func (s *Store) Info() driver.Info {
-	site := s.site
-	site.Format, site.Files, site.Lock = s.format.name(), s.paths(), s.lockPath()
-	site.Profile = s.Profile()
-	return site
+	info := s.info
+	info.Format = s.format.name()
+	info.Files = s.paths()
+	info.Lock = s.mainPath()
+	info.Profile = s.profile().resolved
+	return info
 }
 
-func (s *Store) lockPath() string { return s.live(s.parts[0]) }
-
-// paths returns where each part is, which an unfinished swap may have moved.
+// paths returns where to read each part. That is in the swap's folder if a killed swap has moved the part there.
 func (s *Store) paths() []string {
 	paths := make([]string, len(s.parts))
-	swap := s.swap()
+	current := s.currentSwap()
 	for i, part := range s.parts {
-		paths[i] = swap.locate(part)
+		paths[i] = current.pathToRead(part)
 	}
 	return paths
 }
@@ -83,30 +85,30 @@ func (s *Store) Catalog(ctx context.Context) ([]*idbdump.Database, error) {
 
 // Read decodes one database.
 func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, error) {
-	s.asRead = files.StampOf(s.paths()...)
+	s.lastRead = files.StampOf(s.paths()...)
 	db, err := driver.ReadUntilStable(ctx, s.paths(), func() (*idbdump.Database, bool, error) {
 		db, err := s.format.read(s, database)
 		return db, err == nil && len(db.Problems()) > 0, err
 	})
-	if err == nil && s.site.Origin != "" {
-		db.Origin = s.site.Origin
+	if err == nil && s.info.Origin != "" {
+		db.Origin = s.info.Origin
 	}
 	return db, err
 }
 
 // DeletedRows implements [driver.Recoverable].
 func (s *Store) DeletedRows(database string, skip driver.SkipFunc) ([]idbdump.Remnant, error) {
-	remnants, err := s.format.deletedRows(s, database, skip)
+	rows, err := s.format.deletedRows(s, database, skip)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return remnants, err
+	return rows, err
 }
 
 func (s *Store) errNoDatabase(database string) error {
-	return fault.Errorf(idbdump.ErrMissing, "%s holds no database named %q", s.live(s.parts[0]), database)
+	return fault.Errorf(idbdump.ErrMissing, "%s holds no database named %q", s.mainPath(), database)
 }
 
 func errTooDamagedToList(damage idbdump.Damage) error {
-	return fmt.Errorf("the store is too damaged to list its databases: %s; copy the store again, whole", damage)
+	return fmt.Errorf("the store is too damaged to list its databases: %s. Copy the whole store again", damage)
 }

@@ -15,182 +15,195 @@ import (
 )
 
 const (
-	swapSuffix    = ".recached-swap"
-	journalName   = "journal.json"
-	journalFormat = "recached-swap/1"
+	swapSuffix     = ".recached-swap"
+	journalName    = "journal.json"
+	journalFormat  = "recached-swap/1"
+	maxJournalSize = 1 << 20
 )
 
-// A swap replaces a store's parts through a folder beside them:
+// A swap replaces a store's folders (its parts) with new ones. It works in a folder beside them:
 //
-//	new/PART       the verified replacement, until it is moved in
+//	new/PART       the checked replacement, until it is moved in
 //	old/PART       the original
-//	journal.json   written before anything moves
-//	next/          the folder of a later swap, if a browser overtook this one
+//	journal.json   written before anything is moved
+//	next/          the folder of a later swap, if a browser superseded this one
 //
-// The first part moves out first and in last, and that last rename is the commit. So a swap is
-// half done exactly while both folders hold the first part, and is then rolled back.
+// The main part is moved out first and moved in last, and that last rename commits the swap.
+// So a swap is half done exactly while both new and old hold the main part. A half-done swap is rolled back.
 //
-// A browser that finds no first part makes a new store, and deletes the blobs beside it. So the
-// blobs are copied to old before the first part moves out, and copied back before it returns.
+// A browser that finds no main part makes a new store, and deletes the blobs beside it. So the blobs
+// are copied to old before the main part is moved out, and copied back before it is moved back.
 type swap struct {
 	layout
 	folder string
 }
 
-// anyPath lets a journal be written although the path of the backup is not UTF-8.
-var anyPath = jsontext.AllowInvalidUTF8(true)
+// A step is one operation on the files. The process may be killed between any two.
+type step = func() error
 
+// A journal marks a swap as begun, and says what is needed to undo it.
 type journal struct {
 	Format string `json:"format"`
-	// Had lists the parts that the old store had.
-	Had []string `json:"had"`
-	// Backup is the dump of the old rows of Database, the one that was being changed.
+	// OldParts lists the parts that the old store had.
+	OldParts []string `json:"had"`
+	// Backup is the dump of the old rows of Database, which is the database that was being changed.
 	Backup   string `json:"backup,omitempty"`
 	Database string `json:"database,omitempty"`
 }
 
-// swaps returns the swaps that a browser overtook, oldest first, and the one after them, which may not have begun.
-func (l layout) swaps() (overtaken []swap, current swap) {
-	current = swap{l, l.live(l.parts[0]) + swapSuffix}
-	for current.overtaken() {
-		overtaken = append(overtaken, current)
+// swaps returns the superseded swaps, oldest first, and the one that follows them, which may not have begun.
+func (l layout) swaps() (superseded []swap, current swap) {
+	current = swap{layout: l, folder: l.mainPath() + swapSuffix}
+	for current.superseded() {
+		superseded = append(superseded, current)
 		current = current.next()
 	}
-	return overtaken, current
+	return superseded, current
 }
 
-func (l layout) swap() swap {
+func (l layout) currentSwap() swap {
 	_, current := l.swaps()
 	return current
 }
 
-func (w swap) next() swap                { return swap{w.layout, filepath.Join(w.folder, "next")} }
-func (w swap) journal() string           { return filepath.Join(w.folder, journalName) }
-func (w swap) old(part string) string    { return filepath.Join(w.folder, "old", part) }
-func (w swap) staged(part string) string { return filepath.Join(w.folder, "new", part) }
+func (s swap) next() swap                 { return swap{layout: s.layout, folder: filepath.Join(s.folder, "next")} }
+func (s swap) journalPath() string        { return filepath.Join(s.folder, journalName) }
+func (s swap) oldFolder() string          { return filepath.Join(s.folder, "old") }
+func (s swap) oldPath(part string) string { return filepath.Join(s.oldFolder(), part) }
+func (s swap) newPath(part string) string { return filepath.Join(s.folder, "new", part) }
 
-// begun reports whether the folder holds anything. An empty one only marks an earlier swap as overtaken.
-func (w swap) begun() bool {
-	entries, _ := os.ReadDir(w.folder) // usually there is no folder
+// begun reports whether the folder holds anything. An empty folder only marks the swap before it as superseded.
+func (s swap) begun() bool {
+	entries, _ := os.ReadDir(s.folder) // usually there is no folder
 	return len(entries) > 0
 }
 
-func (w swap) halfDone() bool {
-	return files.Exists(w.journal()) && files.Exists(w.old(w.parts[0])) && files.Exists(w.staged(w.parts[0]))
+// uncommitted reports whether the new main part is still waiting to be moved in.
+func (s swap) uncommitted() bool { return files.Exists(s.newPath(s.mainPart())) }
+
+func (s swap) halfDone() bool {
+	return files.Exists(s.journalPath()) && files.Exists(s.oldPath(s.mainPart())) && s.uncommitted()
 }
 
-// overtaken reports whether a browser made a new store, in either format, while the swap was half done.
-// Both stores may hold writes, so such a swap is never rolled back. Its next folder keeps that true
-// while a later swap has moved the browser's store away.
-func (w swap) overtaken() bool {
-	return w.halfDone() && (files.Exists(w.next().folder) || w.holdsStore() || w.otherFormat().holdsStore())
+// superseded reports whether a browser made a new store, in either format, while the swap was half done.
+// Both stores may then hold writes, so the swap is never rolled back. A later swap moves the browser's store
+// away for a moment. The folder "next" shows even then that this swap is superseded.
+func (s swap) superseded() bool {
+	return s.halfDone() && (files.Exists(s.next().folder) || s.holdsStore() || s.otherFormat().holdsStore())
 }
 
-func (w swap) readJournal() (j journal, err error) {
-	data, err := files.ReadLimited(w.journal(), 1<<20, nil)
+func (s swap) readJournal() (journal, error) {
+	var record journal
+	data, err := files.ReadLimited(s.journalPath(), maxJournalSize, nil)
 	if err == nil {
-		err = json.Unmarshal(data, &j)
+		err = json.Unmarshal(data, &record)
 	}
-	if err == nil && j.Format != journalFormat {
-		err = fmt.Errorf("it has format %q and this build reads %q; use a newer recached", j.Format, journalFormat)
+	if err == nil && record.Format != journalFormat {
+		err = fmt.Errorf("it has format %q and this build reads %q. Use a newer recached", record.Format, journalFormat)
 	}
-	return j, err
+	return record, err
 }
 
-// leftInPlace reports whether a part of the old store never reached old. Only the first release left blobs so.
-func (w swap) leftInPlace(part string) bool {
-	j, err := w.readJournal()
-	return !files.Exists(w.old(part)) && (err != nil || slices.Contains(j.Had, part))
+func (s swap) writeJournal(record journal) error {
+	// The path of the backup need not be UTF-8.
+	write := func(w io.Writer) error { return json.MarshalWrite(w, record, jsontext.AllowInvalidUTF8(true)) }
+	if err := files.Replace(s.journalPath(), write, nil); err != nil {
+		return err
+	}
+	return s.giveToOwner(s.folder)
 }
 
-// locate returns where a part of the store lies, as it was before any half-done swap.
-func (w swap) locate(part string) string {
-	if !w.halfDone() || w.leftInPlace(part) {
-		return w.live(part)
-	}
-	return w.old(part)
+// leftInPlace reports whether the old store had a part that is not in the folder "old".
+// The first release could be killed with the blobs still in their usual place.
+func (s swap) leftInPlace(part string) bool {
+	record, err := s.readJournal()
+	return !files.Exists(s.oldPath(part)) && (err != nil || slices.Contains(record.OldParts, part))
 }
 
-// steps returns what puts the staged parts in place. j says where the backup is.
-func (w swap) steps(j journal) []func() error {
-	present := func(path func(string) string) []string {
-		return slices.DeleteFunc(slices.Clone(w.parts), func(part string) bool { return !files.Exists(path(part)) })
+// pathToRead returns where to read a part. During a half-done swap, that is the part from before the swap.
+func (s swap) pathToRead(part string) string {
+	if !s.halfDone() || s.leftInPlace(part) {
+		return s.livePath(part)
 	}
-	j.Format, j.Had = journalFormat, present(w.live)
-	steps := []func() error{func() error { return os.Mkdir(w.old(""), 0o700) }}
-	var moveOut []func() error
-	for _, part := range j.Had {
-		to := w.old(part)
-		if part != w.parts[0] {
-			steps = append(steps, func() error { return w.copyAsOwner(w.live(part), w.old(part)) })
-			to = filepath.Join(w.folder, part)
+	return s.oldPath(part)
+}
+
+// partsAt returns the parts that exist where pathOf puts them.
+func (l layout) partsAt(pathOf func(part string) string) []string {
+	return slices.DeleteFunc(slices.Clone(l.parts), func(part string) bool { return !files.Exists(pathOf(part)) })
+}
+
+// steps returns the steps that put the new parts in place. record says where the backup is.
+func (s swap) steps(record journal) []step {
+	record.Format = journalFormat
+	record.OldParts = s.partsAt(s.livePath)
+	steps := []step{func() error { return os.Mkdir(s.oldFolder(), 0o700) }}
+	var moveOut []step
+	for _, part := range record.OldParts {
+		destination := s.oldPath(part)
+		if part != s.mainPart() {
+			steps = append(steps, func() error { return s.copyAsOwner(s.livePath(part), s.oldPath(part)) })
+			destination = filepath.Join(s.folder, part) // the folder "old" has the copy
 		}
-		moveOut = append(moveOut, func() error { return files.Rename(w.live(part), to) })
+		moveOut = append(moveOut, func() error { return files.Rename(s.livePath(part), destination) })
 	}
-	steps = append(steps, func() error { return w.writeJournal(j) })
+	steps = append(steps, func() error { return s.writeJournal(record) })
 	steps = append(steps, moveOut...)
-	for _, part := range slices.Backward(present(w.staged)) {
-		steps = append(steps, func() error { return files.Rename(w.staged(part), w.live(part)) })
+	for _, part := range slices.Backward(s.partsAt(s.newPath)) {
+		steps = append(steps, func() error { return files.Rename(s.newPath(part), s.livePath(part)) })
 	}
 	return steps
 }
 
-func (w swap) writeJournal(j journal) error {
-	err := files.Replace(w.journal(), func(out io.Writer) error { return json.MarshalWrite(out, j, anyPath) }, nil)
-	if err != nil {
-		return err
-	}
-	return w.giveToOwner(w.folder)
-}
-
-// run takes the steps. Unless the commit happened, it puts the old store back.
-func (w swap) run(steps []func() error) error {
-	for _, step := range steps {
-		if err := step(); err != nil && files.Exists(w.staged(w.parts[0])) {
-			return errors.Join(fmt.Errorf("swap the new store in: %w", err), w.settle())
+// run takes the steps. If one fails before the commit, it puts the old store back.
+func (s swap) run(steps []step) error {
+	for _, take := range steps {
+		err := take()
+		if err != nil && s.uncommitted() {
+			return errors.Join(fmt.Errorf("swap the new store in: %w", err), s.cleanUp())
 		}
 	}
 	return nil
 }
 
-// rollBackSteps undo a half-done swap, and leave it half done until the last of them.
-func (w swap) rollBackSteps() (steps []func() error) {
-	for _, part := range slices.Backward(w.parts) {
-		if w.leftInPlace(part) {
+// rollBackSteps returns the steps that undo a half-done swap. It counts as half done until the last of them.
+func (s swap) rollBackSteps() (steps []step) {
+	for _, part := range slices.Backward(s.parts) {
+		if s.leftInPlace(part) {
 			continue
 		}
-		steps = append(steps, func() error { return os.RemoveAll(w.live(part)) })
-		if part == w.parts[0] {
-			steps = append(steps, func() error { return files.Rename(w.old(part), w.live(part)) })
-		} else if files.Exists(w.old(part)) {
-			steps = append(steps, func() error { return w.copyAsOwner(w.old(part), w.live(part)) })
+		steps = append(steps, func() error { return os.RemoveAll(s.livePath(part)) })
+		if part == s.mainPart() {
+			steps = append(steps, func() error { return files.Rename(s.oldPath(part), s.livePath(part)) })
+		} else if files.Exists(s.oldPath(part)) {
+			steps = append(steps, func() error { return s.copyAsOwner(s.oldPath(part), s.livePath(part)) })
 		}
 	}
 	return steps
 }
 
-// settle rolls back a half-done swap, and removes the folder. It leaves an overtaken swap alone.
-func (w swap) settle() error {
-	if w.overtaken() {
+// cleanUp rolls back the swap if it is half done, and removes its folder. It leaves a superseded swap alone.
+func (s swap) cleanUp() error {
+	if s.superseded() {
 		return nil
 	}
-	if w.halfDone() {
-		if _, err := w.readJournal(); err != nil {
-			return fmt.Errorf("read the journal of an interrupted swap, %s: %w", w.journal(), err)
+	if s.halfDone() {
+		if _, err := s.readJournal(); err != nil {
+			return fmt.Errorf("read the journal of an interrupted swap, %s: %w", s.journalPath(), err)
 		}
-		for _, step := range w.rollBackSteps() {
-			if err := step(); err != nil {
-				return fmt.Errorf("put the cache back from %s: %w", w.old(""), err)
+		for _, take := range s.rollBackSteps() {
+			if err := take(); err != nil {
+				return fmt.Errorf("put the cache back from %s: %w", s.oldFolder(), err)
 			}
 		}
 	}
-	return w.remove()
+	return s.remove()
 }
 
-// remove starts with the journal, so that a folder which is half removed is never rolled back.
-func (w swap) remove() error {
-	if err := os.RemoveAll(w.journal()); err != nil {
+// remove deletes the journal first, so that a folder which is only partly deleted is never rolled back.
+func (s swap) remove() error {
+	if err := os.RemoveAll(s.journalPath()); err != nil {
 		return err
 	}
-	return os.RemoveAll(w.folder)
+	return os.RemoveAll(s.folder)
 }

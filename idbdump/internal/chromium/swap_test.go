@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"recached/idbdump/internal/driver"
 	"recached/internal/files"
 )
 
@@ -53,7 +54,7 @@ func (c swapCase) staged(t *testing.T) (userData string, w swap) {
 	s := c.in(t, userData)
 	digest(t, s)
 	ok(t, s.stage(t.Context(), c.in(t, profiles+c.new), ""))
-	return userData, s.swap()
+	return userData, s.currentSwap()
 }
 
 func take(t *testing.T, steps []func() error) {
@@ -69,14 +70,14 @@ func (c swapCase) survives(t *testing.T, userData, want string) {
 	if got := digest(t, s); got != digest(t, c.in(t, profiles+want)) {
 		t.Fatalf("the cache is not that of %s", want)
 	}
-	if warned := len(s.Interruptions(t.Context())) > 0; warned != files.Exists(s.swap().journal()) {
+	if warned := len(s.Interruptions(t.Context())) > 0; warned != files.Exists(s.currentSwap().journalPath()) {
 		t.Errorf("warnings: %v", s.Interruptions(t.Context()))
 	}
-	if entries, _ := os.ReadDir(s.swap().folder); (Recognise(t.Context(), s.swap().folder, entries) != nil) != s.swap().halfDone() {
+	if entries, _ := os.ReadDir(s.currentSwap().folder); (storeAt(t.Context(), driver.Folder{Path: s.currentSwap().folder, Entries: entries}) != nil) != s.currentSwap().halfDone() {
 		t.Error("a search would miss the store, or find it twice")
 	}
 	ok(t, s.CleanUp(t.Context()))
-	if digest(t, s) != digest(t, c.in(t, profiles+want)) || files.Exists(s.swap().folder) ||
+	if digest(t, s) != digest(t, c.in(t, profiles+want)) || files.Exists(s.currentSwap().folder) ||
 		files.StampOf(s.paths()...).Bytes != files.StampOf(c.in(t, profiles+want).paths()...).Bytes {
 		t.Fatalf("after clearing up, the store is not that of %s", want)
 	}
@@ -138,7 +139,7 @@ func (c swapCase) outlastsABrowser(t *testing.T, original string) {
 		ok(t, files.Copy(original, userData))
 		s := made.in(t, userData)
 		ok(t, os.RemoveAll(filepath.Join(s.dir, "https_app.example.test_0.indexeddb.blob")))
-		ok(t, files.Copy(made.in(t, profiles+made.old).paths()[0], s.live(s.parts[0])))
+		ok(t, files.Copy(made.in(t, profiles+made.old).paths()[0], s.mainPath()))
 		holdsBoth := func(live string) {
 			t.Helper()
 			ok(t, s.CleanUp(t.Context()))
@@ -152,7 +153,7 @@ func (c swapCase) outlastsABrowser(t *testing.T, original string) {
 		}
 		holdsBoth(made.old)
 		ok(t, s.stage(t.Context(), made.in(t, profiles+made.new), ""))
-		steps := s.swap().steps(journal{})
+		steps := s.currentSwap().steps(journal{})
 		take(t, steps[:len(steps)-1])
 		holdsBoth(made.old)
 	}
@@ -163,10 +164,10 @@ func TestTheReleasedJournalFormat(t *testing.T) {
 	c := swapCases[0]
 	for moved := range 4 {
 		userData, w := c.staged(t)
-		ok(t, os.Mkdir(w.old(""), 0o700))
-		ok(t, os.WriteFile(w.journal(), []byte(`{"format":"recached-swap/1","had":["https_app.example.test_0.indexeddb.leveldb","https_app.example.test_0.indexeddb.blob"]}`), 0o600))
+		ok(t, os.Mkdir(w.oldFolder(), 0o700))
+		ok(t, os.WriteFile(w.journalPath(), []byte(`{"format":"recached-swap/1","had":["https_app.example.test_0.indexeddb.leveldb","https_app.example.test_0.indexeddb.blob"]}`), 0o600))
 		level, blobs := w.parts[0], w.parts[1]
-		for _, move := range [][2]string{{w.live(level), w.old(level)}, {w.live(blobs), w.old(blobs)}, {w.staged(blobs), w.live(blobs)}}[:moved] {
+		for _, move := range [][2]string{{w.livePath(level), w.oldPath(level)}, {w.livePath(blobs), w.oldPath(blobs)}, {w.newPath(blobs), w.livePath(blobs)}}[:moved] {
 			ok(t, os.Rename(move[0], move[1]))
 		}
 		c.survives(t, userData, c.old)

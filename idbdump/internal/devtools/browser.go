@@ -12,12 +12,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"recached/idbdump"
+	"recached/idbdump/internal/driver"
 	"recached/internal/chrome"
 	"recached/internal/fault"
 )
-
-// WindowMark starts the part of a partition that names a profile's windows, or a private window.
-const WindowMark = "^window-"
 
 // A Browser is a running browser as it was when it was reached.
 //
@@ -30,16 +28,16 @@ type Browser struct {
 	// profile is that profile's folder, once [Browser.Profile] has found it.
 	profile      string
 	askedProfile bool
-	// Several is set if another profile is open too, or a private window, which looks the same.
-	Several bool
-	// MarkAll gives the storage of the last used profile a window's partition too.
-	MarkAll bool
+	// SeveralProfiles is set if another profile is open too, or a private window, which looks the same.
+	SeveralProfiles bool
+	// LabelEveryWindow gives the storage of the last used profile a window's partition too.
+	LabelEveryWindow bool
 	// LocalStorageSuffixes chooses the localStorage items to read with a database, by the ends of their names.
 	LocalStorageSuffixes []string
 }
 
-// Single returns a browser that is known to have one profile, as one that this process started has.
-func Single(conn *chrome.Conn) *Browser { return &Browser{conn: conn} }
+// WithOneProfile returns a browser that is known to have one profile, as one that this process started has.
+func WithOneProfile(conn *chrome.Conn) *Browser { return &Browser{conn: conn} }
 
 // Connect looks at which profiles are open.
 func Connect(ctx context.Context, conn *chrome.Conn) (*Browser, error) {
@@ -60,18 +58,18 @@ func Connect(ctx context.Context, conn *chrome.Conn) (*Browser, error) {
 		}
 	}
 	delete(open, "")
-	b.Several = len(open) > 1
-	if b.Several {
+	b.SeveralProfiles = len(open) > 1
+	if b.SeveralProfiles {
 		b.Profile(ctx)
 	}
 	return b, nil
 }
 
-// Window returns the partition that names the last used profile while the browser runs.
-func (b *Browser) Window() string { return windowOf(b.lastUsed) }
+// LastUsedWindow returns the partition that names the last used profile while the browser runs.
+func (b *Browser) LastUsedWindow() string { return windowOf(b.lastUsed) }
 
 func windowOf(id cdp.BrowserContextID) string {
-	return WindowMark + strings.ToLower(string(id[:min(len(id), 8)]))
+	return driver.WindowPrefix + strings.ToLower(string(id[:min(len(id), 8)]))
 }
 
 // Profile returns the folder of the profile that was used last, or "" if the browser does not show it.

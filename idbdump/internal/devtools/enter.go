@@ -20,8 +20,8 @@ import (
 	"recached/internal/fault"
 )
 
-// BlankWorks reports whether a blank document can be made for an origin.
-func BlankWorks(origin string) bool {
+// CanOpenBlank reports whether a blank document can be made for an origin.
+func CanOpenBlank(origin string) bool {
 	return strings.HasPrefix(origin, "http://") || strings.HasPrefix(origin, "https://")
 }
 
@@ -67,7 +67,7 @@ func (s *Storage) enter(ctx context.Context) (_ *remote, err error) {
 
 // blankWorks reports whether a blank tab sees this storage. It sees only first-party storage.
 func (s *Storage) blankWorks() bool {
-	return BlankWorks(s.id.origin) && s.id.partition == ""
+	return CanOpenBlank(s.id.origin) && s.id.partition == ""
 }
 
 // tryHost returns nil unless the host answers in time.

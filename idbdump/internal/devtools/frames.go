@@ -39,8 +39,8 @@ type frame struct {
 	background bool
 }
 
-// Find returns the storage of each open tab and frame.
-func (b *Browser) Find(ctx context.Context) ([]*Storage, error) {
+// OpenStorage returns the storage of each open tab and frame.
+func (b *Browser) OpenStorage(ctx context.Context) ([]*Storage, error) {
 	frames, err := b.openFrames(ctx)
 	var found []*Storage
 	for _, f := range frames {

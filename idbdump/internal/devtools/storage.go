@@ -33,8 +33,8 @@ type Storage struct {
 	ownTab target.ID
 }
 
-// Blank returns an origin's first-party storage in the last used profile, reached without any tab of the user's.
-func (b *Browser) Blank(origin string) *Storage {
+// StorageOf returns an origin's first-party storage in the last used profile, reached without any tab of the user's.
+func (b *Browser) StorageOf(origin string) *Storage {
 	return &Storage{browser: b, id: storageID{origin: origin}}
 }
 
@@ -54,8 +54,8 @@ func (s *Storage) Info() driver.Info {
 		return site
 	}
 	site.Profile = s.browser.profile
-	if s.browser.MarkAll {
-		site.Partition += s.browser.Window()
+	if s.browser.LabelEveryWindow {
+		site.Partition += s.browser.LastUsedWindow()
 	}
 	return site
 }
@@ -135,8 +135,8 @@ func (s *Storage) Read(ctx context.Context, database string) (*idbdump.Database,
 	return db, s.readNextKeys(ctx, db)
 }
 
-// Erase deletes a database. It is not atomic with what follows, so it is for scratch profiles only.
-func (s *Storage) Erase(ctx context.Context, database string) error {
+// DeleteDatabase deletes a database. It is not atomic with what follows, so it is for scratch profiles only.
+func (s *Storage) DeleteDatabase(ctx context.Context, database string) error {
 	return s.run(ctx, "erase", jstext.AppendQuoted(nil, database), io.Discard)
 }
 

@@ -1,4 +1,7 @@
-// Package driver is what every place where a database lives has in common.
+// Package driver defines what package source needs from each way of storing IndexedDB data.
+//
+// A [Format] recognises and opens files. What it opens is a [Store], which can be read. A store
+// may also be [Writable], [Recoverable] or a [Swapper]. The rest of this package is shared by the drivers.
 package driver
 
 import (
@@ -10,128 +13,155 @@ import (
 	"recached/internal/words"
 )
 
-// A Store holds the databases of one origin.
+// A Store holds the databases of one origin: a browser's folder, a single file, or a running browser's storage.
 type Store interface {
 	Info() Info
-	// Catalog returns each database with its stores. Rows may be absent.
+	// Catalog returns each database with its object stores. The rows may be left out.
+	// If only some databases can be listed, it returns those together with an error.
 	Catalog(ctx context.Context) ([]*idbdump.Database, error)
+	// Read returns one database with all its rows, or fails with [idbdump.ErrMissing].
 	Read(ctx context.Context, database string) (*idbdump.Database, error)
 }
 
-// A Info describes a place.
+// Info describes a store.
 type Info struct {
-	// Origin is empty if only the databases know it.
+	// Origin is empty if it is known only once a database has been read.
 	Origin string
-	// Partition tells apart storage of one origin: another top-level site, a bucket, a private window.
+	// Partition tells apart several stores of one origin, such as that of an iframe under another
+	// site, of a storage bucket, or of a private window. It is empty for the origin's usual store.
 	Partition string
-	Format    string
-	// Profile is the folder of the browser profile, where the place itself knows it.
+	// Format is the name of the format, as users see it.
+	Format string
+	// Profile is the folder of the browser profile, if it is known.
 	Profile string
-	// Path opens just this place. It is empty in a running browser.
+	// Path opens this store and no other. It is empty in a running browser.
 	Path string
-	// Files are the paths whose sizes add up to the size on disk.
+	// Files are the paths whose sizes add up to the store's size on disk.
 	Files []string
-	// Lock is the path whose lock a process holds while it changes the place. It is empty in a running browser.
+	// Lock is the path that a process locks while it changes the store. It is empty in a running browser.
 	Lock string
-	// Single is set for a file that is one database, which then needs no name to be chosen.
+	// Single is set for a file that holds exactly one database, so that the user need not give its name.
 	Single bool
-	// Warnings are what a reader must know, beyond the rows.
+	// HasCaptureTime is set if the format records when its rows were copied from the device.
+	HasCaptureTime bool
+	// Warnings are facts about the store that the user should be told.
 	Warnings []string
 }
 
-// A Writable is a place that can be changed.
+// Label is the origin, followed by the partition if there is one.
+func (i Info) Label() string { return i.Origin + i.Partition }
+
+// WindowPrefix starts the end of a partition that identifies a profile or a private window in a running browser.
+const WindowPrefix = "^window-"
+
+// WithoutWindow removes the window's id from a label.
+func WithoutWindow(label string) string {
+	label, _, _ = strings.Cut(label, WindowPrefix)
+	return label
+}
+
+// SplitStorageKey splits Chromium's name for an origin's storage, such as
+// "https://widget.example/^0https://top.example", into the origin and the partition.
+func SplitStorageKey(key string) (origin, partition string) {
+	origin = key
+	if start := strings.IndexByte(key, '^'); start >= 0 {
+		origin, partition = key[:start], key[start:]
+	}
+	if origin == "file:///" {
+		return "file://", partition
+	}
+	return strings.TrimSuffix(origin, "/"), partition
+}
+
+// A Writable is a store that can be changed.
 type Writable interface {
 	Store
-	// Prepare reports what an edit may assume, or why none can be applied now. It writes nothing.
+	// Prepare reports the store's state, or fails if the store cannot be changed at present. It writes nothing.
 	Prepare(ctx context.Context, options Options) (Status, error)
-	// Apply makes the edit to the database that was read as before, or changes nothing.
+	// Apply makes the whole edit or none of it. before is the database as it was read.
 	// The caller holds the lock on [Info.Lock].
 	Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options Options) error
 }
 
-// A Swapper is a target that is changed by swapping directories, which a kill can leave half done.
-type Swapper interface {
-	// CleanUp puts back what a killed change moved away, and removes what is no longer needed.
-	// The caller holds the lock on [Info.Lock].
-	CleanUp(ctx context.Context) error
-}
-
-// An Interruption is what a killed swap has left.
-type Interruption struct {
-	Warning string
-	// Backup is the dump of the database named Changed. It is empty if the journal names none.
-	Backup, Changed string
-	// OldStore, if set, is the store from before the change, which the browser cannot see. It holds Databases.
-	OldStore  string
-	Databases []string
-	// Overtaken means that a browser has made a new store, so that OldStore cannot simply be put back.
-	Overtaken bool
-	// LacksBlobs means that the blobs of OldStore were left where a browser deletes them.
-	LacksBlobs bool
-}
-
-// Status are what a plan must know about a target.
+// Status is what a caller must know about a store before it plans a change.
 type Status struct {
 	// OpenTabs counts the open tabs and frames of the origin.
 	OpenTabs int
-	// Shared means that the app may write at any moment, and that the version cannot be lowered.
+	// Shared is set in a running browser. The app may write at any moment, and the version cannot be lowered.
 	Shared bool
-	// Swaps means that whole directories are replaced, so that the old ones can be kept.
+	// Swaps is set if a change replaces whole folders, so that the old ones can be kept.
 	Swaps bool
-	// Interrupted means that a killed change has left something to clear up.
+	// Interrupted is set if an earlier change was killed and left files to clean up.
 	Interrupted bool
 }
 
-// Allow fails with [idbdump.ErrBusy] if the edit must be alone and a tab is open.
-func (t Status) Allow(edit idbdump.Edit) error {
-	if edit.Alone == "" || t.OpenTabs == 0 {
+// Allow fails with [idbdump.ErrBusy] and [ErrTabsOpen] if a tab is open and the edit needs all tabs closed.
+func (s Status) Allow(edit idbdump.Edit) error {
+	if edit.Alone == "" || s.OpenTabs == 0 {
 		return nil
 	}
-	open := words.Count(t.OpenTabs, "tab") + " of " + edit.Origin + words.Pick(t.OpenTabs, " is open", " are open")
+	tabs := words.Count(s.OpenTabs, "tab")
+	verb := words.Pick(s.OpenTabs, "is", "are")
 	reason := strings.TrimSuffix(edit.Alone, ".")
-	err := fault.Errorf(idbdump.ErrBusy, "%s. %s. Close %s first", open, reason, words.Pick(t.OpenTabs, "the tab", "the tabs"))
+	request := words.Pick(s.OpenTabs, "Close the tab first", "Close the tabs first")
+	err := fault.Errorf(idbdump.ErrBusy, "%s of %s %s open. %s. %s", tabs, edit.Origin, verb, reason, request)
 	return fault.Mark(err, ErrTabsOpen)
 }
 
-// Options steer a change.
+// Options are the settings of one change.
 type Options struct {
 	DryRun bool
-	// Browser is the program that changes a closed profile, if not the profile's own.
+	// Browser is the program to start for changing a closed profile. Empty means the profile's own browser.
 	Browser string
 	// Backup is the absolute path of the dump of the old rows, if there is one.
 	Backup string
-	// KeepIn is a new directory for the files that a swap replaces. Empty discards them.
+	// KeepIn is a new folder for a copy of the files that a swap replaces. If it is empty, they are discarded.
 	KeepIn string
-	// Progress, if set, hears of each long step.
+	// Progress, if set, is called at the start of each long step.
 	Progress func(step string)
 	// Getenv gives the variables that locate the installed browsers.
 	Getenv func(string) string
 }
 
-// Report passes a step to o.Progress.
+// Report passes a step to o.Progress, if that is set.
 func (o Options) Report(step string) {
 	if o.Progress != nil {
 		o.Progress(step)
 	}
 }
 
-// A Recoverable is a place whose files can hold rows that were deleted or overwritten.
+// A Swapper is a store that is changed by swapping its folders for new ones. A kill can leave that half done.
+type Swapper interface {
+	// Interruptions describes the swaps that were killed.
+	Interruptions(ctx context.Context) []Interruption
+	// RestoreTarget returns the path to name when restoring the old rows after a killed swap.
+	RestoreTarget() string
+	// CleanUp puts back the folders that a killed swap moved away, and removes those that are not needed.
+	// The caller holds the lock on [Info.Lock].
+	CleanUp(ctx context.Context) error
+}
+
+// An Interruption describes a swap that was killed.
+type Interruption struct {
+	// Warning tells the user what state the store is in.
+	Warning string
+	// Changed is the database that was being changed, and Backup the dump of its old rows. Either may be unknown.
+	Changed, Backup string
+	// OldStore is set if the store from before the change lies where the browser does not look for it.
+	OldStore string
+	// Databases names the databases in OldStore.
+	Databases []string
+	// Superseded is set if a browser has made a new store since, so that OldStore cannot simply be moved back.
+	Superseded bool
+	// LacksBlobs is set if OldStore's files of large values were left where a browser deletes them.
+	LacksBlobs bool
+}
+
+// A Recoverable is a store whose files can still hold rows that were deleted or overwritten.
 type Recoverable interface {
-	// DeletedRows returns every version of every row in the files that skip does not accept, oldest first.
+	// DeletedRows returns every version of every row in the files, oldest first, except those that skip accepts.
 	DeletedRows(database string, skip SkipFunc) ([]idbdump.Remnant, error)
 }
 
-// A SkipFunc accepts the rows that are of no interest.
+// A SkipFunc reports whether to leave a row out of a result.
 type SkipFunc = func(store string, row idbdump.Row) bool
-
-// SplitStorageKey splits Chromium's name for an origin's storage, such as
-// "https://widget.example/^0https://top.example", into the origin and the partition.
-func SplitStorageKey(key string) (origin, partition string) {
-	if cut := strings.IndexByte(key, '^'); cut >= 0 {
-		key, partition = key[:cut], key[cut:]
-	}
-	if key == "file:///" {
-		return "file://", partition
-	}
-	return strings.TrimSuffix(key, "/"), partition
-}

@@ -8,19 +8,25 @@ import (
 	"recached/internal/files"
 )
 
-// A File is a place whose one database is read whole, and read again once the file has changed.
+// A LoadFunc reads the whole database from a file.
+type LoadFunc func(context.Context) (*idbdump.Database, error)
+
+// A File is a store that is one file with one database. It keeps the rows in memory,
+// and reads them again when the file has changed.
 type File struct {
 	InMemory
-	load   func(context.Context) (*idbdump.Database, error)
-	paths  []string
-	stamp  files.Stamp
-	asRead os.FileInfo
+	load  LoadFunc
+	paths []string
+	// lastStamp and lastInfo are from just before the last read. Together they show a write or a replaced file.
+	lastStamp files.Stamp
+	lastInfo  os.FileInfo
 }
 
-// OpenFile reads the database in paths with load. The first path is the file itself, and the others its journals.
-func OpenFile(ctx context.Context, site Info, paths []string, load func(context.Context) (*idbdump.Database, error)) (*File, error) {
-	site.Single, site.Lock = true, paths[0]
-	f := &File{InMemory: InMemory{Description: site}, load: load, paths: paths}
+// OpenFile reads a database with load. The first path is the file itself, and any others are its journals.
+func OpenFile(ctx context.Context, info Info, paths []string, load LoadFunc) (*File, error) {
+	info.Single = true
+	info.Lock = paths[0]
+	f := &File{InMemory: InMemory{Description: info}, load: load, paths: paths}
 	if err := f.refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -28,7 +34,7 @@ func OpenFile(ctx context.Context, site Info, paths []string, load func(context.
 	return f, nil
 }
 
-// Read returns the database as the file now has it.
+// Read returns the database as it is in the file at present.
 func (f *File) Read(ctx context.Context, database string) (*idbdump.Database, error) {
 	if err := f.refresh(ctx); err != nil {
 		return nil, err
@@ -36,13 +42,16 @@ func (f *File) Read(ctx context.Context, database string) (*idbdump.Database, er
 	return f.InMemory.Read(ctx, database)
 }
 
-// Forget makes the next read go to the file. A quick write need not change a file's size or time.
-func (f *File) Forget() { f.asRead = nil }
+// Detach returns a store of the rows in memory, which can still be read after the file has been deleted.
+func (f *File) Detach() Store { return &f.InMemory }
+
+// Invalidate makes the next read go to the file. Call it after a write, which may leave the size and time the same.
+func (f *File) Invalidate() { f.lastInfo = nil }
 
 // Changed reports whether the file was written or replaced after it was last read.
 func (f *File) Changed() bool {
-	now, err := os.Stat(f.paths[0])
-	return err != nil || !os.SameFile(now, f.asRead) || files.StampOf(f.paths...) != f.stamp
+	current, err := os.Stat(f.paths[0])
+	return err != nil || !os.SameFile(current, f.lastInfo) || files.StampOf(f.paths...) != f.lastStamp
 }
 
 func (f *File) refresh(ctx context.Context) error {
@@ -58,6 +67,8 @@ func (f *File) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.Databases, f.stamp, f.asRead = []*idbdump.Database{db}, stamp, info
+	f.Databases = []*idbdump.Database{db}
+	f.lastStamp = stamp
+	f.lastInfo = info
 	return nil
 }

@@ -7,24 +7,24 @@ import (
 	"recached/internal/fault"
 )
 
-// InMemory is a place whose databases were read whole when it was opened.
+// InMemory is a store whose databases were read whole when it was opened.
 type InMemory struct {
 	Description Info
 	Databases   []*idbdump.Database
 }
 
-// Info describes the place.
-func (h *InMemory) Info() Info { return h.Description }
+// Info describes the store.
+func (m *InMemory) Info() Info { return m.Description }
 
 // Catalog returns the databases.
-func (h *InMemory) Catalog(context.Context) ([]*idbdump.Database, error) { return h.Databases, nil }
+func (m *InMemory) Catalog(context.Context) ([]*idbdump.Database, error) { return m.Databases, nil }
 
 // Read returns one database.
-func (h *InMemory) Read(_ context.Context, database string) (*idbdump.Database, error) {
-	for _, db := range h.Databases {
+func (m *InMemory) Read(_ context.Context, database string) (*idbdump.Database, error) {
+	for _, db := range m.Databases {
 		if db.Name == database {
 			return db, nil
 		}
 	}
-	return nil, fault.Errorf(idbdump.ErrMissing, "%s holds no database named %q", h.Description.Path, database)
+	return nil, fault.Errorf(idbdump.ErrMissing, "%s holds no database named %q", m.Description.Path, database)
 }

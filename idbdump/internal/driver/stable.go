@@ -11,23 +11,31 @@ import (
 	"recached/internal/files"
 )
 
-// readAttempts bounds how often a read starts over because a running browser wrote meanwhile.
-const readAttempts = 20
+const (
+	// readAttempts limits how often a read starts over because a running browser wrote to the files.
+	readAttempts = 20
+	// retryDelay is the wait after the first attempt. Each later wait is longer by the same amount.
+	retryDelay = 5 * time.Millisecond
+)
 
-// ErrConcurrentWrite is from a read that a browser's write may have made inconsistent.
+// ErrConcurrentWrite means that a browser wrote during a read, so that the result may mix two moments.
 var ErrConcurrentWrite = errors.New("the browser kept writing while the store was read")
 
-// ReadUntilStable repeats a read that met trouble while the files changed, as they do under a running browser.
-func ReadUntilStable[T any](ctx context.Context, paths []string, read func() (result T, damaged bool, err error)) (T, error) {
+// ReadUntilStable calls read, and calls it again if it failed or found damage while the files at paths were changing.
+// Under a running browser, such damage is usually only a write in progress.
+func ReadUntilStable[T any](
+	ctx context.Context, paths []string, read func() (result T, damaged bool, err error),
+) (T, error) {
 	for attempt := 1; ; attempt++ {
 		before := files.StampOf(paths...)
 		result, damaged, err := read()
-		raced := errors.Is(err, ErrConcurrentWrite)
-		if !raced && (!damaged && err == nil || before == files.StampOf(paths...)) {
+		sawWrite := errors.Is(err, ErrConcurrentWrite)
+		clean := !damaged && err == nil
+		if clean || !sawWrite && before == files.StampOf(paths...) {
 			return result, err
 		}
 		if attempt == readAttempts {
-			if raced {
+			if sawWrite {
 				err = fault.Mark(fault.Errorf(idbdump.ErrBusy, "%w. Try again", err), ErrNeedsRunningBrowser)
 			}
 			return result, err
@@ -35,13 +43,15 @@ func ReadUntilStable[T any](ctx context.Context, paths []string, read func() (re
 		select {
 		case <-ctx.Done():
 			return result, ctx.Err()
-		case <-time.After(time.Duration(attempt) * 5 * time.Millisecond):
+		case <-time.After(time.Duration(attempt) * retryDelay):
 		}
 	}
 }
 
-// UnfinishedWriteCaveat is the caveat for a file that ends exactly where its writer pauses within a write. That
-// write was never confirmed to the page, but a file that was cut at this very byte looks the same.
+// UnfinishedWriteCaveat is the note on a file that ends exactly where its writer pauses within one write.
+// The page was never told that this write succeeded, so nothing is lost. The user is still told,
+// because a file that was cut off at this very byte looks the same.
 func UnfinishedWriteCaveat(path string) string {
-	return filepath.Base(path) + " ends in a write that had only begun, as when a running browser's files are copied or the browser is killed; that write is not shown"
+	return filepath.Base(path) + " ends in a write that had only begun, and that write is not shown. " +
+		"This is normal if the browser was killed, or if its files were copied while it ran"
 }

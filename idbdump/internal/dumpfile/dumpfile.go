@@ -1,8 +1,10 @@
-// Package dumpfile is a dump file as a place that can be changed.
+// Package dumpfile reads and changes a dump file. Package idbdump encodes and decodes it.
 package dumpfile
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -12,33 +14,47 @@ import (
 	"recached/internal/files"
 )
 
-// Format is the name of the format, as users see it.
-const Format = "dump file"
+// Format recognises a dump by parsing it.
+var Format = driver.Format{Description: "a dump", OpenFile: openFile, ArchiveExtension: ".json"}
 
-// A File is a dump.
-type File struct{ *driver.File }
+// A file is an open dump.
+type file struct{ *driver.File }
 
-// Open reads the dump at path.
-func Open(ctx context.Context, path string) (*File, error) {
-	resolved := files.Resolve(path)
-	file, err := driver.OpenFile(ctx, driver.Info{Format: Format, Path: path}, []string{resolved},
-		func(context.Context) (*idbdump.Database, error) { return read(path) })
-	return &File{file}, err
+func openFile(ctx context.Context, candidate driver.Candidate) ([]driver.Store, error) {
+	if candidate.IsSQLite() {
+		return nil, driver.ErrOtherFormat
+	}
+	if err := candidate.CheckTextSize(); err != nil {
+		return nil, err
+	}
+	path := candidate.Path
+	info := driver.Info{Format: "dump file", Path: path, HasCaptureTime: true}
+	load := func(context.Context) (*idbdump.Database, error) { return read(path) }
+	opened, err := driver.OpenFile(ctx, info, []string{files.Resolve(path)}, load)
+	if errors.Is(err, idbdump.ErrNotDump) {
+		return nil, fault.Errorf(errors.Join(driver.ErrOtherFormat, err),
+			"If it is meant as a dump: %v. For a browser's own files, name their folder", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return []driver.Store{&file{opened}}, nil
 }
 
-// Prepare has nothing to check: no program keeps a dump open.
-func (*File) Prepare(context.Context, driver.Options) (driver.Status, error) {
+// Prepare has nothing to check, since no program keeps a dump open.
+func (*file) Prepare(context.Context, driver.Options) (driver.Status, error) {
 	return driver.Status{}, nil
 }
 
 // Apply writes the changed dump beside the file, reads it back, and renames it into place.
-func (f *File) Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, _ driver.Options) error {
+func (f *file) Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, _ driver.Options) error {
 	after, err := edit.Apply(before)
 	if err != nil {
 		return err
 	}
-	defer f.Forget()
-	return files.Replace(f.Description.Path, func(w io.Writer) error { return idbdump.Write(w, after) }, func(written string) error {
+	defer f.Invalidate()
+	write := func(w io.Writer) error { return idbdump.Write(w, after) }
+	check := func(written string) error {
 		got, err := read(written)
 		if err != nil {
 			return err
@@ -47,17 +63,18 @@ func (f *File) Apply(ctx context.Context, before *idbdump.Database, edit idbdump
 			return err
 		}
 		if f.Changed() {
-			return fault.Errorf(idbdump.ErrBusy, "%s changed after it was read; run the command again", f.Description.Path)
+			return driver.ChangedError(f.Description.Path)
 		}
 		return ctx.Err()
-	})
+	}
+	return files.Replace(f.Description.Path, write, check)
 }
 
 func read(path string) (*idbdump.Database, error) {
-	file, err := os.Open(path)
+	content, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	return idbdump.Read(file)
+	defer content.Close()
+	return idbdump.Read(content)
 }

@@ -47,7 +47,7 @@ func Recognise(dir string, entries []fs.DirEntry) *Store {
 
 // Open returns the store that consists of these files.
 func Open(path string, paths ...string) *Store {
-	s := &Store{site: driver.Info{Format: "Firefox", Path: path}, paths: paths}
+	s := &Store{site: driver.Info{Format: "Firefox", Path: path, Profile: profileOf(path)}, paths: paths}
 	for _, path := range paths {
 		s.site.Files = append(s.site.Files, path, path+"-wal", valuesFolder(path))
 		if s.site.Origin != "" {

@@ -1,103 +1,111 @@
-// Package mobile reads and changes the SQLite file of the Kotlin and Swift SDKs as a database
-// whose stores are its tables and whose version is its user_version.
+// Package mobile reads and changes the SQLite file of the Kotlin and Swift SDKs.
+//
+// The file is shown as a database whose version is SQLite's user_version, with one object store for each table:
+//
+//	table    key column   value column
+//	kv       key          entry (bytes)
+//	meta     key          value (text)
+//	outbox   id           frame (bytes)
 package mobile
 
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"unicode/utf8"
+	"io"
+	"path/filepath"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
 	"recached/idbdump/internal/driver"
-	"recached/idbdump/internal/sqlitecopy"
 	"recached/internal/files"
 )
 
+// Format recognises the file by its tables. In a folder, it looks only at files whose names end in ".db".
+var Format = driver.Format{Description: "a mobile SDK's file", OpenFile: openFile, OpenInFolder: openInFolder}
+
+const (
+	// usualFileName is what the SDKs call their file.
+	usualFileName = "recached.db"
+	// firstPageSize is the size of the page in which SQLite lists a small file's tables.
+	firstPageSize = 4096
+)
+
+// A table says which columns of a table hold its keys and values.
 type table struct {
-	name, key, value string
-	kind             idbdump.Kind
+	name, keyColumn, valueColumn string
+	kind                         idbdump.Kind
 }
 
-var tables = []table{{"kv", "key", "entry", idbdump.Bytes}, {"meta", "key", "value", idbdump.Text}, {"outbox", "id", "frame", idbdump.Bytes}}
-
-// Is reports whether path is such a file, sound or not.
-func Is(path string) bool {
-	return btree.HasTable(path, "kv") && btree.HasTable(path, "outbox") || isDamaged(path)
+var tables = []table{
+	{name: "kv", keyColumn: "key", valueColumn: "entry", kind: idbdump.Bytes},
+	{name: "meta", keyColumn: "key", valueColumn: "value", kind: idbdump.Text},
+	{name: "outbox", keyColumn: "id", valueColumn: "frame", kind: idbdump.Bytes},
 }
 
-// A File is the SQLite file and its journals.
-type File struct{ *driver.File }
+// A file is the SQLite file together with its -wal file.
+type file struct{ *driver.File }
 
-// Open reads a copy of the file.
-func Open(ctx context.Context, path string) (*File, error) {
-	resolved := files.Resolve(path)
-	site := driver.Info{Format: "mobile SQLite", Path: path, Files: []string{resolved, resolved + "-wal"}}
-	file, err := driver.OpenFile(ctx, site, site.Files, func(ctx context.Context) (*idbdump.Database, error) { return readCopy(ctx, path) })
-	return &File{file}, err
-}
-
-func readCopy(ctx context.Context, path string) (db *idbdump.Database, _ error) {
-	resolved := files.Resolve(path)
-	pages, err := btree.Open(resolved) // SQLite itself drops a damaged -wal file without a word
+func openFile(ctx context.Context, candidate driver.Candidate) ([]driver.Store, error) {
+	if !candidate.IsSQLite() {
+		return nil, driver.ErrOtherFormat
+	}
+	if !isSDKFile(files.Resolve(candidate.Path)) {
+		return nil, driver.ErrUnknownSQLite
+	}
+	store, err := open(ctx, candidate.Path)
 	if err != nil {
 		return nil, err
 	}
-	pages.Close()
-	err = sqlitecopy.With(resolved, func(from sqlitecopy.Querier) (err error) {
-		db, err = read(ctx, path, from)
-		return err
-	})
+	return []driver.Store{store}, nil
+}
+
+func openInFolder(ctx context.Context, path string) (driver.Store, error) {
+	if filepath.Ext(path) != ".db" || !isSDKFile(path) {
+		return nil, driver.ErrOtherFormat
+	}
+	return open(ctx, path)
+}
+
+func open(ctx context.Context, path string) (driver.Store, error) {
+	resolved := files.Resolve(path)
+	info := driver.Info{Format: "mobile SQLite", Path: path, Files: []string{resolved, resolved + "-wal"}}
+	load := func(ctx context.Context) (*idbdump.Database, error) { return readCopy(ctx, path) }
+	opened, err := driver.OpenFile(ctx, info, info.Files, load)
 	if err != nil {
 		return nil, err
 	}
-	db.Damage = append(db.Damage, pages.Damage...)
-	db.Caveats = pages.Caveats
-	if !files.Exists(resolved + "-wal") {
-		db.Caveats = []string{"no -wal file lies beside the database; if it was copied from a running app without one, the newest writes are missing"}
-	}
-	return db, nil
+	return &file{opened}, nil
 }
 
-func read(ctx context.Context, path string, from sqlitecopy.Querier) (*idbdump.Database, error) {
-	db, kept := &idbdump.Database{Name: "recached"}, arena.New(new(arena.Budget))
-	if err := sqlitecopy.Each(ctx, from, "PRAGMA user_version", nil, &db.Version); err != nil {
-		return db, err
+// isSDKFile reports whether an SDK wrote the file, even if it is damaged.
+func isSDKFile(path string) bool {
+	return btree.HasTable(path, "kv") && btree.HasTable(path, "outbox") || isDamagedSDKFile(path)
+}
+
+// isDamagedSDKFile recognises a file whose tables cannot be listed, by its name or by the SQL at its start.
+// Such a file must be reported as damaged, and not be ignored as some other program's.
+func isDamagedSDKFile(path string) bool {
+	if listsItsTables(path) {
+		return false
 	}
-	db.Damage = checkIntegrity(ctx, path, from)
-	for _, t := range tables {
-		store := idbdump.Store{Name: t.name}
-		var keyType, key string
-		var number int64
-		var value []byte
-		query := fmt.Sprintf("SELECT typeof(%[1]s), CAST(%[1]s AS TEXT), CAST(%[1]s AS INTEGER), CAST(%s AS BLOB) FROM %s", t.key, t.value, t.name)
-		err := sqlitecopy.Each(ctx, from, query, func() error {
-			row := idbdump.Row{Key: idbdump.NumberKey(float64(number)), Value: idbdump.Value{Kind: t.kind, Data: kept.Keep(value)}}
-			if t.kind == idbdump.Text && !utf8.Valid(value) {
-				row.Value = idbdump.UnreadableValue(errors.New("its text is not UTF-8"))
-			}
-			if t.kind == idbdump.Text && bytes.IndexByte(value, 0) >= 0 {
-				row.Value = idbdump.UnreadableValue(errors.New("its text was overwritten with zeros"))
-			}
-			if keyType == "text" && utf8.ValidString(key) {
-				row.Key = idbdump.StringKey(key)
-			} else if keyType != "integer" || int64(float64(number)) != number {
-				return fmt.Errorf("a row has a key that no SDK writes, %q", key)
-			}
-			store.Rows = append(store.Rows, row)
-			return kept.Err()
-		}, &keyType, &key, &number, &value)
-		if err != nil {
-			if err := errors.Join(ctx.Err(), kept.Err()); err != nil {
-				return db, err
-			}
-			db.Damage = append(db.Damage, idbdump.Damage{File: path, Problem: fmt.Sprintf("table %s is unreadable after %d rows: %v", t.name, len(store.Rows), err)})
-		}
-		db.Stores = append(db.Stores, store)
+	content, _, err := files.OpenRegular(path)
+	if err != nil {
+		return false
 	}
-	db.Sort()
-	return db, nil
+	defer content.Close()
+	start, err := io.ReadAll(io.LimitReader(content, firstPageSize))
+	if err != nil {
+		return false
+	}
+	hasSDKTables := bytes.Contains(start, []byte("CREATE TABLE kv")) && bytes.Contains(start, []byte("outbox"))
+	return filepath.Base(path) == usualFileName || hasSDKTables
+}
+
+func listsItsTables(path string) bool {
+	database, err := btree.OpenDatabase(path)
+	if err != nil {
+		return false
+	}
+	database.Close()
+	return len(database.DB.Damage) == 0 && len(database.Roots) > 0
 }

@@ -16,22 +16,26 @@ import (
 )
 
 // Prepare fails if an app has the file open, since the app keeps its own copy of the rows in memory.
-func (f *File) Prepare(_ context.Context, options driver.Options) (driver.Status, error) {
-	if path := f.Description.Files[0]; !options.DryRun && (files.Locked(path) || files.Locked(path+"-shm")) {
-		return driver.Status{}, fault.Errorf(idbdump.ErrBusy, "%s is open in another program; stop the app, or change a copy of the file and its -wal", f.Description.Path)
+func (f *file) Prepare(_ context.Context, options driver.Options) (driver.Status, error) {
+	path := f.Description.Files[0]
+	if !options.DryRun && (files.InUse(path) || files.InUse(path+"-shm")) {
+		return driver.Status{}, fault.Errorf(idbdump.ErrBusy,
+			"%s is open in another program. Stop the app, or change a copy of the file and its -wal", f.Description.Path)
 	}
 	return driver.Status{}, nil
 }
 
 // Apply checks the rows, changes them and reads them back, in one transaction.
-func (f *File) Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options driver.Options) error {
+func (f *file) Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options driver.Options) error {
 	if _, err := f.Prepare(ctx, options); err != nil {
 		return err
 	}
 	if len(before.Damage) > 0 {
-		return fault.Errorf(driver.ErrNeedsFreshStore, "the file is damaged, and writing to it could lose more. Save it as a dump, and load that into a fresh file")
+		return fault.Errorf(driver.ErrNeedsFreshStore,
+			"the file is damaged, and writing to it could lose more. Save it as a dump, and load that into a fresh file")
 	}
-	if edit.From != edit.To || slices.ContainsFunc(edit.Stores, func(s idbdump.StoreEdit) bool { return s.Create != nil || s.Drop }) {
+	addsOrDropsTable := func(s idbdump.StoreEdit) bool { return s.Create != nil || s.Drop }
+	if edit.From != edit.To || slices.ContainsFunc(edit.Stores, addsOrDropsTable) {
 		return fault.Errorf(idbdump.ErrUsage, "the version and the tables of a mobile file are never changed")
 	}
 	if err := checkWritable(f.Description.Path); err != nil {
@@ -41,22 +45,23 @@ func (f *File) Apply(ctx context.Context, before *idbdump.Database, edit idbdump
 	if err != nil {
 		return err
 	}
-	defer f.Forget()
+	defer f.Invalidate()
 	err = f.transact(ctx, db, edit)
 	// Closing moves the rows from the -wal file into the file itself.
 	return errors.Join(err, db.Close())
 }
 
-// checkWritable comes first, because SQLite would fall back to reading, and leave files behind.
+// checkWritable is called before SQLite opens the file. SQLite would open a write-protected file
+// for reading only, and leave -wal and -shm files beside it.
 func checkWritable(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	opened, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
-	return file.Close()
+	return opened.Close()
 }
 
-func (f *File) transact(ctx context.Context, db *sql.DB, edit idbdump.Edit) error {
+func (f *file) transact(ctx context.Context, db *sql.DB, edit idbdump.Edit) error {
 	tx, err := db.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
 		return err
@@ -67,7 +72,7 @@ func (f *File) transact(ctx context.Context, db *sql.DB, edit idbdump.Edit) erro
 	return tx.Commit()
 }
 
-func (f *File) change(ctx context.Context, tx *sql.Tx, edit idbdump.Edit) error {
+func (f *file) change(ctx context.Context, tx *sql.Tx, edit idbdump.Edit) error {
 	current, err := read(ctx, f.Description.Path, tx)
 	if err != nil {
 		return err
@@ -77,10 +82,12 @@ func (f *File) change(ctx context.Context, tx *sql.Tx, edit idbdump.Edit) error 
 		return err
 	}
 	for _, t := range tables {
-		if i := slices.IndexFunc(edit.Stores, func(s idbdump.StoreEdit) bool { return s.Name == t.name }); i >= 0 {
-			if err := t.write(ctx, tx, edit.Stores[i]); err != nil {
-				return fmt.Errorf("write table %s: %w", t.name, err)
-			}
+		i := slices.IndexFunc(edit.Stores, func(s idbdump.StoreEdit) bool { return s.Name == t.name })
+		if i < 0 {
+			continue
+		}
+		if err := t.write(ctx, tx, edit.Stores[i]); err != nil {
+			return fmt.Errorf("write table %s: %w", t.name, err)
 		}
 	}
 	got, err := read(ctx, f.Description.Path, tx)
@@ -91,8 +98,10 @@ func (f *File) change(ctx context.Context, tx *sql.Tx, edit idbdump.Edit) error 
 }
 
 func (t table) write(ctx context.Context, tx *sql.Tx, change idbdump.StoreEdit) error {
+	deleteRow := fmt.Sprintf("DELETE FROM %s WHERE %s = ?", t.name, t.keyColumn)
+	insertRow := fmt.Sprintf("INSERT INTO %s (%s, %s) VALUES (?, ?)", t.name, t.keyColumn, t.valueColumn)
 	for _, key := range change.Delete {
-		if _, err := tx.ExecContext(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s = ?", t.name, t.key), sqlKey(key)); err != nil {
+		if _, err := tx.ExecContext(ctx, deleteRow, sqlKey(key)); err != nil {
 			return err
 		}
 	}
@@ -101,7 +110,7 @@ func (t table) write(ctx context.Context, tx *sql.Tx, change idbdump.StoreEdit) 
 		if t.kind == idbdump.Text {
 			value = row.Value.Data
 		}
-		if _, err := tx.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s (%s, %s) VALUES (?, ?)", t.name, t.key, t.value), sqlKey(row.Key), value); err != nil {
+		if _, err := tx.ExecContext(ctx, insertRow, sqlKey(row.Key), value); err != nil {
 			return err
 		}
 	}

@@ -1,8 +1,12 @@
 // Package playwright reads the IndexedDB part of the storage state that Playwright saves.
+//
+//	{"origins": [{"origin": ..., "indexedDB": [
+//	  {"name": ..., "version": ..., "stores": [
+//	    {"name": ..., "keyPath": ..., "indexes": [...], "records": [{"key": ..., "value": ...}]}]}]}]}
 package playwright
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"io"
 
@@ -17,9 +21,10 @@ import (
 	"recached/internal/textfile"
 )
 
-// ErrOther means that the input is not a storage state.
-var ErrOther = errors.New("not a Playwright storage state")
+// Format recognises a storage state by parsing it.
+var Format = driver.Format{Description: "a Playwright storage state", OpenFile: openFile, ArchiveExtension: ".json"}
 
+// loneSurrogates lets through half of a surrogate pair, which a JavaScript string may hold.
 var loneSurrogates = jsontext.AllowInvalidUTF8(true)
 
 type state struct {
@@ -36,30 +41,31 @@ type database struct {
 }
 
 type store struct {
-	keyed         `json:",inline"`
+	namedKeyPath  `json:",inline"`
 	AutoIncrement bool `json:"autoIncrement"`
 	Indexes       []struct {
-		keyed      `json:",inline"`
-		MultiEntry bool `json:"multiEntry"`
-		Unique     bool `json:"unique"`
+		namedKeyPath `json:",inline"`
+		MultiEntry   bool `json:"multiEntry"`
+		Unique       bool `json:"unique"`
 	} `json:"indexes"`
 	Records []record `json:"records"`
 }
 
-type keyed struct {
+// A namedKeyPath holds the fields that an object store and an index have in common.
+type namedKeyPath struct {
 	Name  string   `json:"name"`
 	Path  *string  `json:"keyPath"`
 	Paths []string `json:"keyPathArray"`
 }
 
-func (k keyed) keyPath() idbdump.KeyPath {
+func (k namedKeyPath) keyPath() idbdump.KeyPath {
 	if k.Path != nil {
 		return idbdump.KeyPath{Paths: []string{*k.Path}}
 	}
 	return idbdump.KeyPath{Paths: k.Paths, Array: k.Paths != nil}
 }
 
-// A record has each of its key and value either as plain JSON or encoded.
+// A record is one row. A key or value that plain JSON cannot hold is in Playwright's own encoding instead.
 type record struct {
 	Key          jsontext.Value `json:"key"`
 	KeyEncoded   jsontext.Value `json:"keyEncoded"`
@@ -67,53 +73,66 @@ type record struct {
 	ValueEncoded jsontext.Value `json:"valueEncoded"`
 }
 
-// Read returns one place for each origin in the state at path, which r reads.
+func openFile(_ context.Context, file driver.Candidate) ([]driver.Store, error) {
+	if file.IsSQLite() {
+		return nil, driver.ErrOtherFormat
+	}
+	if err := file.CheckTextSize(); err != nil {
+		return nil, err
+	}
+	return Read(file.Path, io.NewSectionReader(file.Content, 0, file.Size))
+}
+
+// Read returns one store for each origin in a storage state. path is only for messages.
+// It fails with [driver.ErrOtherFormat] if r holds something else.
 func Read(path string, r io.Reader) ([]driver.Store, error) {
 	var saved state
-	if err := json.UnmarshalRead(textfile.Decode(r), &saved, loneSurrogates); err != nil || saved.Origins == nil {
-		return nil, ErrOther
+	err := json.UnmarshalRead(textfile.Decode(r), &saved, loneSurrogates)
+	if err != nil || saved.Origins == nil {
+		return nil, driver.ErrOtherFormat
 	}
-	var places []driver.Store
-	kept := arena.New(new(arena.Budget))
+	var stores []driver.Store
+	memory := arena.New(new(arena.Budget))
 	for _, origin := range saved.Origins {
-		held := &driver.InMemory{Description: driver.Info{Origin: origin.Origin, Format: "Playwright storage state", Path: path}}
+		info := driver.Info{Origin: origin.Origin, Format: "Playwright storage state", Path: path}
+		opened := &driver.InMemory{Description: info}
 		seen := map[string]bool{}
 		for _, db := range origin.Databases {
 			if seen[db.Name] {
-				return nil, fmt.Errorf("%s lists the database %q twice for %s, which no browser can hold; remove or rename one", path, db.Name, origin.Origin)
+				return nil, fmt.Errorf("%s lists the database %q twice for %s, which no browser can hold. "+
+					"Remove or rename one", path, db.Name, origin.Origin)
 			}
 			seen[db.Name] = true
-			held.Databases = append(held.Databases, db.convert(path, origin.Origin, kept))
+			opened.Databases = append(opened.Databases, db.convert(path, origin.Origin, memory))
 		}
-		if len(held.Databases) > 0 {
-			places = append(places, held)
+		if len(opened.Databases) > 0 {
+			stores = append(stores, opened)
 		}
 	}
-	if len(places) == 0 {
-		return nil, fault.Errorf(idbdump.ErrMissing, "%s is a Playwright storage state without IndexedDB; save it with storageState({indexedDB: true})", path)
+	if len(stores) == 0 {
+		return nil, fault.Errorf(idbdump.ErrMissing,
+			"%s is a Playwright storage state without IndexedDB. Save it with storageState({indexedDB: true})", path)
 	}
-	return places, kept.Err()
+	return stores, memory.Err()
 }
 
-func (d database) convert(path, origin string, kept *arena.Arena) *idbdump.Database {
+func (d database) convert(path, origin string, memory *arena.Arena) *idbdump.Database {
 	db := &idbdump.Database{Origin: origin, Name: d.Name, Version: d.Version}
 	for _, saved := range d.Stores {
-		converted := idbdump.Store{Name: saved.Name, Schema: idbdump.Schema{KeyPath: saved.keyPath(), AutoIncrement: saved.AutoIncrement}}
-		for _, index := range saved.Indexes {
-			converted.Indexes = append(converted.Indexes, idbdump.Index{Name: index.Name, KeyPath: index.keyPath(), Unique: index.Unique, MultiEntry: index.MultiEntry})
-		}
+		converted := idbdump.Store{Name: saved.Name, Schema: saved.schema()}
 		seen := map[idbdump.Key]bool{}
 		for i, record := range saved.Records {
-			if record.Key == nil && record.KeyEncoded == nil { // some releases leave out a key that JavaScript takes for false
-				if record.Key = jsontext.Value("0"); len(converted.Rows) > 0 && converted.Rows[len(converted.Rows)-1].Key >= idbdump.NumberKey(0) {
-					record.Key = jsontext.Value(`""`)
-				}
+			if record.Key == nil && record.KeyEncoded == nil {
+				record.Key = omittedKey(converted.Rows)
 			}
-			if row := record.row(converted.KeyPath, kept); row.Key != "" && !seen[row.Key] {
-				converted.Rows, seen[row.Key] = append(converted.Rows, row), true
-			} else {
-				db.Damage = append(db.Damage, idbdump.Damage{File: path, Problem: fmt.Sprintf("record %d of %s has no valid key of its own", i, saved.Name)})
+			row := record.row(converted.KeyPath, memory)
+			if row.Key == "" || seen[row.Key] {
+				problem := fmt.Sprintf("record %d of %s has no valid key of its own", i, saved.Name)
+				db.Damage = append(db.Damage, idbdump.Damage{File: path, Problem: problem})
+				continue
 			}
+			seen[row.Key] = true
+			converted.Rows = append(converted.Rows, row)
 		}
 		driver.AddStore(db, converted, path)
 	}
@@ -121,18 +140,37 @@ func (d database) convert(path, origin string, kept *arena.Arena) *idbdump.Datab
 	return db
 }
 
-func (r record) row(path idbdump.KeyPath, kept *arena.Arena) (row idbdump.Row) {
+func (s store) schema() idbdump.Schema {
+	schema := idbdump.Schema{KeyPath: s.keyPath(), AutoIncrement: s.AutoIncrement}
+	for _, index := range s.Indexes {
+		schema.Indexes = append(schema.Indexes, idbdump.Index{
+			Name: index.Name, KeyPath: index.keyPath(), Unique: index.Unique, MultiEntry: index.MultiEntry,
+		})
+	}
+	return schema
+}
+
+// omittedKey returns the key of a record that was saved without one. Some Playwright releases leave out
+// the two falsy keys, 0 and "". Records are in key order, so the rows before this one show which it is.
+func omittedKey(earlier []idbdump.Row) jsontext.Value {
+	if len(earlier) > 0 && earlier[len(earlier)-1].Key >= idbdump.NumberKey(0) {
+		return jsontext.Value(`""`)
+	}
+	return jsontext.Value("0")
+}
+
+func (r record) row(path idbdump.KeyPath, memory *arena.Arena) (row idbdump.Row) {
 	value, err := decode(r.Value, r.ValueEncoded)
 	if err != nil {
 		row.Value = idbdump.UnreadableValue(err)
 	} else {
-		row.Value = value.Value(kept)
+		row.Value = value.Value(memory)
 	}
 	var key *clone.Node
 	if path.Paths != nil {
 		key = value.At(path)
 	} else {
-		key, _ = decode(r.Key, r.KeyEncoded) // nil on failure, which is no key
+		key, _ = decode(r.Key, r.KeyEncoded) // a failure gives nil, which makes an invalid key
 	}
 	row.Key = key.Key()
 	return row

@@ -37,7 +37,7 @@ func Open(path, options string) (*sql.DB, error) {
 
 // With copies the file and its journal files, calls use with the opened copy, and then removes the copy.
 func With(path string, use func(Querier) error) error {
-	tempDir, remove, err := files.Scratch("")
+	tempDir, remove, err := files.MakeTempDir("")
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func StartChromium(ctx context.Context, site *Site, userData string, format Form
 	}
 	program, _ := browsers.ProgramFor(os.Getenv, "")
 	stage := map[Format]string{LevelDB: "UseLevelDbOnly", SQLite: "UseSqliteForNewStores"}[format]
-	temp, removeTemp, err := files.Scratch("")
+	temp, removeTemp, err := files.MakeTempDir("")
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,194 @@
+package chromium
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/btree"
+	"recached/idbdump/internal/devtools"
+	"recached/idbdump/internal/driver"
+	"recached/idbdump/internal/leveldb"
+	"recached/internal/fault"
+	"recached/internal/files"
+)
+
+// Format recognises Chromium's stores, both LevelDB and SQLite. They are one entry because
+// a profile can change from one to the other, even while a change is interrupted.
+var Format = driver.Format{
+	Description: "a Chromium database",
+	OpenFile:    openNamedFile,
+	MatchFolder: matchFolder,
+	Locate:      locateStore,
+	AfterSearch: noteLinkedProfiles,
+	Create:      storeToCreateIn,
+}
+
+// skippedFolders are the large folders of a profile that hold no IndexedDB data.
+var skippedFolders = []string{"Cache", "Code Cache", "GPUCache", "Service Worker", "File System", "Extensions"}
+
+// openNamedFile opens one SQLite file as a store that holds only that database.
+func openNamedFile(ctx context.Context, file driver.Candidate) ([]driver.Store, error) {
+	if !file.IsSQLite() {
+		return nil, driver.ErrOtherFormat
+	}
+	resolved := files.Resolve(file.Path)
+	if !btree.HasTable(resolved, "indexed_db_metadata") {
+		return nil, driver.ErrUnknownSQLite
+	}
+	store := newStore(ctx, filepath.Dir(resolved), sqliteFormat{})
+	store.onlyFile = filepath.Base(resolved)
+	store.info.Path = file.Path
+	store.addProfileOf(filepath.Dir(file.Path))
+	return []driver.Store{store}, nil
+}
+
+func matchFolder(ctx context.Context, folder driver.Folder) driver.FolderMatch {
+	if store := storeAt(ctx, folder); store != nil {
+		return driver.FolderMatch{Store: store}
+	}
+	if strings.HasSuffix(folder.Path, swapSuffix) || strings.HasSuffix(folder.Path, bucketStoreName+blobSuffix) {
+		return driver.FolderMatch{SkipAll: true}
+	}
+	match := driver.FolderMatch{BeingChanged: storeBeingSwapped(folder)}
+	if folder.Has("Preferences") || folder.Has(storesFolder) {
+		match.SkipFolders = skippedFolders
+		match.SkipFiles = true
+		// The folder of a storage bucket has an IndexedDB folder too.
+		match.IsProfile = filepath.Base(filepath.Dir(folder.Path)) != bucketsFolder
+	}
+	return match
+}
+
+// storeAt returns the store that a folder is, or nil.
+// If a killed swap has moved a store away, the swap's folder counts as that store.
+func storeAt(ctx context.Context, folder driver.Folder) *Store {
+	dir := folder.Path
+	if original, isSwapFolder := strings.CutSuffix(dir, swapSuffix); isSwapFolder {
+		expected := layoutAt(original, formatAt(original))
+		hasJournal := files.Exists(filepath.Join(dir, journalName))
+		if expected.holdsStore() || expected.otherFormat().holdsStore() || !hasJournal {
+			return nil
+		}
+		return newStore(ctx, original, expected.format)
+	}
+	here := layoutAt(dir, formatAt(dir))
+	if here.format == (levelFormat{}) && here.currentSwap().halfDone() {
+		return nil // A browser made this folder but no store in it. The store is found at the swap's folder.
+	}
+	hasLevelDBName := strings.HasSuffix(dir, bucketStoreName+levelSuffix)
+	if hasLevelDBName || folder.Has("CURRENT") && leveldb.Comparator(dir) == comparator {
+		return newStore(ctx, dir, levelFormat{})
+	}
+	if slices.ContainsFunc(folder.Entries, func(entry fs.DirEntry) bool { return isSQLiteName(entry.Name()) }) {
+		return newStore(ctx, dir, sqliteFormat{})
+	}
+	return nil
+}
+
+// storeBeingSwapped returns the path of a store in the folder that another process is swapping, or "".
+func storeBeingSwapped(folder driver.Folder) (found string) {
+	for _, entry := range folder.Entries {
+		name, isLock := files.PathOfLock(entry.Name())
+		if !isLock || !folder.Has(name+swapSuffix) {
+			continue
+		}
+		store := filepath.Join(folder.Path, name)
+		if files.LockIsHeld(store) {
+			found = store
+		}
+	}
+	return found
+}
+
+// locateStore leads from a store's folder of blobs to the store. It also leads from a store that a killed swap
+// moved away to the swap's folder, or to the store that a browser has since made in the other format.
+func locateStore(path string) string {
+	path = filepath.Clean(path)
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		if stem, isBlobs := strings.CutSuffix(path, bucketStoreName+blobSuffix); isBlobs {
+			return stem + bucketStoreName + levelSuffix
+		}
+		return ""
+	}
+	if !files.Exists(path + swapSuffix) {
+		return ""
+	}
+	other := layoutAt(path, formatAt(path)).otherFormat()
+	if other.holdsStore() {
+		return other.mainPath()
+	}
+	return path + swapSuffix
+}
+
+func storesIn(result driver.SearchResult) (stores []*Store) {
+	for _, found := range result.Stores {
+		if store, ok := found.(*Store); ok {
+			stores = append(stores, store)
+		}
+	}
+	return stores
+}
+
+// noteLinkedProfiles tells each store about the profiles whose IndexedDB folder is a symbolic link to it.
+// The search may have reached the store by another path, and a change must check every such profile's lock.
+func noteLinkedProfiles(result driver.SearchResult) {
+	for _, profile := range result.Profiles {
+		if _, err := os.Readlink(filepath.Join(profile, storesFolder)); err != nil {
+			continue
+		}
+		for _, store := range storesIn(result) {
+			store.addProfileIfLinked(profile)
+		}
+	}
+}
+
+// storeToCreateIn returns an origin's store in the one profile that the search found, whether or not it exists yet.
+func storeToCreateIn(ctx context.Context, result driver.SearchResult, origin string) (driver.Store, error) {
+	existing := storesIn(result)
+	profiles := result.Profiles
+	for _, store := range existing {
+		namedDirectly := len(profiles) == 0 && store.info.Origin == origin
+		if namedDirectly || len(profiles) <= 1 && store.info.Label() == origin {
+			return store, nil
+		}
+	}
+	if !devtools.CanOpenBlank(origin) || strings.Contains(origin, "^") {
+		return nil, driver.UsageError(driver.ErrNeedsOrigin,
+			"a new store needs a whole http or https origin, not %q", origin)
+	}
+	if entries, err := os.ReadDir(result.Root); err == nil && len(entries) == 0 {
+		profiles = []string{filepath.Join(result.Root, defaultProfile)} // an empty folder becomes a user-data folder
+	}
+	switch len(profiles) {
+	case 0:
+		return nil, fault.Errorf(idbdump.ErrMissing,
+			"%s holds no Chromium profile. Name one, or an empty folder to make one in", result.Root)
+	case 1:
+		return storeInProfile(ctx, profiles[0], origin, existing), nil
+	}
+	err := fault.Errorf(idbdump.ErrUsage, "there are %d profiles. Name one of them:", len(profiles))
+	return nil, fault.WithList(err, profiles)
+}
+
+// storeInProfile returns the unpartitioned store of an origin. A new store is in the SQLite format only if
+// all of the profile's stores are, because a browser that lacks that format deletes such a store.
+func storeInProfile(ctx context.Context, profile, origin string, existing []*Store) *Store {
+	dir := filepath.Join(profile, storesFolder)
+	for _, store := range existing {
+		if store.info.Origin == origin && store.info.Partition == "" && store.dir == files.Resolve(dir) {
+			return store
+		}
+	}
+	var chosen format = levelFormat{}
+	isLevelDB := func(store *Store) bool { return store.format == levelFormat{} }
+	if len(existing) > 0 && !slices.ContainsFunc(existing, isLevelDB) {
+		chosen = sqliteFormat{}
+	}
+	return newStore(ctx, filepath.Join(dir, chosen.partNames(idOfOrigin(origin))[0]), chosen)
+}

@@ -1,0 +1,216 @@
+package chromium
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/devtools"
+	"recached/idbdump/internal/driver"
+	"recached/internal/browsers"
+	"recached/internal/chrome"
+	"recached/internal/fault"
+	"recached/internal/files"
+)
+
+const (
+	// restartAboveBytes is the size above which the browser is started a second time on a rebuilt LevelDB.
+	// On opening the store, LevelDB compresses its log file and drops what was deleted.
+	restartAboveBytes = 32 << 10
+	// rebuildBelowRows is the number of rows below which writing a database afresh is quick enough to do always.
+	rebuildBelowRows = 10_000
+)
+
+// A tempProfile is a temporary browser profile, in which a browser changes a copy of one store.
+// The copy is the origin's usual store there, even if the original is partitioned.
+type tempProfile struct {
+	// original is the user's store, and store is the copy.
+	original, store *Store
+	// userData is the browser's user-data folder, which remove deletes.
+	userData string
+	remove   func()
+	origin   string
+	// program starts the browser.
+	program string
+	options driver.Options
+}
+
+func newTempProfile(original *Store, origin string, options driver.Options) (*tempProfile, error) {
+	if origin == "" {
+		return nil, original.errNoOrigin()
+	}
+	if !devtools.CanOpenBlank(origin) {
+		return nil, driver.UsageError(driver.ErrNeedsRunningBrowser,
+			"the storage of %s can be changed only while its own browser is running", origin)
+	}
+	program, parent, err := chooseBrowser(original, options)
+	if err != nil {
+		return nil, err
+	}
+	userData, remove, err := files.MakeTempDir(parent)
+	if err != nil {
+		return nil, noSpaceError(cmp.Or(parent, os.TempDir()), err)
+	}
+	folders := layout{
+		format: original.format,
+		dir:    filepath.Join(userData, defaultProfile, storesFolder),
+		parts:  original.format.partNames(idOfOrigin(origin)),
+	}
+	return &tempProfile{
+		original: original, store: &Store{layout: folders},
+		userData: userData, remove: remove,
+		origin: origin, program: program, options: options,
+	}, nil
+}
+
+// chooseBrowser returns the program to start, and the folder for its temporary profile if it needs a special one.
+func chooseBrowser(store *Store, options driver.Options) (program, tempDir string, _ error) {
+	program = options.Browser
+	var install browsers.Install
+	if program == "" {
+		program, install = browsers.ProgramFor(options.Getenv, cmp.Or(store.profile().resolved, store.dir))
+	}
+	if program == "" {
+		return "", "", fault.Errorf(driver.ErrNeedsOtherBrowser,
+			"changing a closed profile needs Chromium, Chrome, Edge or Brave, and none was found. Install one")
+	}
+	if policy := browsers.UserDataPolicy(options.Getenv, program); policy != "" {
+		return "", "", fault.Errorf(driver.ErrNeedsOtherBrowser,
+			"%s sets the policy UserDataDir, so %s could start on your own profile and not on a temporary copy",
+			policy, filepath.Base(program))
+	}
+	return program, install.TempDir, nil
+}
+
+// change makes the temporary store hold the database after, together with the origin's other databases.
+func (p *tempProfile) change(
+	ctx context.Context, before, after *idbdump.Database, edit idbdump.Edit, mustKeep invariants,
+) error {
+	// Where other databases have files of their own, those are copied in only after the browser has quit.
+	// Merely listing the databases can make a browser rewrite them.
+	otherFiles := p.store.format.otherDatabaseFiles(p.original, before.Name)
+	isOtherFile := func(name string) bool { return slices.Contains(otherFiles, name) }
+	sharesFiles := len(mustKeep.others) > 0 && len(otherFiles) == 0
+	rebuild := shouldRebuild(before, after, edit)
+	if sharesFiles && len(before.Damage) > 0 {
+		return fault.Errorf(driver.ErrNeedsFreshStore, "the store is damaged and also holds other databases, "+
+			"which a browser could erase on opening it. Save the cache as a dump, and load that into another profile")
+	}
+	if sharesFiles || !rebuild {
+		p.options.Report("Copying the store")
+		if err := p.copyIn(func(name string) bool { return !isOtherFile(name) }); err != nil {
+			return err
+		}
+	}
+	if rebuild {
+		edit = idbdump.Diff(&idbdump.Database{Origin: p.origin, Name: before.Name}, after)
+	}
+	edit.Alone = "" // the app never runs in this profile
+	p.options.Report("Changing the copy in " + filepath.Base(p.program))
+	err := p.inBrowser(ctx, func(storage *devtools.Storage) error {
+		if rebuild && sharesFiles {
+			if err := storage.DeleteDatabase(ctx, before.Name); err != nil {
+				return err
+			}
+		}
+		return storage.Apply(ctx, before, edit, p.options)
+	})
+	if err == nil && rebuild {
+		err = p.shrinkLevelDB(ctx, sharesFiles)
+	}
+	if err != nil || len(otherFiles) == 0 {
+		return err
+	}
+	return p.copyIn(isOtherFile)
+}
+
+// shouldRebuild reports whether to write the database afresh. Only that can lower its version or free disk space.
+// Editing a copy is quicker if there are many rows and at least nine in ten of them stay.
+func shouldRebuild(before, after *idbdump.Database, edit idbdump.Edit) bool {
+	if before.Version == 0 || edit.To < edit.From || len(before.Problems()) > 0 {
+		return true
+	}
+	deleted := 0
+	for _, store := range edit.Stores {
+		if store.Create != nil || store.Drop {
+			return true
+		}
+		deleted += len(store.Delete)
+	}
+	rows, _ := after.Size()
+	return rows < rebuildBelowRows || deleted > rows/10
+}
+
+// shrinkLevelDB has the browser open a rebuilt LevelDB once more, if that would free enough space.
+func (p *tempProfile) shrinkLevelDB(ctx context.Context, holdsDeletedRows bool) error {
+	if p.store.format != (levelFormat{}) {
+		return nil
+	}
+	if !holdsDeletedRows && files.StampOf(p.store.paths()...).Bytes <= restartAboveBytes {
+		return nil
+	}
+	return p.inBrowser(ctx, func(storage *devtools.Storage) error {
+		_, err := storage.Catalog(ctx)
+		return err
+	})
+}
+
+// copyIn copies those files of the user's store that wanted accepts into the temporary store.
+func (p *tempProfile) copyIn(wanted func(name string) bool) error {
+	for i, from := range p.original.paths() {
+		if !files.Exists(from) {
+			continue
+		}
+		to := p.store.paths()[i]
+		entries, err := os.ReadDir(from)
+		for _, entry := range entries {
+			if err == nil && wanted(entry.Name()) {
+				err = files.Copy(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()))
+			}
+		}
+		if err != nil {
+			return cmp.Or(p.checkSpace(spaceForBrowser), fmt.Errorf("copy the store to a temporary folder: %w", err))
+		}
+	}
+	return nil
+}
+
+// inBrowser starts the browser on the profile, calls use, and lets the browser quit.
+func (p *tempProfile) inBrowser(ctx context.Context, use func(*devtools.Storage) error) error {
+	return p.watchSpace(ctx, func(ctx context.Context) error {
+		err := p.runBrowser(ctx, use)
+		if err == nil || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		// Only the first sentence of the cause is kept, and not its kind or its advice.
+		// Those are about the copy. The user's profile is unchanged, whatever became of the copy.
+		cause, _, _ := strings.Cut(err.Error(), ". ")
+		return fault.Errorf(driver.ErrNeedsOtherBrowser,
+			"the browser that was started to change a temporary copy failed: %s", cause)
+	})
+}
+
+func (p *tempProfile) runBrowser(ctx context.Context, use func(*devtools.Storage) error) error {
+	// The browser's own temporary files are deleted only with the profile.
+	// If they filled the disk, it is then still full when we look for the cause of a failure.
+	browserTemp := filepath.Join(p.userData, "temp")
+	browser, err := chrome.Launch(ctx, p.program, p.userData, browserTemp,
+		"--disable-extensions",
+		"--host-resolver-rules=MAP * ~NOTFOUND",
+		"--enable-features="+p.store.format.featureFlag())
+	if err != nil {
+		return err
+	}
+	defer browser.Kill()
+	storage := devtools.WithOneProfile(browser.Conn).StorageOf(p.origin)
+	if err := use(storage); err != nil {
+		return err
+	}
+	storage.Close()
+	return browser.Quit(ctx)
+}

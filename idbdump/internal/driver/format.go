@@ -1,0 +1,115 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"recached/idbdump/internal/arena"
+	"recached/internal/fault"
+)
+
+// A Format says how one kind of file or folder is recognised and opened.
+// It needs Description and OpenFile. The other fields are for the formats that have a use for them.
+type Format struct {
+	// Description names such a file in the message that lists what can be read, as in "a dump".
+	Description string
+
+	// OpenFile opens a file that the user named. If the file is not of this format,
+	// it fails with [ErrOtherFormat] or an error from [OtherFormat].
+	OpenFile func(ctx context.Context, file Candidate) ([]Store, error)
+
+	// MatchFolder is called for each folder that a search comes to.
+	MatchFolder func(ctx context.Context, folder Folder) FolderMatch
+	// OpenInFolder is called for each file that a search comes to, so it should look at the name first.
+	// If the file is not of this format, it fails with [ErrOtherFormat].
+	OpenInFolder func(ctx context.Context, path string) (Store, error)
+	// ArchiveExtension marks the files in an archive that are given to OpenFile if a search finds no store there.
+	ArchiveExtension string
+
+	// Locate returns the folder to search when the user names a path that only belongs to a store, or "".
+	// The path is a folder, or does not exist.
+	Locate func(path string) string
+	// AfterSearch is called once a search has seen every folder.
+	AfterSearch func(result SearchResult)
+	// Create returns the store in which to create a database for an origin. It writes nothing.
+	Create func(ctx context.Context, result SearchResult, origin string) (Store, error)
+}
+
+// ErrOtherFormat means that a file is not of the format that was asked to open it.
+var ErrOtherFormat = errors.New("the file has another format")
+
+// OtherFormat is [ErrOtherFormat] with a hint, which the user sees if no format takes the file.
+func OtherFormat(hint string) error { return fault.Errorf(ErrOtherFormat, "%s", hint) }
+
+// ErrUnknownSQLite is [ErrOtherFormat] for a SQLite file that lacks the format's tables.
+var ErrUnknownSQLite = OtherFormat("It is a SQLite file with no readable tables of a cache. " +
+	"If a -wal file belongs to it, copy that too")
+
+// HeadSize is how many bytes [Candidate.Head] holds. It is enough for a tar header.
+const HeadSize = 512
+
+// MaxTextSize limits a file that must be parsed from start to end. Base64 makes a dump a third larger than its rows.
+const MaxTextSize = 2 * arena.MaxTotal
+
+// A Candidate is a file whose format is not known yet. It is never empty.
+type Candidate struct {
+	Path string
+	Size int64
+	// Head is the start of the file.
+	Head string
+	// Content can be read only until OpenFile returns.
+	Content io.ReaderAt
+}
+
+// IsSQLite reports whether the file starts as a SQLite database does.
+func (c Candidate) IsSQLite() bool { return strings.HasPrefix(c.Head, "SQLite format 3\x00") }
+
+// CheckTextSize fails if the file is larger than [MaxTextSize].
+func (c Candidate) CheckTextSize() error {
+	if c.Size > MaxTextSize {
+		return fmt.Errorf("%s is larger than the limit of %d GiB", c.Path, MaxTextSize>>30)
+	}
+	return nil
+}
+
+// A Folder is a folder that a search has listed.
+type Folder struct {
+	Path    string
+	Entries []fs.DirEntry
+}
+
+// Has reports whether the folder has an entry of that name.
+func (f Folder) Has(name string) bool {
+	return slices.ContainsFunc(f.Entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
+}
+
+// A FolderMatch is what a format makes of a folder. The zero value means that it does not know the folder.
+type FolderMatch struct {
+	// Store is set if the folder is a store. The search does not look inside it.
+	Store Store
+	// SkipAll keeps the search out of a folder that is no store itself, but belongs to one.
+	SkipAll bool
+	// SkipFolders names subfolders that hold no IndexedDB data, and would take long to search.
+	SkipFolders []string
+	// SkipFiles keeps the search from offering the folder's own files to any format.
+	SkipFiles bool
+	// IsProfile puts the folder in [SearchResult.Profiles].
+	IsProfile bool
+	// BeingChanged is the path of a store in this folder that another process is changing, and may have moved away.
+	BeingChanged string
+}
+
+// A SearchResult is what a search of folders found.
+type SearchResult struct {
+	// Root is the folder that was searched. It is empty for a search of the installed browsers.
+	Root string
+	// Profiles are the folders that this format took for profiles.
+	Profiles []string
+	// Stores are those of every format.
+	Stores []Store
+}

@@ -1,0 +1,108 @@
+package mobile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/arena"
+	"recached/idbdump/internal/btree"
+	"recached/idbdump/internal/sqlitecopy"
+	"recached/internal/files"
+)
+
+const noWALCaveat = "no -wal file lies beside the database. " +
+	"If the database was copied from a running app without it, the newest writes are missing"
+
+// readCopy reads a temporary copy of the file, because SQLite writes to a file even to read it.
+func readCopy(ctx context.Context, path string) (*idbdump.Database, error) {
+	resolved := files.Resolve(path)
+	// SQLite silently ignores a damaged -wal file, so our own reader checks that first.
+	pages, err := btree.Open(resolved)
+	if err != nil {
+		return nil, err
+	}
+	pages.Close()
+	var db *idbdump.Database
+	err = sqlitecopy.With(resolved, func(from sqlitecopy.Querier) (err error) {
+		db, err = read(ctx, path, from)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	db.Damage = append(db.Damage, pages.Damage...)
+	db.Caveats = pages.Caveats
+	if !files.Exists(resolved + "-wal") {
+		db.Caveats = []string{noWALCaveat}
+	}
+	return db, nil
+}
+
+// read reads every table. A table that fails part-way becomes damage, and keeps the rows before the failure.
+func read(ctx context.Context, path string, from sqlitecopy.Querier) (*idbdump.Database, error) {
+	db := &idbdump.Database{Name: "recached"}
+	if err := sqlitecopy.Each(ctx, from, "PRAGMA user_version", nil, &db.Version); err != nil {
+		return nil, err
+	}
+	db.Damage = checkIntegrity(ctx, path, from)
+	memory := arena.New(new(arena.Budget))
+	for _, t := range tables {
+		rows, err := t.readRows(ctx, from, memory)
+		if err != nil {
+			if fatal := errors.Join(ctx.Err(), memory.Err()); fatal != nil {
+				return nil, fatal
+			}
+			problem := fmt.Sprintf("table %s is unreadable after %d rows: %v", t.name, len(rows), err)
+			db.Damage = append(db.Damage, idbdump.Damage{File: path, Problem: problem})
+		}
+		db.Stores = append(db.Stores, idbdump.Store{Name: t.name, Rows: rows})
+	}
+	db.Sort()
+	return db, nil
+}
+
+func (t table) readRows(ctx context.Context, from sqlitecopy.Querier, memory *arena.Arena) ([]idbdump.Row, error) {
+	const template = "SELECT typeof(%[1]s), CAST(%[1]s AS TEXT), CAST(%[1]s AS INTEGER), CAST(%s AS BLOB) FROM %s"
+	var (
+		rows             []idbdump.Row
+		keyType, keyText string
+		keyNumber        int64
+		value            []byte
+	)
+	addRow := func() error {
+		key, err := decodeKey(keyType, keyText, keyNumber)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, idbdump.Row{Key: key, Value: t.decodeValue(value, memory)})
+		return memory.Err()
+	}
+	query := fmt.Sprintf(template, t.keyColumn, t.valueColumn, t.name)
+	err := sqlitecopy.Each(ctx, from, query, addRow, &keyType, &keyText, &keyNumber, &value)
+	return rows, err
+}
+
+// decodeKey takes valid text, and an integer that a JavaScript number holds exactly.
+func decodeKey(sqlType, text string, number int64) (idbdump.Key, error) {
+	switch {
+	case sqlType == "text" && utf8.ValidString(text):
+		return idbdump.StringKey(text), nil
+	case sqlType == "integer" && int64(float64(number)) == number:
+		return idbdump.NumberKey(float64(number)), nil
+	}
+	return "", fmt.Errorf("a row has a key that no SDK writes, %q", text)
+}
+
+func (t table) decodeValue(value []byte, memory *arena.Arena) idbdump.Value {
+	switch {
+	case t.kind == idbdump.Text && bytes.IndexByte(value, 0) >= 0:
+		return idbdump.UnreadableValue(errors.New("its text was overwritten with zeros"))
+	case t.kind == idbdump.Text && !utf8.Valid(value):
+		return idbdump.UnreadableValue(errors.New("its text is not UTF-8"))
+	}
+	return idbdump.Value{Kind: t.kind, Data: memory.Keep(value)}
+}

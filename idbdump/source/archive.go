@@ -1,0 +1,83 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"recached/idbdump/internal/driver"
+)
+
+// Limits on archives.
+const (
+	maxUnpackedBytes  = 4 << 30
+	maxArchiveEntries = 500_000
+	// maxArchiveDepth is how many archives may lie around a file. With 1, an archive in an archive is not opened.
+	maxArchiveDepth = 1
+	// smallArchiveEntries is the number of entries below which single files in an archive are tried too.
+	smallArchiveEntries = 100
+)
+
+// An archive says how one kind of archive is recognised and unpacked.
+type archive struct {
+	// description names it in messages, as in "a zip".
+	description string
+	matches     func(file driver.Candidate) bool
+	// unpack writes the archive's regular files under dir, and nothing outside it.
+	// It keeps to maxUnpackedBytes and maxArchiveEntries.
+	unpack func(ctx context.Context, file driver.Candidate, dir string) (unpacked, error)
+}
+
+// unpacked says what came out of an archive.
+type unpacked struct {
+	// files are the paths of the files that were written.
+	files []string
+	// entries counts all of the archive's entries, including its folders.
+	entries int
+	// warnings name the entries that were left out because they are unsafe.
+	warnings []string
+}
+
+// openArchive unpacks an archive into a temporary folder, and searches that like any other folder.
+func (f *Found) openArchive(ctx context.Context, kind archive, file driver.Candidate) error {
+	if f.archiveDepth == maxArchiveDepth {
+		return unknownFileError(file.Path, nil)
+	}
+	f.archiveDepth++
+	defer func() { f.archiveDepth-- }()
+	dir, err := f.makeTempDir()
+	if err != nil {
+		return err
+	}
+	content, err := kind.unpack(ctx, file, dir)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file.Path, err)
+	}
+	f.warnings = append(f.warnings, content.warnings...)
+	f.showAs(dir, file.Path)
+	f.whyReadOnly = kind.description + " is never changed. To change its files, unpack it and name the folder"
+	f.searchFolder(ctx, dir)
+	f.create = nil
+	if len(f.stores) == 0 && content.entries < smallArchiveEntries {
+		f.openSingleFiles(ctx, content.files)
+	}
+	return nil
+}
+
+// openSingleFiles opens the unpacked files that a search of folders does not look at, such as dumps.
+func (f *Found) openSingleFiles(ctx context.Context, paths []string) {
+	for _, path := range paths {
+		hasExtension := func(format driver.Format) bool {
+			return format.ArchiveExtension != "" && format.ArchiveExtension == filepath.Ext(path)
+		}
+		if !slices.ContainsFunc(formats, hasExtension) {
+			continue
+		}
+		err := f.openFile(ctx, path)
+		if err != nil && !errors.Is(err, errUnknownFile) {
+			f.Problems = append(f.Problems, errors.New(f.userPaths(err.Error())))
+		}
+	}
+}

@@ -1,0 +1,25 @@
+package source
+
+import (
+	"recached/idbdump/internal/chromium"
+	"recached/idbdump/internal/driver"
+	"recached/idbdump/internal/dumpfile"
+	"recached/idbdump/internal/firefox"
+	"recached/idbdump/internal/mobile"
+	"recached/idbdump/internal/playwright"
+)
+
+// formats lists every format that can be read. No other file of this package names one.
+// The first that recognises a file or folder opens it. Those that must parse a whole file to tell come last.
+var formats = []driver.Format{
+	mobile.Format,
+	chromium.Format,
+	firefox.Format,
+	dumpfile.Format,
+	playwright.Format,
+}
+
+// archives lists every kind of archive that can be unpacked. An archive may hold any of the formats.
+var archives = []archive{
+	{description: "a zip", matches: isZip, unpack: unpackZip},
+}

@@ -1,0 +1,83 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/driver"
+	"recached/internal/parallel"
+)
+
+// A listing is what one store adds to a [Found].
+type listing struct {
+	caches        []*Cache
+	interruptions []Interruption
+	problem       error
+}
+
+// listCaches looks in every store for the databases that match the query.
+func (f *Found) listCaches(ctx context.Context) {
+	listings := make([]listing, len(f.stores))
+	parallel.Each(len(f.stores), func() func(int) {
+		return func(i int) { listings[i] = f.listStore(ctx, f.stores[i]) }
+	})
+	for _, listed := range listings {
+		f.Caches = append(f.Caches, listed.caches...)
+		f.Interruptions = append(f.Interruptions, listed.interruptions...)
+		if listed.problem != nil {
+			f.Problems = append(f.Problems, listed.problem)
+		}
+	}
+	slices.SortStableFunc(f.Caches, func(a, b *Cache) int {
+		return cmp.Or(cmp.Compare(a.Profile, b.Profile), cmp.Compare(a.Label(), b.Label()))
+	})
+}
+
+// isOtherOrigin reports whether a store is known to belong to an origin that the query does not ask for.
+func (f *Found) isOtherOrigin(info driver.Info) bool {
+	return info.Origin != "" && !originMatches(f.query.Origin, info.Origin, info.Partition)
+}
+
+func (f *Found) listStore(ctx context.Context, store driver.Store) (listed listing) {
+	info := store.Info()
+	if f.isOtherOrigin(info) || ctx.Err() != nil {
+		return listed
+	}
+	listed.interruptions = f.interruptionsIn(ctx, store)
+	for _, interruption := range listed.interruptions {
+		info.Warnings = append(slices.Clip(info.Warnings), interruption.Warning)
+	}
+	databases, err := store.Catalog(ctx)
+	for _, db := range databases {
+		cache := f.newCache(store, info, db)
+		// A file that names no origin, such as a mobile SDK's, suits any.
+		suitsAnyOrigin := info.Single && cache.Origin == ""
+		if !suitsAnyOrigin && !originMatches(f.query.Origin, cache.Origin, cache.Partition) {
+			continue
+		}
+		if db.Name == f.query.Name {
+			err = nil // The wanted database was listed. Reading it reports any damage that affects it.
+			listed.caches = append(listed.caches, cache)
+		} else if f.query.Shape != nil && (info.Single || f.hasShape(ctx, cache, db)) {
+			listed.caches = append(listed.caches, cache)
+		}
+	}
+	listed.problem = f.withUserPaths(err)
+	return listed
+}
+
+// hasShape asks Query.Shape about a database. One that has the right object stores but cannot be read
+// is accepted, so that the user sees why it cannot be read.
+func (f *Found) hasShape(ctx context.Context, cache *Cache, withoutRows *idbdump.Database) bool {
+	if !f.query.Shape(withoutRows) {
+		return false
+	}
+	db, err := cache.Read(ctx)
+	if err != nil {
+		return !errors.Is(err, idbdump.ErrMissing)
+	}
+	return f.query.Shape(db)
+}
