@@ -28,7 +28,7 @@ const (
 	ActionShowLog Action = "show-log"
 	// ActionShowKeys is to list the keys that a reload shows.
 	ActionShowKeys Action = "show-keys"
-	// ActionSetClock is to say at what time the cache should be judged.
+	// ActionSetClock is to give another time to be checked.
 	ActionSetClock Action = "set-clock"
 	// ActionNameOwner is to say which user is signed in to a HoldSend app.
 	ActionNameOwner Action = "name-owner"

@@ -17,7 +17,9 @@ type Definition struct {
 	Example string
 	// Repair says what the repair does and discards, or what to do where there is none.
 	Repair string
+	// RepairNeedsLog is set if the repair can depend on log rows, and so should run before a compaction erases them.
+	RepairNeedsLog bool
+	// RepairRunsWhenNamed is set if naming the finding runs its repair even where the check finds nothing,
+	// because the user can know of a cause that the rows do not show.
+	RepairRunsWhenNamed bool
 }
-
-// Definitions returns every kind of finding that [Check] can report.
-func Definitions() []Definition { return nil }

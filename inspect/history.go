@@ -9,55 +9,43 @@ import (
 	"recached/replay"
 )
 
-// A History is why a key has its value.
+// A History says why a key has its value.
 type History struct {
 	Key replay.Bytes `json:"key"`
-	// Value is what a reload shows, or nil.
+	// Value is what a reload shows, or nil if the key is absent.
 	Value  *replay.Value `json:"value"`
 	Reason string        `json:"reason"`
-	// ExpiredAt is the deadline that took the key away, in Unix ms, or nil. Later rows may have made it anew.
+	// ExpiredAt is when the key expired, in Unix ms, or nil. Later rows may have created the key again.
 	ExpiredAt *uint64   `json:"expired_at_ms"`
 	Rows      []Touch   `json:"rows"`
 	Pending   []Pending `json:"pending"`
 }
 
-// A Touch is a log row that names the key.
+// A Touch is a log row that names the key of a [History].
 type Touch struct {
 	Logged `json:",inline"`
-	// After is the key's value after the row, or nil if it is then absent or expired.
+	// After is the key's value after the row, or nil if the key is then absent or expired.
 	After *replay.Value `json:"after"`
-	// Pending means that the row's write still waits for the server.
+	// Pending is set if the write that was saved with this row is still in the outbox.
 	Pending bool `json:"pending"`
 }
 
-// Explain traces a key through the log and the outbox.
+// Explain traces a key through the log and the outbox. A zero forecast stands for c.Reconnect(nil).
 func Explain(c *replay.Cache, forecast replay.Forecast, key string) History {
 	h := History{Key: replay.Bytes(key), Value: c.Lookup(key)}
-	queued := map[int]bool{}
 	h.Pending = PendingWrites(c, forecast, func(w *replay.Write) bool {
-		queued[w.Twin] = true
-		return slices.Contains(w.Keys, key) || w.Problem != nil && len(w.Command) > 1 && w.Command[1] == key
+		isInvalidWriteToKey := w.Problem != nil && len(w.Command) > 1 && w.Command[1] == key
+		return slices.Contains(w.Keys, key) || isInvalidWriteToKey
 	})
 	var lastApplied *replay.Record
-	for i, value := range c.Trace(key) {
-		touch := Touch{Logged: LogRow(&c.Log[i]), After: value(), Pending: queued[i]}
-		if r := &c.Log[i]; touch.After != nil && c.IsExpired(touch.After.Deadline) {
-			h.ExpiredAt, touch.After = &touch.After.Deadline, nil
-		} else if r.Outcome == replay.Applied && (r.Name == "SET" || touch.After == nil) {
-			h.ExpiredAt = nil
-		}
-		if h.Rows = append(h.Rows, touch); c.Log[i].Outcome == replay.Applied {
-			lastApplied = &c.Log[i]
-		}
+	if c.Platform().HasLog() {
+		lastApplied = h.traceLog(c)
+		h.Reason = h.reasonFromLog(lastApplied)
+	} else {
+		h.explainMobileRow(c)
 	}
-	for i := range c.Entries {
-		if e := &c.Entries[i]; e.Subject == key && e.Expired && h.Value == nil {
-			h.ExpiredAt = &e.Content.Deadline
-		}
-	}
-	h.Reason = h.reason(c, lastApplied)
 	if h.Value == nil && len(h.Pending) > 0 && lastApplied == nil {
-		h.Reason += ". A pending write names it, which a reload does not show"
+		h.Reason += ". A pending write names it, but a reload does not apply pending writes"
 	}
 	if len(c.Unknown) > 0 {
 		h.Reason += ". Some rows could not be read or are not modelled, and may say otherwise"
@@ -65,42 +53,73 @@ func Explain(c *replay.Cache, forecast replay.Forecast, key string) History {
 	return h
 }
 
-func (h *History) reason(c *replay.Cache, last *replay.Record) string {
-	switch {
-	case h.ExpiredAt != nil && h.Value != nil && last != nil:
-		return "it expired at " + words.Millis(*h.ExpiredAt) + ", so the later rows replay onto nothing, up to " + describe(last)
-	case h.ExpiredAt != nil:
-		return "it expired at " + words.Millis(*h.ExpiredAt)
-	case c.Mobile && h.Value != nil:
-		return "it is stored with this value; a mobile cache keeps no history"
-	case c.Mobile:
-		return "no row that loads holds it; a mobile cache keeps no history"
-	case len(h.Rows) == 0:
-		return "no row of the log names it: it was never written here, or it was deleted or had expired before a compaction, or the log was cleared"
-	case last == nil && h.Value == nil:
-		return fmt.Sprintf("none of its %s is applied; the last is %s because %s", words.Count(len(h.Rows), "row"), h.Rows[len(h.Rows)-1].Outcome, h.Rows[len(h.Rows)-1].Problem)
-	case last == nil:
-		return "a refused JSET left what it had created on the way"
-	case h.Value == nil && last.Name == "PEXPIREAT":
-		return "its last row only sets a deadline, on a key that is absent by then"
-	case h.Value == nil:
-		return "it was deleted by " + describe(last)
-	case h.Rows[len(h.Rows)-1].Problem != "":
-		return "it was last written by " + describe(last) + "; a later row is " + h.Rows[len(h.Rows)-1].Outcome.String() + " because " + h.Rows[len(h.Rows)-1].Problem
+// traceLog fills in h.Rows and h.ExpiredAt. It returns the key's last row that a reload applies, or nil.
+func (h *History) traceLog(c *replay.Cache) (lastApplied *replay.Record) {
+	isPending := make(map[int]bool, len(c.Pending))
+	for i := range c.Pending {
+		isPending[c.Pending[i].Twin] = true
 	}
-	return "it was last written by " + describe(last)
+	for i, value := range c.Trace(string(h.Key)) {
+		row := &c.Log[i]
+		after := value()
+		switch {
+		case after != nil && c.IsExpired(after.Deadline):
+			h.ExpiredAt = &after.Deadline
+			after = nil
+		case row.Outcome == replay.Applied && (row.Name == "SET" || after == nil):
+			h.ExpiredAt = nil // this row would have ended the old value anyway
+		}
+		h.Rows = append(h.Rows, Touch{Logged: LogRow(row), After: after, Pending: isPending[i]})
+		if row.Outcome == replay.Applied {
+			lastApplied = row
+		}
+	}
+	return lastApplied
 }
 
-func describe(r *replay.Record) string {
-	when, dated := r.When()
-	switch {
-	case r.Session == replay.SnapshotTag:
-		return "a compaction's snapshot, which erased its history"
-	case !dated || r.ByTool():
-		return fmt.Sprintf("the %s in row %s", r.Name, r.Key)
+func (h *History) reasonFromLog(lastApplied *replay.Record) string {
+	if len(h.Rows) == 0 {
+		return "no log row names it. It was never written here, or it was deleted or had expired " +
+			"before a compaction, or the log was cleared"
 	}
-	text := fmt.Sprintf("the %s in tab %s at %s", r.Name, strings.TrimSuffix(words.Clip(r.Session, 8), "…"), words.Moment(when))
-	if r.Rebuild {
+	last := h.Rows[len(h.Rows)-1]
+	switch {
+	case h.ExpiredAt != nil && h.Value != nil && lastApplied != nil:
+		return expiredAt(*h.ExpiredAt) + ", so the later rows start from nothing. The last is " + describeRow(lastApplied)
+	case h.ExpiredAt != nil:
+		return expiredAt(*h.ExpiredAt)
+	case lastApplied == nil && h.Value == nil:
+		return fmt.Sprintf("a reload applies none of its %s. The last is %s because %s",
+			words.Count(len(h.Rows), "log row"), last.Outcome, last.Problem)
+	case lastApplied == nil:
+		return "a JSET failed part-way, and left the objects that it had already created"
+	case h.Value == nil && lastApplied.Name == "PEXPIREAT":
+		return "its last row only sets an expiry time, and the key is absent by then"
+	case h.Value == nil:
+		return "it was deleted by " + describeRow(lastApplied)
+	case last.Problem != "":
+		return fmt.Sprintf("it was last written by %s. A later row is %s because %s",
+			describeRow(lastApplied), last.Outcome, last.Problem)
+	}
+	return "it was last written by " + describeRow(lastApplied)
+}
+
+func expiredAt(millis uint64) string { return "it expired at " + words.Millis(millis) }
+
+// shownTabIDLength is how much of a tab id is enough to tell tabs apart.
+const shownTabIDLength = 8
+
+func describeRow(row *replay.Record) string {
+	if row.Session == replay.SnapshotTag {
+		return "a compaction's snapshot, which erased its history"
+	}
+	when, isDated := row.When()
+	if !isDated || row.ByTool() {
+		return fmt.Sprintf("the %s in row %s", row.Name, row.Key)
+	}
+	tab := strings.TrimSuffix(words.Clip(row.Session, shownTabIDLength), "…")
+	text := fmt.Sprintf("the %s in tab %s at %s", row.Name, tab, words.Moment(when))
+	if row.Rebuild {
 		text += ", in rows that look like a value from the server"
 	}
 	return text

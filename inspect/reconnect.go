@@ -7,33 +7,42 @@ import (
 	"recached/replay"
 )
 
-// A Reconnect is a forecast with both of its outcomes, and the room that is left in the outbox.
+// A Reconnect says what the next reconnect would do with each pending write, and how much room the outbox has left.
 type Reconnect struct {
-	// Writes and Counts hold if the server has seen none of the writes, and IfApplied if it has.
-	Writes    []Pending           `json:"writes"`
-	Counts    map[replay.Fate]int `json:"counts"`
-	IfApplied string              `json:"if_already_applied"`
-	Cap       int                 `json:"outbox_cap"`
-	Room      int                 `json:"room"`
-	// AtCap says what a write does when there is no room.
+	// Writes and Counts assume that the server has seen none of the writes.
+	Writes []Pending           `json:"writes"`
+	Counts map[replay.Fate]int `json:"counts"`
+	// IfApplied says what happens instead to a write that the server has already run.
+	IfApplied string `json:"if_already_applied"`
+	// Cap is the app's limit on pending writes, and Room is how many more fit under it.
+	Cap  int `json:"outbox_cap"`
+	Room int `json:"room"`
+	// AtCap says what happens to a new write when the outbox is full.
 	AtCap string `json:"at_cap"`
 }
 
-// Forecast words what a reconnect does. forecast and outboxCap may be zero, for the defaults.
+// Forecast describes the next reconnect. A zero forecast stands for c.Reconnect(nil), and a zero outboxCap for
+// the SDK's default.
 func Forecast(c *replay.Cache, forecast replay.Forecast, sdk replay.SDK, outboxCap int) Reconnect {
-	r := Reconnect{Writes: PendingWrites(c, forecast, nil), Counts: map[replay.Fate]int{}, Cap: cmp.Or(outboxCap, replay.OutboxCap)}
+	r := Reconnect{
+		Writes: PendingWrites(c, forecast, nil),
+		Counts: map[replay.Fate]int{},
+		Cap:    cmp.Or(outboxCap, replay.OutboxCap),
+	}
 	r.Room = max(r.Cap-len(c.Pending), 0)
 	for i := range r.Writes {
 		r.Counts[r.Writes[i].Fate]++
 	}
-	r.IfApplied = "Rows cannot show what the server has already applied. Such a write is answered +DUP and does no harm while the server " +
-		"remembers its client; once it has forgotten, the write runs a second time."
+	r.IfApplied = "The cache cannot show which writes the server has already run. The server skips such a write " +
+		"as long as it remembers the client. Once it has forgotten, the write runs a second time."
 	if slices.ContainsFunc(c.Pending, func(w replay.Write) bool { return w.Client == "" }) {
-		r.IfApplied += " A frame with no wire id always runs again."
+		r.IfApplied += " A write with no wire id always runs again."
 	}
-	r.AtCap = "At the cap, a write drops the oldest queued one, with or without a server."
-	if sdk.UsesTabIDs() || c.Mobile {
-		r.AtCap = "At the cap, a write throws if a server is set; with no server it drops the oldest queued one, and is itself kept."
+	r.AtCap = "When it is full, a new write throws if the app has a server. " +
+		"With no server, the new write is kept and the oldest pending write is dropped."
+	isOldBrowserSDK := c.Platform().HasTabs() && !sdk.UsesTabIDs()
+	if isOldBrowserSDK {
+		r.AtCap = "When it is full, each new write drops the oldest pending write, with or without a server."
 	}
 	return r
 }

@@ -7,56 +7,62 @@ import (
 	"recached/replay"
 )
 
-// A Session is one page load, as far as the rows' keys show it. SDKs before 0.5 show none.
+// A Session is one tab, that is, one page load of the app. Only SDK 0.5 and later put a tab id into their rows' keys.
 type Session struct {
+	// Name is the tab id.
 	Name replay.Bytes `json:"session"`
-	// First and Last are nil if it has no dated rows.
+	// First and Last are the times of its first and last log rows. They are nil if it has no dated rows.
 	First *time.Time `json:"first_write"`
 	Last  *time.Time `json:"last_write"`
 	Rows  int        `json:"wal_rows"`
-	// Pending counts the writes that it made, under whichever session's keys they now lie.
+	// Pending counts the pending writes that it made, including those that another tab has since taken over.
 	Pending int `json:"pending"`
 
-	last *replay.Record
+	lastRow *replay.Record
 }
 
-// Sessions lists the page loads in the order of their first rows.
+// Sessions lists the tabs that have left rows, in the order of their first rows.
 func Sessions(c *replay.Cache) []*Session {
-	var sessions []*Session
-	byName := map[string]*Session{}
-	named := func(name string) *Session {
-		if name == "" || strings.HasPrefix(name, replay.ToolTag) {
+	var tabs []*Session
+	byID := map[string]*Session{}
+	// findOrAdd returns nil for an id that is no tab's.
+	findOrAdd := func(id string) *Session {
+		if id == "" || strings.HasPrefix(id, replay.ToolTag) {
 			return nil
 		}
-		if byName[name] == nil {
-			byName[name] = &Session{Name: replay.Bytes(name)}
-			sessions = append(sessions, byName[name])
+		if byID[id] == nil {
+			byID[id] = &Session{Name: replay.Bytes(id)}
+			tabs = append(tabs, byID[id])
 		}
-		return byName[name]
+		return byID[id]
 	}
-	var s *Session
+	var tab *Session
 	for i := range c.Log {
-		if s == nil || string(s.Name) != c.Log[i].Session {
-			s = named(c.Log[i].Session)
+		row := &c.Log[i]
+		if tab == nil || string(tab.Name) != row.Session { // most rows are from the same tab as the one before
+			tab = findOrAdd(row.Session)
 		}
-		if s != nil {
-			if s.Rows, s.last = s.Rows+1, &c.Log[i]; s.First == nil {
-				s.First = timeOf(s.last)
-			}
+		if tab == nil {
+			continue
+		}
+		tab.Rows++
+		tab.lastRow = row
+		if tab.First == nil {
+			tab.First = timeOf(row)
 		}
 	}
 	for i := range c.Pending {
-		named(c.Pending[i].Tag)
+		findOrAdd(c.Pending[i].Tag)
 	}
 	for i := range c.Pending {
-		if s := byName[c.Pending[i].Client]; s != nil {
-			s.Pending++
+		if author := byID[c.Pending[i].Client]; author != nil { // a tab's id is also its client id
+			author.Pending++
 		}
 	}
-	for _, s := range sessions {
-		if s.last != nil {
-			s.Last = timeOf(s.last)
+	for _, tab := range tabs {
+		if tab.lastRow != nil {
+			tab.Last = timeOf(tab.lastRow)
 		}
 	}
-	return sessions
+	return tabs
 }

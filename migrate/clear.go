@@ -9,41 +9,55 @@ import (
 	"recached/replay"
 )
 
-// Clear empties the keys, the outbox or both, and keeps meta and the database.
+// Clear plans to erase a cache's keys, its pending writes, or both. The database and its meta store stay.
 func Clear(db *idbdump.Database, options Options, keys, outbox bool) (*Plan, error) {
-	d, err := begin(db, options)
+	d, err := beginOnCache(db, options)
 	if err != nil {
 		return nil, err
 	}
-	store := replay.WAL
-	if d.old.Mobile {
-		if store = replay.KV; !outbox {
-			return nil, fault.Errorf(idbdump.ErrUsage, "a mobile cache has no log; clear all of it, or only --outbox")
-		}
+	if !outbox && !d.original.Platform().HasLog() {
+		return nil, fault.Errorf(ErrKeysOnly, "a mobile cache has no log. Clear all of it, or only its outbox")
 	}
-	if rows := len(d.After.Rows(store)); keys && rows > 0 {
-		for key := range d.old.State() {
-			d.mayChange[key] = true
-		}
-		for key := range d.present().State() {
-			d.mayDiscard[key] = true
-		}
-		d.replace(store, nil)
-		d.Step("Delete all %s of %s.", words.Count(rows, "row"), store)
-		erased := maps.Clone(d.mayChange)
-		maps.Copy(erased, d.mayDiscard)
-		d.Lose("%s, which an offline load no longer shows.", words.Count(len(erased), "key"))
+	if keys {
+		d.clearKeys()
 	}
-	if outbox && len(d.old.Pending) > 0 {
-		for _, w := range d.old.Pending {
-			d.dropped[w.Frame]++
-		}
-		d.replace(replay.Outbox, nil)
-		d.Step("Delete all %s of outbox.", words.Count(len(d.old.Pending), "row"))
-		d.Lose("%s that will never be sent.", words.Count(len(d.old.Pending), "pending write"))
+	if outbox {
+		d.clearOutbox()
 	}
 	if options.TabsOpen && len(d.Steps) > 0 {
 		d.Caution("An open tab keeps its keys in memory until it is reloaded.")
 	}
 	return d.finish()
+}
+
+func (d *draft) clearKeys() {
+	store := d.original.Platform().KeyStore()
+	rows := len(d.After.Rows(store))
+	if rows == 0 {
+		return
+	}
+	for key := range d.original.State() {
+		d.mayChange[key] = true
+	}
+	for key := range d.originalAtRealTime().State() {
+		d.mayDiscard[key] = true
+	}
+	d.setRows(store, nil)
+	d.Step("Delete all %s of %s.", words.Count(rows, "row"), store)
+	erased := maps.Clone(d.mayChange)
+	maps.Copy(erased, d.mayDiscard)
+	d.Lose("%s will be gone after an offline reload.", words.Count(len(erased), "key"))
+}
+
+func (d *draft) clearOutbox() {
+	writes := d.original.Pending
+	if len(writes) == 0 {
+		return
+	}
+	for i := range writes {
+		d.droppedFrames[writes[i].Frame]++
+	}
+	d.setRows(replay.Outbox, nil)
+	d.Step("Delete all %s of outbox.", words.Count(len(writes), "row"))
+	d.Lose("%s will never be sent.", words.Count(len(writes), "pending write"))
 }

@@ -8,138 +8,181 @@ import (
 
 	"recached/idbdump"
 	"recached/inspect"
+	"recached/internal/cacherow"
 	"recached/internal/words"
 	"recached/replay"
 )
 
-// needLog are the findings whose repair can depend on rows that a compaction erases.
-var needLog = []string{"outbox-tab-order", "outbox-id-order", "doubled-list", "expired-base", "snapshot-over-write"}
-
-// Compact replaces the log with a snapshot, and leaves the outbox alone.
-// It replays at the earlier of the clock and now, since a later clock would drop live keys as expired.
+// Compact plans to replace the log with a snapshot. It leaves the outbox alone.
+//
+// The snapshot is as of options.At or the real time, whichever is earlier, since at a later time keys that are
+// still live would be dropped as expired.
 func Compact(db *idbdump.Database, options Options) (*Plan, error) {
-	if now := options.now(); now.Before(options.At) {
-		options.At, options.Now = now, now
+	now := options.realTime()
+	if now.Before(options.At) {
+		options.At = now
+		options.Now = now
 	}
-	d, err := begin(db, options)
+	d, err := beginOnCache(db, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.browserOnly("compact"); err != nil {
+	if err := d.requireLog("compact"); err != nil {
 		return nil, err
 	}
-	for _, r := range d.old.Log {
-		if errors.Is(r.Problem, replay.ErrUnmodelled) {
-			return nil, fmt.Errorf("wal row %s: %w, so a snapshot could lose what it does; the app's own load can compact it", r.Key, r.Problem)
+	for i := range d.original.Log {
+		row := &d.original.Log[i]
+		if errors.Is(row.Problem, replay.ErrUnmodelled) {
+			return nil, fmt.Errorf("log row %s: %w. A snapshot could lose what that row does, "+
+				"so leave it to the app to compact the log", row.Key, row.Problem)
 		}
 	}
-	frames := d.old.Snapshot()
-	d.replaceLog(frames)
-	spared := d.harmedNow()
-	if len(spared) > 0 {
-		d.replaceLog(d.withOwnRows(frames, spared))
+	snapshot := d.original.Snapshot()
+	d.replaceLog(snapshot)
+	uncompacted := d.liveKeysHarmed()
+	if len(uncompacted) > 0 {
+		d.replaceLog(d.withOriginalRows(snapshot, uncompacted))
 	}
 	d.Step("Replace %s with a snapshot of %s, as of %s. The outbox stays as it is.",
-		words.Count(len(d.old.Log), "log row"), words.Number(len(d.After.Rows(replay.WAL))), words.Moment(d.At))
-	if len(spared) > 0 {
-		d.Step("Keep the last rows of %s, which a reload shows now and a snapshot from then would lose.", words.Some(spared))
+		words.Count(len(d.original.Log), "log row"), words.Number(len(d.After.Rows(replay.WAL))), words.Moment(d.At))
+	if len(uncompacted) > 0 {
+		d.Step("Keep the last rows of %s, which a reload shows now and a snapshot as of that time would lose.",
+			words.Some(uncompacted))
 	}
-	d.listErased(spared)
-	for _, f := range inspect.Check(d.old, inspect.Options{}) {
-		if f.Severity != inspect.Info && slices.Contains(needLog, f.ID) {
-			d.Caution("Run `recached repair` first, while the log still shows what happened. %s: %s.", f.ID, f.Message)
-		}
-	}
+	d.listCompactionLosses(uncompacted)
+	d.adviseRepairsFirst()
 	return d.finish()
 }
 
 func (d *draft) replaceLog(frames []string) {
-	sdk := d.old.SDK()
-	rows, key := make([]idbdump.Row, len(frames)), d.snapshotKeys(len(frames), sdk)
+	sdk := d.original.SDK()
+	keyAt := d.snapshotKeys(len(frames), sdk)
+	rows := make([]idbdump.Row, len(frames))
 	for i, frame := range frames {
-		rows[i] = idbdump.Row{Key: key(i), Value: frameValue(frame, sdk)}
+		rows[i] = idbdump.Row{Key: keyAt(i), Value: cacherow.FrameValue(frame, sdk)}
 	}
-	d.replace(replay.WAL, rows)
+	d.setRows(replay.WAL, rows)
 }
 
-// withOwnRows returns a snapshot in which some keys have their own rows instead, from their last SET or DEL on.
-func (d *draft) withOwnRows(snapshot, keys []string) []string {
-	var own []int32
-	spared := map[string]bool{}
+// withOriginalRows returns a snapshot in which some keys are not compacted. Each keeps its log rows from its
+// last SET on, or those after its last DEL.
+func (d *draft) withOriginalRows(snapshot, keys []string) []string {
+	var keptRows []int32
+	isKept := map[string]bool{}
 	for _, key := range keys {
-		spared[key] = true
-		for _, i := range slices.Backward(d.old.History(key)) {
-			r := &d.old.Log[i]
-			replaces := r.Outcome == replay.Applied && (r.Name == "SET" || r.Name == "DEL")
-			if !replaces || r.Name == "SET" {
-				own = append(own, i)
+		isKept[key] = true
+		for _, i := range slices.Backward(d.original.History(key)) {
+			row := &d.original.Log[i]
+			replacesKey := cacherow.ReplacesKey(row)
+			if !replacesKey || row.Name == "SET" {
+				keptRows = append(keptRows, i)
 			}
-			if replaces {
+			if replacesKey {
 				break
 			}
 		}
 	}
 	frames := slices.DeleteFunc(snapshot, func(frame string) bool {
 		command := replay.Decode(idbdump.Value{Data: frame})
-		return len(command) > 1 && spared[command[1]] && !strings.EqualFold(command[0], "DEL")
+		return len(command) > 1 && isKept[command[1]] && !strings.EqualFold(command[0], "DEL")
 	})
-	slices.Sort(own)
-	for _, i := range own {
-		frame, _ := d.old.Log[i].Value.Payload()
+	slices.Sort(keptRows)
+	for _, i := range keptRows {
+		frame, _ := d.original.Log[i].Value.Payload()
 		frames = append(frames, frame)
 	}
 	return frames
 }
 
-// snapshotKeys chooses keys that sort before every row that can still arrive, and that no tab will reuse.
-func (d *draft) snapshotKeys(count int, sdk replay.SDK) func(int) idbdump.Key {
-	highest, numbered := 0.0, false
-	for _, r := range d.old.Log {
-		if n, ok := r.Key.Number(); ok {
-			highest, numbered = n, true
+// snapshotKeys returns a function that gives the key for each of a snapshot's rows. The keys sort before every
+// row that the app can still write, and no tab will use them again.
+func (d *draft) snapshotKeys(rows int, sdk replay.SDK) func(position int) idbdump.Key {
+	highestNumber := 0.0
+	hasNumberedRows := false
+	for i := range d.original.Log {
+		if number, ok := d.original.Log[i].Key.Number(); ok {
+			highestNumber = number
+			hasNumberedRows = true
 		}
 	}
+	// A tab on an SDK before 0.5 counts on from the highest number that it has seen, and never from below 0.
+	// So negative keys are the only ones that are safe from it.
+	oldTabMayBeOpen := hasNumberedRows && d.TabsOpen
+	oldTabCouldCollide := !sdk.UsesTabIDs() && d.Shared && float64(rows) > highestNumber+1
 	switch {
-	// An old tab counts on from the highest number that it has seen, and never from below 0.
-	case numbered && d.TabsOpen, !sdk.UsesTabIDs() && d.Shared && float64(count) > highest+1:
-		return func(i int) idbdump.Key { return idbdump.NumberKey(float64(i - count)) }
+	case oldTabMayBeOpen || oldTabCouldCollide:
+		return func(i int) idbdump.Key { return idbdump.NumberKey(float64(i - rows)) }
 	case !sdk.UsesTabIDs():
 		return func(i int) idbdump.Key { return idbdump.NumberKey(float64(i)) }
 	}
-	return func(i int) idbdump.Key { return walKey(0, replay.SnapshotTag, float64(i)) }
+	return func(i int) idbdump.Key { return cacherow.LogKey(0, replay.SnapshotTag, float64(i)) }
 }
 
-func (d *draft) listErased(spared []string) {
-	d.Lose("The history of every key: earlier values, times and tabs.")
-	if _, expired, _ := d.old.Size(); expired > 0 {
-		d.Lose("%s expired.", words.Counted(expired, "key", "that has", "that have"))
+// listCompactionLosses says what the compaction erases. The uncompacted keys keep their rows.
+func (d *draft) listCompactionLosses(uncompacted []string) {
+	d.Lose("Every key's history will be gone: its earlier values, and when and in which tab they were written.")
+	_, expired, _ := d.original.Size()
+	if expired > 0 {
+		d.Lose("%s will be gone.", words.Count(expired, "expired key"))
 	}
-	if unusable := d.old.Counts.Refused + d.old.Counts.Skipped; unusable > 0 {
-		d.Lose("%s that replay refuses or skips.", words.Count(unusable, "unusable row"))
+	if ignored := d.original.Counts.Refused + d.original.Counts.Skipped; ignored > 0 {
+		d.Lose("%s that a reload ignores will be gone.", words.Count(ignored, "log row"))
 	}
-	relative := 0
-	slices.Sort(spared)
-	for key, history := range d.old.Histories() {
-		_, isSpared := slices.BinarySearch(spared, key)
-		if !isSpared && slices.ContainsFunc(history, func(i int32) bool { return d.old.Log[i].Relative }) {
-			if value := d.old.Lookup(key); value != nil && value.Deadline != 0 {
-				relative++
-			}
+	if relative := d.countRelativeTTLs(uncompacted); relative > 0 {
+		d.Lose("The time to live of %s will become a fixed expiry time.", words.Count(relative, "key"))
+	}
+	tabs := map[string]bool{}
+	logged := 0
+	for i := range d.original.Pending {
+		if w := &d.original.Pending[i]; w.Twin >= 0 {
+			tabs[w.Client] = true
+			logged++
 		}
 	}
-	if relative > 0 {
-		d.Lose("The relative expiry time of %s, which becomes a fixed deadline.", words.Count(relative, "key"))
+	writes := words.Count(logged, "pending write")
+	switch {
+	case len(tabs) > 1:
+		d.Lose("The log will no longer show the age of %s, or their order across %s.", writes, words.Count(len(tabs), "tab"))
+	case logged > 0:
+		d.Lose("The log will no longer show the age and order of %s.", writes)
 	}
-	clients, twins := map[string]bool{}, 0
-	for _, w := range d.old.Pending {
-		if w.Twin >= 0 {
-			clients[w.Client] = true
-			twins++
+}
+
+// countRelativeTTLs counts the compacted keys that will expire, and have a log row with a relative expiry time.
+func (d *draft) countRelativeTTLs(uncompacted []string) int {
+	uncompacted = slices.Sorted(slices.Values(uncompacted))
+	isRelative := func(i int32) bool { return d.original.Log[i].Relative }
+	count := 0
+	for key, history := range d.original.Histories() {
+		_, isUncompacted := slices.BinarySearch(uncompacted, key)
+		if isUncompacted || !slices.ContainsFunc(history, isRelative) {
+			continue
+		}
+		if value := d.original.Lookup(key); value != nil && value.Deadline != 0 {
+			count++
 		}
 	}
-	if len(clients) > 1 {
-		d.Lose("The log rows that show the age of %s, and their order across %s.", words.Count(twins, "pending write"), words.Count(len(clients), "tab"))
-	} else if twins > 0 {
-		d.Lose("The log rows that show the age and order of %s.", words.Count(twins, "pending write"))
+	return count
+}
+
+// adviseRepairsFirst adds a caution for each problem whose repair needs the log rows that a compaction erases.
+func (d *draft) adviseRepairsFirst() {
+	needsLog := map[string]bool{}
+	for _, definition := range inspect.Repairable() {
+		needsLog[definition.ID] = definition.RepairNeedsLog
+	}
+	for _, f := range inspect.Check(d.original, inspect.Options{}) {
+		if f.Severity == inspect.Info || !needsLog[f.ID] {
+			continue
+		}
+		text := fmt.Sprintf("Deal with the finding %s first, while the log still shows what happened. %s", f.ID, f.Message)
+		switch f.Remedy {
+		case inspect.Automatic:
+			d.advise(inspect.Note{Text: text, Next: inspect.ActionRepair})
+		case inspect.ByName:
+			d.advise(inspect.Note{Text: text, Next: inspect.ActionRepair, Finding: f.ID})
+		default:
+			d.Caution("%s", text)
+		}
 	}
 }

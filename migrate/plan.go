@@ -1,38 +1,17 @@
-// Package migrate plans changes to a cache, and verifies each plan before anything is written.
-//
-// A plan is a pure function of a database and a clock. It holds one [idbdump.Edit], says what
-// that does and loses, and exists only if replaying the result shows nothing else changed.
 package migrate
 
 import (
 	"fmt"
+	"maps"
 	"slices"
-	"time"
-	"unicode/utf8"
 
 	"recached/idbdump"
 	"recached/inspect"
 	"recached/internal/fault"
 	"recached/internal/words"
-	"recached/replay"
 )
 
-// Options are what every plan must know.
-type Options struct {
-	// At is the clock.
-	At time.Time
-	// Now is the real time. No plan discards a key that is live then, whatever the clock.
-	// If it is zero, it is At or the system's time, whichever is earlier.
-	Now time.Time
-	// Shared means that the app may write at any moment, and that the version cannot be lowered.
-	Shared bool
-	// TabsOpen means that tabs of the app are open, or may be.
-	TabsOpen bool
-	// DropUnreadable consents to losing what could not be read.
-	DropUnreadable bool
-}
-
-// A Plan is a verified change.
+// A Plan is a verified change to a database of any kind. Its texts are whole sentences.
 type Plan struct {
 	Edit idbdump.Edit `json:"-"`
 	// Before and After are the database on either side of the edit.
@@ -47,151 +26,126 @@ type Plan struct {
 	Verified string `json:"verified"`
 }
 
-// Begin starts a plan that changes nothing, except that it drops what is unreadable, given consent.
+// Begin starts a plan that changes nothing yet. If part of the database cannot be read, it fails with
+// [ErrUnreadable], or drops that part if the options allow it.
+//
+// To make a plan of your own, set its After to the database that you want, and then call [Plan.BuildEdit].
 func Begin(db *idbdump.Database, options Options) (*Plan, error) {
-	after, problems := readable(db), db.Problems()
+	problems := db.Problems()
 	if len(problems) > 0 && !options.DropUnreadable {
-		return nil, unreadable("the cache", problems)
+		return nil, unreadableError("the cache", problems)
 	}
-	p := &Plan{Before: db, After: after}
+	p := &Plan{Before: db, After: readablePart(db)}
 	if len(problems) > 0 {
 		p.Step("Rewrite the cache without %s that could not be read.", words.Count(len(problems), "part"))
-		p.Lose("Whatever those parts held; the backup only names them.")
+		p.Lose("Whatever the unreadable parts held will be gone. The backup only names them.")
 	}
 	return p, nil
 }
 
-func unreadable(what string, problems []string) error {
-	return fault.WithList(fault.Errorf(idbdump.ErrUsage,
-		"%s of %s cannot be read, and a change could lose writes there; copy it again, or give --drop-unreadable to go on without:",
-		words.Count(len(problems), "part"), what), problems)
-}
-
-func readable(db *idbdump.Database) *idbdump.Database {
-	kept := *db
-	kept.Damage, kept.Stores = nil, slices.Clone(db.Stores)
+func readablePart(db *idbdump.Database) *idbdump.Database {
+	readable := *db
+	readable.Damage = nil
+	readable.Stores = slices.Clone(db.Stores)
 	isUnreadable := func(row idbdump.Row) bool { return row.Value.Kind == idbdump.Unreadable }
-	for i, store := range kept.Stores {
+	for i, store := range readable.Stores {
 		if slices.ContainsFunc(store.Rows, isUnreadable) {
-			kept.Stores[i].Rows = slices.DeleteFunc(slices.Clone(store.Rows), isUnreadable)
+			readable.Stores[i].Rows = slices.DeleteFunc(slices.Clone(store.Rows), isUnreadable)
 		}
 	}
-	return &kept
+	return &readable
 }
 
-// Step adds to p.Steps.
+// Step adds a sentence to p.Steps.
 func (p *Plan) Step(format string, args ...any) {
 	p.Steps = append(p.Steps, fmt.Sprintf(format, args...))
 }
 
-// Lose adds to p.Losses.
+// Lose adds a sentence to p.Losses.
 func (p *Plan) Lose(format string, args ...any) {
 	p.Losses = append(p.Losses, fmt.Sprintf(format, args...))
 }
 
-// Caution adds to p.Cautions.
+// Caution adds a sentence to p.Cautions.
 func (p *Plan) Caution(format string, args ...any) {
 	p.Cautions = append(p.Cautions, fmt.Sprintf(format, args...))
+}
+
+// advise adds a caution that has a next step.
+func (p *Plan) advise(note inspect.Note) {
+	p.Cautions = append(p.Cautions, note.Text)
+	p.Advice = append(p.Advice, note)
+}
+
+// cautionOnce adds a caution unless the plan has it already. A repair that leaves part of its finding is tried
+// several times, and would repeat itself.
+func (p *Plan) cautionOnce(text string) {
+	if !slices.Contains(p.Cautions, text) {
+		p.Cautions = append(p.Cautions, text)
+	}
+}
+
+// Include adds a proposed repair to the plan. The proposal must have been made for p.After.
+func (p *Plan) Include(proposal inspect.Proposal) {
+	p.After = proposal.After
+	p.Steps = append(p.Steps, proposal.Steps...)
+	p.Losses = append(p.Losses, proposal.Losses...)
+	for _, text := range proposal.Cautions {
+		p.cautionOnce(text)
+	}
+	if proposal.CloseTabs != "" {
+		p.Edit.Alone = proposal.CloseTabs
+	}
+	if len(proposal.RemoveItems) > 0 {
+		items := maps.Clone(proposal.RemoveItems)
+		maps.Copy(items, p.Edit.RemoveItems)
+		p.Edit.RemoveItems = items
+		p.Edit.DropLeases = items //nolint:staticcheck // older programs read this field
+	}
+}
+
+// CautionUnrepaired adds a caution for each error and warning among the findings that the plan leaves.
+func (p *Plan) CautionUnrepaired(findings []inspect.Finding) {
+	for _, f := range findings {
+		switch {
+		case f.Severity == inspect.Info:
+		case f.Remedy == inspect.NoRemedy:
+			p.Caution("The finding %s stays, because it has no repair. %s", f.ID, f.Message)
+		default:
+			p.advise(inspect.Note{
+				Text:    fmt.Sprintf("The finding %s is not repaired by this change. %s", f.ID, f.Message),
+				Next:    inspect.ActionRepair,
+				Finding: f.ID,
+			})
+		}
+	}
 }
 
 // Empty reports whether there is nothing to write.
 func (p *Plan) Empty() bool { return p.Edit.Empty() && len(p.Before.Damage) == 0 }
 
-// Seal derives p.Edit from p.Before and p.After, and makes p.After what applying it really gives.
-func (p *Plan) Seal() (err error) {
+// BuildEdit sets p.Edit to the edit that turns p.Before into p.After. It then sets p.After to the result of
+// applying that edit, so that whatever is verified afterwards is what will really be written.
+func (p *Plan) BuildEdit() (err error) {
 	edit := idbdump.Diff(p.Before, p.After)
 	edit.Alone = p.Edit.Alone
 	edit.RemoveItems = p.Edit.RemoveItems
 	edit.DropLeases = p.Edit.DropLeases //nolint:staticcheck // older programs set this field
-	if p.Edit = edit; p.Empty() {
-		p.Edit.Alone, p.Steps, p.Losses = "", nil, nil
+	p.Edit = edit
+	if p.Empty() {
+		p.Edit.Alone = ""
+		p.Steps, p.Losses = nil, nil
 	}
 	p.After, err = edit.Apply(p.Before)
 	return err
 }
 
-// A draft is a plan for a Recached cache that is still being made.
-type draft struct {
-	*Plan
-	Options
-	// old is the readable part of the cache, replayed at the clock. oldNow is the same now: see present.
-	old, oldNow *replay.Cache
-	// mayChange holds the keys whose value the plan means to change.
-	mayChange map[string]bool
-	// mayDiscard holds the keys that it means to remove although they may be live now.
-	mayDiscard map[string]bool
-	// dropped counts the frames that it means to remove.
-	dropped map[string]int
-}
-
-// begin starts a plan that rests on what the rows mean, and so is only for a Recached cache.
-func begin(db *idbdump.Database, options Options) (*draft, error) {
-	if !replay.IsCache(db) {
-		return nil, fault.Errorf(idbdump.ErrMissing, "the database %q is no Recached cache", db.Name)
-	}
-	return newDraft(db, options)
-}
-
-func newDraft(db *idbdump.Database, options Options) (*draft, error) {
-	if replay.HasNewerSchema(db) {
-		return nil, errNewer("the cache", db)
-	}
-	p, err := Begin(db, options)
-	if err != nil {
-		return nil, err
-	}
-	options.Now = options.now()
-	d := &draft{
-		Plan: p, Options: options, old: replay.Load(p.After, options.At),
-		mayChange: map[string]bool{}, mayDiscard: map[string]bool{}, dropped: map[string]int{},
-	}
-	if inspect.LooksLost(d.old) {
-		d.Caution("Writes look lost: an old SDK's reload has scrambled the outbox, which also drops up to half of it. Run `recached recover` first.")
-	}
-	return d, nil
-}
-
-func errNewer(what string, db *idbdump.Database) error {
-	return fmt.Errorf("%s has schema version %d, which is newer than any that this build knows, so it is never written; use a newer recached", what, db.Version)
-}
-
-// browserOnly fails for a mobile cache.
-func (d *draft) browserOnly(verb string) error {
-	if d.old.Mobile {
-		return fault.Errorf(idbdump.ErrUsage, "a mobile cache has no log and only one schema, so there is nothing to %s", verb)
+// allowSchemaChange fails if an object store would have to be added or altered in a running browser.
+// A page can do that only while it raises the database's version.
+func (p *Plan) allowSchemaChange(options Options, newVersion uint64) error {
+	if options.Shared && newVersion <= p.Before.Version {
+		return fault.Errorf(idbdump.ErrUsage, "a running browser cannot add or alter an object store at version %d. "+
+			"Close the browser, and make the change in its profile", p.Before.Version)
 	}
 	return nil
 }
-
-// replace gives a store other rows, unless the database lacks it.
-func (d *draft) replace(store string, rows []idbdump.Row) {
-	if d.After.Store(store) != nil {
-		d.After = d.After.With(store, rows)
-	}
-}
-
-// frameValue holds a frame as the app's SDK reads it.
-func frameValue(frame string, sdk replay.SDK) idbdump.Value {
-	if sdk.ReadsOnlyText() && utf8.ValidString(frame) {
-		return idbdump.Value{Kind: idbdump.Text, Data: frame}
-	}
-	return idbdump.Value{Data: frame}
-}
-
-// The session tags that plans write, beside [replay.SnapshotTag]. Migrated rows sort before all others.
-const (
-	migratedTag  = replay.ToolTag + "migrated"
-	orderedTag   = replay.ToolTag + "ordered"
-	recoveredTag = replay.ToolTag + "recovered"
-	repairTag    = replay.ToolTag + "repair"
-)
-
-func walKey(t float64, session string, seq float64) idbdump.Key {
-	return idbdump.ArrayKey(idbdump.NumberKey(t), idbdump.StringKey(session), idbdump.NumberKey(seq))
-}
-
-func outboxKey(session string, id int) idbdump.Key {
-	return idbdump.ArrayKey(idbdump.StringKey(session), idbdump.NumberKey(float64(id)))
-}
-
-func isArray(key idbdump.Key) bool { return key >= idbdump.ArrayKey() }

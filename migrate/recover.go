@@ -1,55 +1,27 @@
 package migrate
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"recached/idbdump"
 	"recached/inspect"
+	"recached/internal/cacherow"
 	"recached/internal/words"
 	"recached/replay"
 )
 
-// A Recovery is a database with the lost rows that its files still hold.
-type Recovery struct {
-	// Dump is what restore can load.
-	Dump *idbdump.Database `json:"-"`
-	Rows []Recovered       `json:"rows"`
-	// Cautions say what is not known about them.
-	Cautions []string `json:"cautions"`
-	// Advice holds those of the Cautions that have a next step.
-	Advice []inspect.Note `json:"-"`
+// Recover puts deleted rows back into a copy of a cache. found holds the rows that lie in the cache's files,
+// oldest first, and may include rows that the cache still has.
+func Recover(db *idbdump.Database, found []idbdump.Remnant, at time.Time) *Recovery {
+	r := &Recovery{Dump: db}
+	r.recoverOutbox(framesOf(replay.Outbox, found), at)
+	r.recoverLog(framesOf(replay.WAL, found))
+	return r
 }
 
-// Recovered is one row that the database no longer has.
-type Recovered struct {
-	Store string `json:"store"`
-	// Key is the one that it had.
-	Key    idbdump.Key `json:"key"`
-	File   string      `json:"file"`
-	Offset int64       `json:"offset"`
-	// Content says in short what it holds.
-	Content replay.Bytes `json:"content"`
-	// PutBack is false for a row that the dump holds under left_out, for reading only.
-	PutBack bool `json:"put_back"`
-}
-
-// Found records a remnant.
-func (r *Recovery) Found(remnant idbdump.Remnant, content string, putBack bool) {
-	r.Rows = append(r.Rows, Recovered{remnant.Store, remnant.Key, remnant.File, remnant.Offset, replay.Bytes(content), putBack})
-}
-
-func (r *Recovery) foundFrame(remnant idbdump.Remnant, putBack bool) {
-	command := replay.Decode(remnant.Value)
-	if len(command) > 3 && command[0] == "DEDUP" {
-		command = append([]string{words.Clip(command[1], 8), command[2]}, command[3:]...)
-	}
-	r.Found(remnant, words.Command(command), putBack)
-}
-
-// AlreadyInLog returns a test for the rows that db's log still has. They are most of what the files
-// hold, and [Recover] does not need them.
+// AlreadyInLog returns a test for whether db's log still has a row. Such rows are most of what the files hold,
+// and [Recover] does not need them.
 func AlreadyInLog(db *idbdump.Database) func(store string, row idbdump.Row) bool {
 	return func(store string, row idbdump.Row) bool {
 		if store != replay.WAL {
@@ -60,118 +32,148 @@ func AlreadyInLog(db *idbdump.Database) func(store string, row idbdump.Row) bool
 	}
 }
 
-// Recover adds to a cache the remnants, oldest first, that it no longer has.
-func Recover(db *idbdump.Database, remnants []idbdump.Remnant, at time.Time) *Recovery {
-	r := &Recovery{Dump: db}
-	of := func(store string) []idbdump.Remnant {
-		return slices.DeleteFunc(slices.Clone(remnants), func(found idbdump.Remnant) bool {
-			frame, _ := found.Value.Payload()
-			return found.Store != store || frame == ""
-		})
-	}
-	r.recoverOutbox(of(replay.Outbox), at)
-	r.recoverLog(of(replay.WAL))
-	return r
+// framesOf returns the rows of one object store whose value is text or bytes, and not empty.
+func framesOf(store string, found []idbdump.Remnant) []idbdump.Remnant {
+	return slices.DeleteFunc(slices.Clone(found), func(row idbdump.Remnant) bool {
+		frame, _ := row.Value.Payload()
+		return row.Store != store || frame == ""
+	})
 }
 
-// recoverOutbox knows a write by its frame, since every load gives it another key.
-func (r *Recovery) recoverOutbox(remnants []idbdump.Remnant, at time.Time) {
-	current := r.Dump.Rows(replay.Outbox)
-	present := make(map[string][]idbdump.Row, len(current))
-	for _, row := range current {
-		frame, _ := row.Value.Payload()
-		present[frame] = append(present[frame], row)
+// shownClientIDLength is how much of a client id is enough to tell clients apart.
+const shownClientIDLength = 8
+
+// addCommandRow lists a deleted log row or pending write.
+func (r *Recovery) addCommandRow(deleted idbdump.Remnant, putBack bool) {
+	command := replay.Decode(deleted.Value)
+	if len(command) > 3 && command[0] == "DEDUP" { // DEDUP CLIENT WIRE_ID COMMAND...
+		command = append([]string{words.Clip(command[1], shownClientIDLength)}, command[2:]...)
 	}
-	var rows []idbdump.Row
-	seen, bare := make(map[string]bool, len(current)), 0
-	for _, found := range remnants {
-		frame, _ := found.Value.Payload()
+	r.AddRow(deleted, words.Command(command), putBack)
+}
+
+// recoverOutbox queues the deleted writes again, among those that are still pending, in the order of the files.
+// It tells writes apart by their frame, since every reload gives a write another key.
+func (r *Recovery) recoverOutbox(found []idbdump.Remnant, at time.Time) {
+	pending := r.Dump.Rows(replay.Outbox)
+	pendingByFrame := make(map[string][]idbdump.Row, len(pending))
+	for _, row := range pending {
+		frame, _ := row.Value.Payload()
+		pendingByFrame[frame] = append(pendingByFrame[frame], row)
+	}
+	var outbox []idbdump.Row
+	isQueued := make(map[string]bool, len(pending))
+	withoutWireID := 0
+	for _, row := range found {
+		frame, _ := row.Value.Payload()
 		switch {
-		case seen[frame]:
-		case present[frame] != nil:
-			rows = append(rows, present[frame]...)
+		case isQueued[frame]:
+		case pendingByFrame[frame] != nil:
+			outbox = append(outbox, pendingByFrame[frame]...)
 		default:
-			rows = append(rows, found.Row)
-			r.foundFrame(found, true)
-			if command := replay.Decode(found.Value); len(command) > 0 && command[0] != "DEDUP" {
-				bare++
+			outbox = append(outbox, row.Row)
+			r.addCommandRow(row, true)
+			if command := replay.Decode(row.Value); len(command) > 0 && command[0] != "DEDUP" {
+				withoutWireID++
 			}
 		}
-		seen[frame] = true
+		isQueued[frame] = true
 	}
 	if len(r.Rows) == 0 {
 		return
 	}
-	for _, row := range current {
-		if frame, _ := row.Value.Payload(); !seen[frame] {
-			rows = append(rows, row)
+	for _, row := range pending {
+		if frame, _ := row.Value.Payload(); !isQueued[frame] {
+			outbox = append(outbox, row)
 		}
 	}
-	r.queue(rows, at)
-	r.Cautions = append(r.Cautions, "A deleted write may have been acknowledged, or cleared on purpose; the files do not say. Wire ids are kept, so the server "+
-		"skips what it has applied while it remembers the client. Once it has forgotten, such a write runs twice: an INCRBY counts again, and an old SET overwrites newer data.")
-	if bare > 0 {
-		r.Cautions = append(r.Cautions, fmt.Sprintf("%s no envelope, so nothing stops a repeat; of equal ones, only one comes back.", words.Counted(bare, "recovered write", "has", "have")))
+	r.Dump = r.Dump.With(replay.Outbox, inSendOrder(outbox, at))
+	r.Cautions = append(r.Cautions, "The files do not say why a write was deleted. The server may have run it, or "+
+		"it may have been cleared on purpose. Wire ids are kept, so the server skips a write that it has run, as long "+
+		"as it remembers the client. After that the write runs twice: an INCRBY counts again, and an old SET "+
+		"overwrites newer data.")
+	if withoutWireID > 0 {
+		r.Cautions = append(r.Cautions, words.Counted(withoutWireID, "recovered write", "has", "have")+
+			" no wire id, so the server cannot spot a repeat. If several such writes were equal, only one comes back.")
 	}
 }
 
-// queue keys rows in their order, with each client's in ascending wire id.
-func (r *Recovery) queue(rows []idbdump.Row, at time.Time) {
-	key := func(i int) idbdump.Key { return idbdump.NumberKey(float64(i)) }
-	if slices.ContainsFunc(rows, func(row idbdump.Row) bool { return isArray(row.Key) }) {
-		key = func(i int) idbdump.Key { return outboxKey(recoveredTag, i) }
+// inSendOrder gives pending writes new keys that keep their order, except that each client's are sorted by wire id.
+// The keys are numbers, which every SDK reads, unless some write already has an array key.
+func inSendOrder(writes []idbdump.Row, at time.Time) []idbdump.Row {
+	keyAt := func(i int) idbdump.Key { return idbdump.NumberKey(float64(i)) }
+	if slices.ContainsFunc(writes, func(row idbdump.Row) bool { return cacherow.IsArrayKey(row.Key) }) {
+		keyAt = func(i int) idbdump.Key { return cacherow.OutboxKey(cacherow.RecoveredTag, i) }
 	}
-	for i := range rows {
-		rows[i].Key = key(i)
+	for i := range writes {
+		writes[i].Key = keyAt(i)
 	}
-	ordered := make([]idbdump.Row, len(rows))
-	for i, from := range replay.Load(new(idbdump.Database).With(replay.Outbox, rows), at).WireOrder() {
-		ordered[i] = idbdump.Row{Key: key(i), Value: rows[from].Value}
+	onlyOutbox := new(idbdump.Database).With(replay.Outbox, writes)
+	sorted := make([]idbdump.Row, len(writes))
+	for to, from := range replay.Load(onlyOutbox, at).WireOrder() {
+		sorted[to] = idbdump.Row{Key: keyAt(to), Value: writes[from].Value}
 	}
-	r.Dump = r.Dump.With(replay.Outbox, ordered)
+	return sorted
 }
 
-// recoverLog puts rows back only into an empty log. Beside a snapshot that already holds their
-// effect, they would count twice or bring deleted keys back.
-func (r *Recovery) recoverLog(remnants []idbdump.Remnant) {
-	lost, start := lostLog(r.Dump, remnants)
+// recoverLog puts deleted rows back only into an empty log. Beside a snapshot that already holds their effect,
+// they would count twice, or bring deleted keys back.
+func (r *Recovery) recoverLog(found []idbdump.Remnant) {
+	deleted, lastLogStart := deletedLogRows(r.Dump, found)
 	if len(r.Dump.Rows(replay.WAL)) > 0 {
-		start = len(lost)
+		lastLogStart = len(deleted)
 	}
-	var back, leftOut []idbdump.Row
-	for i, found := range lost {
-		if r.foundFrame(found, i >= start); i >= start {
-			back = append(back, found.Row)
+	var putBack, leftOut []idbdump.Row
+	for i, row := range deleted {
+		r.addCommandRow(row, i >= lastLogStart)
+		if i >= lastLogStart {
+			putBack = append(putBack, row.Row)
 		} else {
-			leftOut = append(leftOut, found.Row)
+			leftOut = append(leftOut, row.Row)
 		}
 	}
-	if len(back) > 0 {
-		r.Dump = r.Dump.With(replay.WAL, back)
-		r.Cautions = append(r.Cautions, "The log was empty, so its last rows are put back. Some may be gone from the files, so compare `recached replay` with what you expect.")
+	if len(putBack) > 0 {
+		r.Dump = r.Dump.With(replay.WAL, putBack)
+		note := inspect.Note{
+			Text: "The log was empty, so its last rows are put back. Some may be gone from the files, " +
+				"so compare the keys in the dump with what you expect.",
+			Next: inspect.ActionShowKeys,
+		}
+		r.Cautions = append(r.Cautions, note.Text)
+		r.Advice = append(r.Advice, note)
 	}
 	if len(leftOut) > 0 {
 		r.Dump = new(*r.Dump)
 		r.Dump.LeftOut = []idbdump.Store{{Name: replay.WAL, Rows: leftOut}}
-		r.Cautions = append(r.Cautions, fmt.Sprintf("%s in the dump's left_out, which restore does not load: later rows have replaced them.", words.Counted(len(leftOut), "old log row", "is", "are")))
+		r.Cautions = append(r.Cautions, "Later rows have replaced "+words.Count(len(leftOut), "old log row")+
+			". The dump keeps such rows under left_out, where you can read them. They are never restored.")
 	}
 }
 
-// lostLog returns each log row that db lacks, and where those since the last re-keying start.
-func lostLog(db *idbdump.Database, remnants []idbdump.Remnant) (lost []idbdump.Remnant, start int) {
-	type content struct {
+// deletedLogRows returns each found row that db's log lacks, once. The files can hold several versions of the log,
+// since a compaction or a migration writes it anew. lastLogStart is the position where the last version starts.
+func deletedLogRows(db *idbdump.Database, found []idbdump.Remnant) (deleted []idbdump.Remnant, lastLogStart int) {
+	type rowContent struct {
 		key  idbdump.Key
 		data string
 	}
-	seen, sinceStart, logged := map[content]bool{}, map[idbdump.Key]bool{}, AlreadyInLog(db)
-	for _, found := range remnants {
-		if seen[content{found.Key, found.Value.Data}] || logged(found.Store, found.Row) {
+	seen := map[rowContent]bool{}
+	keysInLastLog := map[idbdump.Key]bool{}
+	isInLog := AlreadyInLog(db)
+	firstOfSnapshot := cacherow.LogKey(0, replay.SnapshotTag, 0)
+	firstOfMigration := cacherow.LogKey(0, cacherow.MigratedTag, 0)
+	for _, row := range found {
+		content := rowContent{row.Key, row.Value.Data}
+		if seen[content] || isInLog(row.Store, row.Row) {
 			continue
 		}
-		if sinceStart[found.Key] || found.Key == walKey(0, replay.SnapshotTag, 0) || found.Key == walKey(0, migratedTag, 0) {
-			start, sinceStart = len(lost), map[idbdump.Key]bool{}
+		if keysInLastLog[row.Key] || row.Key == firstOfSnapshot || row.Key == firstOfMigration {
+			lastLogStart = len(deleted)
+			keysInLastLog = map[idbdump.Key]bool{}
 		}
-		seen[content{found.Key, found.Value.Data}], sinceStart[found.Key], lost = true, true, append(lost, found)
+		seen[content] = true
+		keysInLastLog[row.Key] = true
+		deleted = append(deleted, row)
 	}
-	return lost, start
+	return deleted, lastLogStart
 }

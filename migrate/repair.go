@@ -3,162 +3,111 @@ package migrate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"recached/idbdump"
 	"recached/inspect"
-	"recached/internal/fault"
 	"recached/replay"
 )
 
-// A Choice narrows a repair. With neither field set, all automatic repairs run.
-type Choice struct {
-	// Fix names the findings to mend, including those that need a name.
-	Fix []string
-	// Drop names pending writes to remove: WIRE_ID, CLIENT:WIRE_ID, or a row's key in JSON.
-	Drop []string
-}
+// maxRepairRounds limits how often the repairs are tried. One round may not do, since a repair can uncover
+// work for an earlier one.
+const maxRepairRounds = 4
 
-// Wants reports whether the choice covers a finding.
-func (c Choice) Wants(f inspect.Finding) bool {
-	if len(c.Fix)+len(c.Drop) == 0 {
-		return f.Remedy == inspect.Automatic
-	}
-	return f.Remedy != inspect.NoRemedy && slices.Contains(c.Fix, f.ID)
-}
-
-// Validate fails if the choice names a finding that is not among those that can be mended.
-func (c Choice) Validate(mendable []string) error {
-	for _, id := range c.Fix {
-		if !slices.Contains(mendable, id) {
-			return fault.Errorf(idbdump.ErrUsage, "there is no repair for %q; --fix takes %s", id, strings.Join(slices.Sorted(slices.Values(mendable)), ", "))
-		}
-	}
-	return nil
-}
-
-// Leaves cautions about each error and warning that the plan does not mend.
-func (p *Plan) Leaves(findings []inspect.Finding) {
-	for _, f := range findings {
-		switch {
-		case f.Severity == inspect.Info:
-		case f.Remedy == inspect.NoRemedy:
-			p.Caution("Not mended, as it has no repair: %s (%s).", f.Message, f.ID)
-		default:
-			p.Caution("Not mended without --fix %s: %s.", f.ID, f.Message)
-		}
-	}
-}
-
-// A mender changes a draft, one finding at a time. Cache is the draft as it stands.
-type mender struct {
-	*draft
-	*replay.Cache
-}
-
-// mends run in this order. The outbox comes first, while the log still shows what happened.
-var mends = []struct {
-	id   string
-	mend func(mender, inspect.Finding)
-}{
-	{"store-missing", mender.addStores},
-	{"outbox-duplicate", mender.dropCopies},
-	{"frame-too-large", mender.dropWrites},
-	{"frame-refused", mender.dropWrites},
-	{"queued-pubsub", mender.dropWrites},
-	{"stale-write", mender.dropStale},
-	{"outbox-id-order", mender.orderClients},
-	{"outbox-tab-order", mender.orderTabs},
-	{"snapshot-over-write", mender.moveAfterSnapshot},
-	{"doubled-list", mender.undouble},
-	{"expired-base", mender.repeatDeadlines},
-	{"expiring-base", mender.repeatDeadlines},
-	{"relative-ttl", mender.pinDeadlines},
-	{"wal-row-unusable", mender.dropUnusable},
-	{"clock-ahead", mender.lowerTimes},
-	{"wide-rows", mender.narrow},
-	{"mobile-identity", mender.renewIdentity},
-	{"mobile-row-unusable", mender.dropEntries},
-}
-
-// mendRounds bounds how often the repairs run, since one can uncover work for another.
-const mendRounds = 4
-
-// Repair mends findings.
+// Repair plans to repair the findings that choice wants, and to remove the pending writes that it names.
+// The errors and warnings that it leaves are listed among the plan's cautions.
 func Repair(db *idbdump.Database, options Options, choice Choice) (*Plan, error) {
-	var mendable []string
-	for _, m := range mends {
-		mendable = append(mendable, m.id)
+	repairable := inspect.Repairable()
+	var ids []string
+	for _, definition := range repairable {
+		ids = append(ids, definition.ID)
 	}
-	if err := choice.Validate(mendable); err != nil {
+	if err := choice.Validate(ids); err != nil {
 		return nil, err
 	}
-	d, err := begin(db, options)
+	d, err := beginOnCache(db, options)
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(choice.Fix, "store-missing") && len(replay.MissingStores(db)) > 0 {
-		if err := d.allowSchemaChange(options, db.Version); err != nil {
-			return nil, err
-		}
-	}
-	m := mender{d, d.old}
-	if err := m.dropChosen(choice.Drop); err != nil {
+	r := &repairRun{draft: d, choice: choice, current: d.original}
+	if err := r.dropNamedWrites(); err != nil {
 		return nil, err
 	}
-	if m.Mobile && slices.Contains(choice.Fix, "mobile-identity") { // a cloned file shows nothing by itself
-		m.renewIdentity(inspect.Finding{})
-	}
-	findings := m.recheck()
-	for range mendRounds {
-		for _, next := range mends {
-			if i := slices.IndexFunc(findings, func(f inspect.Finding) bool { return f.ID == next.id && choice.Wants(f) }); i >= 0 {
-				next.mend(m, findings[i])
-				findings = m.recheck()
-			}
+	for _, definition := range repairable {
+		if definition.RepairRunsWhenNamed && slices.Contains(choice.Fix, definition.ID) {
+			r.repair(inspect.Finding{ID: definition.ID, Remedy: inspect.ByName})
 		}
 	}
-	d.Leaves(slices.DeleteFunc(findings, func(f inspect.Finding) bool { return f.AltersStores && choice.Wants(f) }))
+	left, err := r.repairFindings(ids)
+	if err != nil {
+		return nil, err
+	}
+	d.CautionUnrepaired(left)
 	return d.finish()
 }
 
-func (m *mender) recheck() []inspect.Finding {
-	if m.DB != m.After {
-		m.Cache = replay.Load(m.After, m.Options.At)
-	}
-	return inspect.Check(m.Cache, inspect.Options{})
+// A repairRun adds repairs to a draft, one at a time.
+type repairRun struct {
+	*draft
+	choice Choice
+	// current is the draft's result so far, replayed.
+	current *replay.Cache
 }
 
-func (m mender) addStores(f inspect.Finding) {
-	if m.Shared {
-		m.cautionOnce("Not mended: %s (%s). A page cannot add a store at this version, so close the browser and repair its profile.", f.Message, f.ID)
-		return
+// repairFindings runs the wanted repairs in the order of ids, and checks the cache again after each.
+// It returns the findings that are left, other than those that it has already explained in a caution.
+func (r *repairRun) repairFindings(ids []string) ([]inspect.Finding, error) {
+	findings := inspect.Check(r.current, inspect.Options{})
+	for range maxRepairRounds {
+		for _, id := range ids {
+			i := slices.IndexFunc(findings, func(f inspect.Finding) bool { return f.ID == id && r.choice.Wants(f) })
+			if i < 0 {
+				continue
+			}
+			if findings[i].AltersStores && r.Shared {
+				if err := r.declineSchemaChange(findings[i]); err != nil {
+					return nil, err
+				}
+				continue
+			}
+			r.repair(findings[i])
+			findings = inspect.Check(r.current, inspect.Options{})
+		}
 	}
-	for _, store := range replay.MissingStores(m.After) {
-		m.After = m.After.With(store, nil)
-		m.Step("Add the %s store, empty.", store)
-	}
+	return slices.DeleteFunc(findings, func(f inspect.Finding) bool { return f.AltersStores && r.choice.Wants(f) }), nil
 }
 
-// cautionOnce is for a repair that leaves part of its finding, and so runs in every round.
-func (m mender) cautionOnce(format string, args ...any) {
-	if !slices.Contains(m.Cautions, fmt.Sprintf(format, args...)) {
-		m.Caution(format, args...)
+// declineSchemaChange deals with a repair that a running browser cannot do. That is an error if the user
+// has named the finding. Otherwise it is a caution, so that the other repairs still run.
+func (r *repairRun) declineSchemaChange(f inspect.Finding) error {
+	if slices.Contains(r.choice.Fix, f.ID) {
+		return r.allowSchemaChange(r.Options, r.Before.Version)
 	}
+	r.cautionOnce(fmt.Sprintf("The finding %s is not repaired by this change. %s A running browser cannot add an "+
+		"object store at this version, so close the browser and repair its profile.", f.ID, f.Message))
+	return nil
 }
 
-// remove deletes rows, and returns how many.
-func (m mender) remove(store string, rows []inspect.Evidence) int {
-	doomed := map[idbdump.Key]bool{}
-	for _, row := range rows {
-		doomed[row.Key] = true
+func (r *repairRun) repair(f inspect.Finding) {
+	options := inspect.RepairOptions{Shared: r.Shared}
+	if !r.isForRealTime() {
+		options.Now = r.Now
 	}
-	m.replace(store, slices.DeleteFunc(slices.Clone(m.After.Rows(store)), func(row idbdump.Row) bool { return doomed[row.Key] }))
-	return len(doomed)
+	r.include(inspect.ProposeRepair(r.current, f, options))
 }
 
-// position returns where a row is in its store, and so in Log, Pending or Entries.
-func (m mender) position(row inspect.Evidence) int {
-	i, _ := slices.BinarySearchFunc(m.DB.Rows(row.Store), row.Key, func(r idbdump.Row, key idbdump.Key) int { return strings.Compare(string(r.Key), string(key)) })
-	return i
+// include adds a proposal to the draft, together with what verification must let through for it.
+func (r *repairRun) include(proposal inspect.Proposal) {
+	r.Include(proposal)
+	for _, key := range proposal.MayChange {
+		r.mayChange[key] = true
+	}
+	for _, key := range proposal.MayDiscard {
+		r.mayDiscard[key] = true
+	}
+	for _, frame := range proposal.DroppedFrames {
+		r.droppedFrames[frame]++
+	}
+	if r.current.DB != r.After {
+		r.current = replay.Load(r.After, r.At)
+	}
 }

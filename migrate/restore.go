@@ -7,107 +7,131 @@ import (
 
 	"recached/idbdump"
 	"recached/inspect"
+	"recached/internal/cacherow"
 	"recached/internal/fault"
 	"recached/internal/words"
 	"recached/replay"
 )
 
-// Restore plans to give a cache the rows of a dump. It never lowers the epoch of a client id,
-// since the server would then skip that client's new writes.
+// Restore plans to give a cache the rows of a dump. If that would lose writes that the dump lacks, it fails with
+// [ErrNewerWrites] unless discardNewer is set.
+//
+// Except to undo the last change, it never lowers the epoch of a client id. The server would then take that
+// client's new writes for repeats.
 func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*Plan, error) {
 	d, err := newDraft(db, options)
 	if err != nil {
 		return nil, err
 	}
 	if replay.HasNewerSchema(dump) {
-		return nil, errNewer("the dump", dump)
+		return nil, newerSchemaError("the dump", dump)
 	}
-	wanted := replay.Load(readable(dump), options.At)
-	if wanted.Mobile != d.old.Mobile {
-		return nil, fault.Errorf(idbdump.ErrUsage, "one of the dump and the target is a mobile cache and the other a browser's; neither can hold the other's rows")
+	dumped := replay.Load(readablePart(dump), options.At)
+	if dumped.Platform() != d.original.Platform() {
+		return nil, fault.Errorf(idbdump.ErrUsage, "the dump and the target are different kinds of cache. "+
+			"A mobile cache and a browser's cannot hold each other's rows")
 	}
-	client, epoch := d.old.Identity()
-	wantedClient, wantedEpoch := wanted.Identity()
-	keepsEpoch := client != "" && client == wantedClient && epoch > wantedEpoch && dump.Undoes != db.Digest()
+	isUndo := undoesLastChange(dump, db)
+	client, epoch := d.original.Identity()
+	dumpedClient, dumpedEpoch := dumped.Identity()
+	keepsEpoch := client != "" && client == dumpedClient && epoch > dumpedEpoch && !isUndo
 	if keepsEpoch {
-		current, _ := db.Get(replay.Meta, idbdump.StringKey("epoch"))
-		dump = withMeta(dump, "epoch", current)
+		storedEpoch, _ := db.Get(replay.Meta, idbdump.StringKey("epoch"))
+		dump = cacherow.WithMeta(dump, "epoch", storedEpoch)
 	}
-	p, err := Replace(db, dump, options, discardNewer, func() []string { return d.newerWrites(wanted) })
+	p, err := Replace(db, dump, options, discardNewer, func() []string { return d.newerWrites(dumped) })
 	if err != nil || p.Empty() {
 		return p, err
 	}
-	p.requireClosedTabs(d.old)
-	difference := inspect.Diff(d.old, wanted)
-	if len(difference.Appeared) == 0 { // otherwise this may be the very dump that recover made
-		p.Cautions = append(d.Cautions, p.Cautions...)
-	} else {
-		p.Caution("%s back. The server skips one that it has applied only while it remembers the client; otherwise it runs twice.",
-			words.Counted(len(difference.Appeared), "pending write", "comes", "come"))
-	}
-	if len(d.old.Log) == 0 && len(difference.Added) > 0 && db.Version > 0 && dump.Undoes != db.Digest() {
-		p.Caution("%s back. The empty log cannot show whether it was cleared, or they were deleted since the dump.", words.Counted(len(difference.Added), "key", "comes", "come"))
-	}
+	p.requireClosedTabs(d.original)
+	d.addRestoreCautions(p, dumped, isUndo)
 	if keepsEpoch {
-		p.Step("Keep the epoch at %d, or the server would skip new writes.", epoch)
+		p.Step("Keep the epoch at %d. With a lower one, the server would skip new writes.", epoch)
 	}
-	if left := inspect.Diff(replay.Load(p.After, options.At), wanted); !left.Empty() {
-		return nil, errors.New("the change could not be verified: the result would differ from the dump")
+	if !inspect.Diff(replay.Load(p.After, options.At), dumped).Empty() {
+		return nil, fmt.Errorf("%w: the result would differ from the dump", ErrUnverified)
 	}
-	p.Verified = fmt.Sprintf("a reload shows the dump's %s; a server would run %s (%s before)", words.Count(len(wanted.State()), "key"),
-		words.Count(wanted.Reconnect(nil).Count(replay.Runs), "write"), words.Number(d.old.Reconnect(nil).Count(replay.Runs)))
+	shown := "the dump's " + words.Count(len(dumped.State()), "key")
+	p.Verified = describeVerified(shown, d.original.Reconnect(nil), dumped.Reconnect(nil))
 	return p, nil
 }
 
-func withMeta(db *idbdump.Database, name string, value idbdump.Value) *idbdump.Database {
-	row := idbdump.Row{Key: idbdump.StringKey(name), Value: value}
-	others := slices.DeleteFunc(slices.Clone(db.Rows(replay.Meta)), func(r idbdump.Row) bool { return r.Key == row.Key })
-	return db.With(replay.Meta, append(others, row))
+// addRestoreCautions tells p of the pending writes and keys that the dump brings back.
+func (d *draft) addRestoreCautions(p *Plan, dumped *replay.Cache, isUndo bool) {
+	difference := inspect.Diff(d.original, dumped)
+	if returning := len(difference.Appeared); returning > 0 {
+		// The draft's caution that writes look lost is left out, since this dump may be what recovered them.
+		p.Caution("%s will come back. If the server has already run one, it skips it as long as it remembers the "+
+			"client. After that the write runs twice.", words.Count(returning, "pending write"))
+	} else {
+		p.Cautions = append(d.Cautions, p.Cautions...)
+		p.Advice = append(d.Advice, p.Advice...)
+	}
+	if len(d.original.Log) == 0 && len(difference.Added) > 0 && p.Before.Version > 0 && !isUndo {
+		p.Caution("%s will come back. The log is empty, so it cannot show whether the user has deleted %s since "+
+			"the dump was made.", words.Count(len(difference.Added), "key"), words.Pick(len(difference.Added), "it", "them"))
+	}
 }
 
-// newerWrites lists what a restore would lose, at the clock or now.
-func (d *draft) newerWrites(dump *replay.Cache) []string {
-	lost := newerWrites(d.old, dump)
-	if d.atPresent() {
+// newerWrites lists what a restore would lose, whether judged at the plan's time or at the real time.
+func (d *draft) newerWrites(dumped *replay.Cache) []string {
+	lost := writesNotInDump(d.original, dumped)
+	if d.isForRealTime() {
 		return lost
 	}
-	listed := map[string]bool{}
+	isListed := map[string]bool{}
 	for _, write := range lost {
-		listed[write] = true
+		isListed[write] = true
 	}
-	lostNow := newerWrites(d.present(), replay.Load(dump.DB, d.Now))
-	return append(lost, slices.DeleteFunc(lostNow, func(write string) bool { return listed[write] })...)
+	lostNow := writesNotInDump(d.originalAtRealTime(), replay.Load(dumped.DB, d.Now))
+	return append(lost, slices.DeleteFunc(lostNow, func(write string) bool { return isListed[write] })...)
 }
 
-// newerWrites goes by the values of keys, so that rows which were only re-keyed or compacted do not count.
-func newerWrites(current, dump *replay.Cache) (lost []string) {
-	difference := inspect.Diff(current, dump)
+// writesNotInDump describes each write of current that a dump lacks. It compares the values of keys and not the
+// rows, so that rows which were only compacted or given other row keys do not count.
+func writesNotInDump(current, dumped *replay.Cache) (lost []string) {
+	difference := inspect.Diff(current, dumped)
 	for _, write := range difference.Gone {
 		lost = append(lost, "pending write "+words.Command(current.Pending[write.Position-1].Command))
 	}
-	logged := AlreadyInLog(dump.DB)
-	for _, r := range current.Log {
-		if errors.Is(r.Problem, replay.ErrUnmodelled) && !logged(replay.WAL, *r.Row) {
-			lost = append(lost, "log row "+words.Command(r.Command()))
+	isInDump := AlreadyInLog(dumped.DB)
+	for i := range current.Log {
+		row := &current.Log[i]
+		if errors.Is(row.Problem, replay.ErrUnmodelled) && !isInDump(replay.WAL, *row.Row) {
+			lost = append(lost, "log row "+words.Command(row.Command())) // no key shows what such a row does
 		}
 	}
-	// A compaction reuses numeric keys, so a numbered row that the dump has too may still be newer.
-	isOld := func(i int32) bool {
-		r := &current.Log[i]
-		return r.Session == repairTag || r.Session != "" && r.Session != replay.SnapshotTag && logged(replay.WAL, *r.Row)
-	}
 	for _, change := range slices.Concat(difference.Added, difference.Removed, difference.Changed) {
-		switch rows := slices.DeleteFunc(slices.Clone(current.History(change.Key)), isOld); {
-		case len(rows) > 0:
-			// A deadline alone also differs where a compaction has fixed a relative one.
-			if r := &current.Log[rows[len(rows)-1]]; r.Time > 0 || !change.Before.Same(change.After) {
-				lost = append(lost, "log row "+words.Command(r.Command()))
-			}
-		case current.Mobile && change.Before != nil:
-			lost = append(lost, "value of "+words.Quote(change.Key))
-		case change.Before == nil && len(current.Log)+len(current.Entries) > 0 && len(current.History(change.Key)) == 0:
-			lost = append(lost, "deletion of "+words.Quote(change.Key))
+		if write := newerWriteTo(current, change, isInDump); write != "" {
+			lost = append(lost, write)
 		}
 	}
 	return lost
+}
+
+// newerWriteTo describes the write that made a key of current differ from the dump.
+// It returns "" if the difference does not come from a newer write.
+func newerWriteTo(current *replay.Cache, change inspect.KeyChange, isInDump func(string, idbdump.Row) bool) string {
+	history := current.History(change.Key)
+	for _, i := range slices.Backward(history) {
+		row := &current.Log[i]
+		// Numeric keys and a snapshot's keys are used again, so such a row may be newer even if the dump has its like.
+		hasUniqueKey := row.Session != "" && row.Session != replay.SnapshotTag
+		if row.Session == cacherow.RepairTag || hasUniqueKey && isInDump(replay.WAL, *row.Row) {
+			continue
+		}
+		// An undated row that differs only in its expiry time is from a compaction, which fixes relative ones.
+		if row.Time <= 0 && change.Before.Same(change.After) {
+			return ""
+		}
+		return "log row " + words.Command(row.Command())
+	}
+	isEmpty := len(current.DB.Rows(current.Platform().KeyStore())) == 0
+	switch {
+	case change.Before != nil && !current.Platform().HasLog():
+		return "value of " + words.Quote(change.Key)
+	case change.Before == nil && len(history) == 0 && !isEmpty:
+		return "deletion of " + words.Quote(change.Key)
+	}
+	return ""
 }

@@ -15,7 +15,7 @@ func TestVerificationRefusesAFaultyPlan(t *testing.T) {
 		strings.Replace(rows, "\nout 1 A:1 SET k 2", "", 1):             "would no longer run",
 		rows + "\nout 2 - SET k 3":                                      "would gain or lose",
 	} {
-		d, err := begin(sim.Parse(rows), Options{At: sim.At})
+		d, err := beginOnCache(sim.Parse(rows), Options{At: sim.At})
 		if err != nil {
 			t.Fatal(err)
 		}

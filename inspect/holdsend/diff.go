@@ -6,18 +6,18 @@ import (
 	"recached/replay"
 )
 
-// Diff compares two outboxes, with each item as a key whose value is JSON.
+// Diff compares two outboxes. Each item appears as a key, whose value is the item in JSON.
 func Diff(a, b *idbdump.Database) inspect.Difference {
 	before, after := replay.State{}, replay.State{}
-	for old, fresh := range idbdump.Pairs(a.Rows(Store), b.Rows(Store)) {
-		if old != nil && fresh != nil && old.Value.Equal(fresh.Value) {
+	for inA, inB := range idbdump.Pairs(a.Rows(Store), b.Rows(Store)) {
+		if inA != nil && inB != nil && inA.Value.Equal(inB.Value) {
 			continue
 		}
-		if old != nil {
-			before[readItem(*old).Key] = replay.Value{Type: "json", Text: old.Value.Data}
+		if inA != nil {
+			before[readItem(*inA).Key] = replay.Value{Type: "json", Text: inA.Value.Data}
 		}
-		if fresh != nil {
-			after[readItem(*fresh).Key] = replay.Value{Type: "json", Text: fresh.Value.Data}
+		if inB != nil {
+			after[readItem(*inB).Key] = replay.Value{Type: "json", Text: inB.Value.Data}
 		}
 	}
 	return inspect.DiffStates(before, after)

@@ -1,135 +1,92 @@
-// Package holdsend reports on the outbox of the HoldSend library: one row for each idempotency
-// key, in a store named items. docs/holdsend.md has its rules.
+// Package holdsend reports on the outbox of the HoldSend library, which queues HTTP requests in IndexedDB.
+//
+// Each request is an item: one row of the object store items, under its idempotency key. A flush is one pass of the
+// library over the outbox, in which it sends what is due. A tab claims an item while it sends it.
+//
+// The rules here follow the library's source, and docs/holdsend.md describes them. Each kind of finding has one
+// file, finding_ID.go, that holds its explanation, its check and its repair. The list of them all is in entries.go.
 package holdsend
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"recached/idbdump"
-	"recached/internal/words"
 )
 
-// Store is the store that holds the items.
-const Store = "items"
+const (
+	// Store is the object store that holds the items.
+	Store = "items"
+	// metaStore is the library's only other object store. It holds nothing of use.
+	metaStore = "meta"
+	// defaultName is the database's name unless the app has chosen another.
+	defaultName = "holdsend"
+)
 
-// A Policy is the app's settings, which are not stored.
+// A Policy is the app's settings for the library. They are not stored in the database.
 type Policy struct {
+	// Attempts is how often an item is sent before it is stuck.
 	Attempts int
-	// StaleClaim is how long a claim lasts unrenewed, and also how far ahead a write may be dated.
+	// StaleClaim is how long a claim lasts unless it is renewed. It is also how far in the future an item may be dated.
 	StaleClaim time.Duration
-	// ConfirmAfter is the age from which an item waits for a person.
+	// ConfirmAfter is the age from which an item waits for a person's approval.
 	ConfirmAfter time.Duration
-	// Unreachable is the silence after which an item is stuck.
-	Unreachable    time.Duration
+	// Unreachable is how long the server may give no answer before an item is stuck.
+	Unreachable time.Duration
+	// LongestBackoff is the longest wait between two attempts. A retry that is further off than this is due at once.
 	LongestBackoff time.Duration
-	// Owner is whom the app flushes for. Empty flushes everything.
+	// Owner is the signed-in user, whose items alone are sent. If it is empty, all items are.
 	Owner string
-	// Lock and SyncTag name the sender's Web Lock and its background sync.
+	// Lock is the name of the Web Lock that the sending tab holds, and SyncTag that of the background sync.
 	Lock, SyncTag string
 }
 
 // DefaultPolicy returns the library's defaults.
 func DefaultPolicy() Policy {
-	return Policy{5, 2 * time.Minute, 30 * 24 * time.Hour, 24 * time.Hour, 5 * time.Minute, "", "holdsend-sender", "holdsend"}
+	const day = 24 * time.Hour
+	return Policy{
+		Attempts:       5,
+		StaleClaim:     2 * time.Minute,
+		ConfirmAfter:   30 * day,
+		Unreachable:    day,
+		LongestBackoff: 5 * time.Minute,
+		Lock:           "holdsend-sender",
+		SyncTag:        "holdsend",
+	}
 }
 
-// Holds reports whether a database has HoldSend's shape, whatever its name. Rows may be absent.
+// Holds reports whether a database is a HoldSend outbox. Apps rename it, so this goes by its object stores and rows.
 func Holds(db *idbdump.Database) bool {
 	items := db.Store(Store)
-	if items == nil || slices.ContainsFunc(db.Stores, func(s idbdump.Store) bool { return s.Name != Store && s.Name != "meta" }) {
+	if items == nil || slices.ContainsFunc(db.Stores, func(s idbdump.Store) bool { return !isLibraryStore(s.Name) }) {
 		return false
 	}
 	if slices.ContainsFunc(items.Rows, func(row idbdump.Row) bool { return row.Value.Kind != idbdump.Unreadable }) {
 		return slices.ContainsFunc(items.Rows, func(row idbdump.Row) bool { return readItem(row).Malformed == "" })
 	}
-	// A dump need not say how its stores were created.
-	return db.Store("meta") != nil && len(items.Indexes) == 0 && (slices.Equal(items.KeyPath.Paths, []string{"key"}) || db.Name == "holdsend")
+	// With no rows to go by, the schema must fit. A dump need not give the key path, so the default name will do too.
+	hasKeyPath := slices.Equal(items.KeyPath.Paths, []string{"key"})
+	return db.Store(metaStore) != nil && len(items.Indexes) == 0 && (hasKeyPath || db.Name == defaultName)
 }
 
-// An Item is one queued request.
-type Item struct {
-	Row       idbdump.Row `json:"-"`
-	Key       string      `json:"key"`
-	Kind      string      `json:"kind"`
-	Owner     *string     `json:"owner"`
-	WrittenAt *time.Time  `json:"written_at"`
-	Attempts  int         `json:"attempts"`
-	// State is as stored, and Status what the library shows.
-	State       string  `json:"state"`
-	Status      Status  `json:"status"`
-	StuckReason *string `json:"stuck_reason"`
-	// Touched means that the server may have it.
-	Touched   bool   `json:"touched"`
-	LastError string `json:"last_error,omitempty"`
-	// Next is what the next flush does with it, and Why the reason.
-	Next Next   `json:"next_flush"`
-	Why  string `json:"why"`
-	// Malformed is why the row is no item, if it is not.
-	Malformed string `json:"malformed,omitempty"`
+func isLibraryStore(name string) bool { return name == Store || name == metaStore }
 
-	claimedAt, retryAt, askBy, approvedAt, noAnswerSince *time.Time
-	held                                                 bool
-}
-
-// field decodes a field. One that is absent, undefined or of another type is nil.
-func field[T any](fields map[string]string, name string) (value *T) {
-	if json.Unmarshal([]byte(fields[name]), &value, jsontext.AllowInvalidUTF8(true)) != nil {
-		return nil
-	}
-	return value
-}
-
-func orZero[T any](value *T) T { return *cmp.Or(value, new(T)) }
-
-func readItem(row idbdump.Row) Item {
-	fields := row.Value.Fields()
-	moment := func(name string) *time.Time {
-		if ms := field[float64](fields, name); ms != nil {
-			return new(time.UnixMilli(int64(min(max(*ms, 0), words.LastMillis))).UTC())
-		}
-		return nil
-	}
-	key, isText := row.Key.Text()
-	if !isText {
-		key = row.Key.String()
-	}
-	item := Item{
-		Row: row, Key: key, Kind: orZero(field[string](fields, "kind")), Owner: field[string](fields, "owner"), WrittenAt: moment("writtenAt"),
-		Attempts: orZero(field[int](fields, "attempts")), State: orZero(field[string](fields, "state")), StuckReason: field[string](fields, "stuckReason"),
-		Touched: orZero(field[bool](fields, "touched")), held: orZero(field[bool](fields, "held")),
-		claimedAt: moment("claimedAt"), retryAt: moment("retryAt"), askBy: moment("askBy"), approvedAt: moment("approvedAt"), noAnswerSince: moment("noAnswerSince"),
-	}
-	item.LastError = orZero(field[string](idbdump.Value{Kind: idbdump.JSON, Data: fields["lastError"]}.Fields(), "message"))
-	switch {
-	case row.Value.Kind == idbdump.Unreadable:
-		item.Malformed = row.Value.Data
-	case fields["key"] == "" || item.WrittenAt == nil || !slices.Contains([]string{"waiting", "sending", "sent", "stuck"}, item.State):
-		item.Malformed = "it lacks a key, a writtenAt or a known state"
-	}
-	return item
-}
-
-// An Outbox is a database read under a policy, at one time.
+// An Outbox is a HoldSend database, with its items judged under a policy at one time.
 type Outbox struct {
 	DB     *idbdump.Database
 	At     time.Time
 	Policy Policy
-	// Items are in send order: oldest first.
+	// Items are in send order, which is oldest first.
 	Items []Item
 }
 
-// Load reads the items and judges each.
+// Load reads the items, and works out each one's status and what the next flush would do with it.
 func Load(db *idbdump.Database, at time.Time, policy Policy) *Outbox {
 	o := &Outbox{DB: db, At: at, Policy: policy}
 	for _, row := range db.Rows(Store) {
 		item := readItem(row)
 		item.Status = o.status(&item)
-		item.Next, item.Why = o.next(&item)
+		item.Next, item.Why = o.nextFlush(&item)
 		o.Items = append(o.Items, item)
 	}
 	slices.SortStableFunc(o.Items, func(a, b Item) int { return orZero(a.WrittenAt).Compare(orZero(b.WrittenAt)) })

@@ -11,34 +11,50 @@ import (
 	"recached/replay"
 )
 
-// bookkeeping are the fields that hold only the library's own times, counts and states.
-var bookkeeping = strings.Fields("writtenAt state attempts touched claimedAt retryAt failures noAnswerSince timeouts held askBy approvedAt stuckReason lastAttempt sentAt")
+var (
+	// bookkeepingFields hold only the library's own times, counts and states, which are no secret.
+	bookkeepingFields = strings.Fields("writtenAt state attempts touched claimedAt retryAt failures noAnswerSince " +
+		"timeouts held askBy approvedAt stuckReason lastAttempt sentAt")
+	// contentFields are the library's other fields. Their names are no secret, but their values may be.
+	contentFields = strings.Fields("key kind owner payload claimToken lastError")
+)
 
-// Redact returns a copy of db with all but the library's bookkeeping replaced, except in the
-// items whose key matches a pattern in keep.
+// undefinedJSON is how a dump writes the JavaScript value undefined.
+const undefinedJSON = `{"$undefined":""}`
+
+// Redact returns a copy of an outbox that is safe to share. Everything but the library's own times, counts and
+// states is replaced with a placeholder, except in the items whose key matches a pattern in keep.
 func Redact(db *idbdump.Database, keep []string) *idbdump.Database {
 	m := mask.New()
-	return m.Database(db, "holdsend", func(store string) bool { return store == Store || store == "meta" }, func(store string, i int) idbdump.Row {
-		row := db.Rows(store)[i]
+	return m.Database(db, defaultName, isLibraryStore, func(store string, position int) idbdump.Row {
+		row := db.Rows(store)[position]
 		item := readItem(row)
-		if store != Store || item.Malformed != "" {
+		switch {
+		case store != Store || item.Malformed != "":
 			return m.Row(row)
-		}
-		if slices.ContainsFunc(keep, func(pattern string) bool { return replay.Match(pattern, item.Key) }) {
+		case slices.ContainsFunc(keep, func(pattern string) bool { return replay.Match(pattern, item.Key) }):
 			return row
 		}
-		masked := map[string]string{}
-		for name, text := range row.Value.Fields() {
-			switch kind := jsontext.Value(text).Kind(); {
-			case slices.Contains(bookkeeping, name) && kind != '{' && kind != '[':
-				masked[name] = text
-			case slices.Contains(bookkeeping, name), text == `{"$undefined":""}`:
-			case slices.Contains([]string{"key", "kind", "owner", "payload", "claimToken", "lastError"}, name):
-				masked[name] = m.JSON(item.Key, text)
-			default:
-				masked[m.Text(name)] = m.JSON(item.Key, text)
-			}
-		}
-		return idbdump.Row{Key: m.Key(row.Key), Value: idbdump.Value{Kind: idbdump.JSON, Data: "{}"}.WithFields(masked)}
+		return redactItem(m, &item)
 	})
+}
+
+func redactItem(m mask.Mask, item *Item) idbdump.Row {
+	redacted := map[string]string{}
+	for name, text := range item.Row.Value.Fields() {
+		kind := jsontext.Value(text).Kind()
+		isBookkeeping := slices.Contains(bookkeepingFields, name)
+		switch {
+		case isBookkeeping && kind != '{' && kind != '[':
+			redacted[name] = text
+		case isBookkeeping || text == undefinedJSON:
+			// The library puts no object into such a field, so it could hold anything. It is left out.
+		case slices.Contains(contentFields, name):
+			redacted[name] = m.JSON(item.Key, text)
+		default:
+			redacted[m.Text(name)] = m.JSON(item.Key, text)
+		}
+	}
+	emptyObject := idbdump.Value{Kind: idbdump.JSON, Data: "{}"}
+	return idbdump.Row{Key: m.Key(item.Row.Key), Value: emptyObject.WithFields(redacted)}
 }

@@ -10,7 +10,7 @@ import (
 // A Status is what the library shows for an item.
 type Status string
 
-// The statuses. Unknown is for a row that is no item.
+// The statuses. Unknown is for a row that is not a valid item.
 const (
 	Waiting           Status = "waiting"
 	Sending           Status = "sending"
@@ -23,7 +23,7 @@ const (
 // Next is what a flush does with an item.
 type Next string
 
-// What a flush can do.
+// What a flush can do. Unsure is for a row that is not a valid item.
 const (
 	Sends   Next = "sends"
 	Skips   Next = "skips"
@@ -31,18 +31,19 @@ const (
 	Unsure  Next = "unknown"
 )
 
-// Claimed reports whether a sender holds a live claim on the item at a time.
+// Claimed reports whether a tab is sending the item at a given time, and so holds a claim that has not gone stale.
 func (p Policy) Claimed(item *Item, at time.Time) bool {
 	return item.State == "sending" && item.claimedAt != nil && at.Sub(*item.claimedAt).Abs() <= p.StaleClaim
 }
 
-// confirmation returns why an item waits for a person, or "".
-func (o *Outbox) confirmation(item *Item) string {
-	switch age := o.At.Sub(orZero(item.WrittenAt)); {
+// whyNeedsApproval says why an item waits for a person's approval. It returns "" if the item does not.
+func (o *Outbox) whyNeedsApproval(item *Item) string {
+	age := o.At.Sub(orZero(item.WrittenAt))
+	switch {
 	case item.State == "sent" || item.approvedAt != nil || o.Policy.Claimed(item, o.At):
 		return ""
 	case item.held:
-		return "the app holds it"
+		return "the app has put it on hold"
 	case age > o.Policy.ConfirmAfter:
 		return "it is older than " + words.Span(o.Policy.ConfirmAfter)
 	case -age > o.Policy.StaleClaim:
@@ -53,13 +54,14 @@ func (o *Outbox) confirmation(item *Item) string {
 	return ""
 }
 
+// status follows the library, where the first rule that matches wins.
 func (o *Outbox) status(item *Item) Status {
 	switch {
 	case item.Malformed != "":
 		return Unknown
 	case item.State == "sent":
 		return Sent
-	case o.confirmation(item) != "":
+	case o.whyNeedsApproval(item) != "":
 		return NeedsConfirmation
 	case item.State == "stuck":
 		return Stuck
@@ -73,43 +75,45 @@ func (o *Outbox) status(item *Item) Status {
 	return Waiting
 }
 
-// conflicts reports whether only a new key can deliver the item.
-func (item *Item) conflicts() bool {
-	return item.State == "stuck" && orZero(item.StuckReason) == "key_conflict"
-}
-
-func (o *Outbox) foreign(item *Item) bool {
+// hasOtherOwner reports whether a flush for the policy's owner would leave an item behind.
+func (o *Outbox) hasOtherOwner(item *Item) bool {
 	return o.Policy.Owner != "" && orZero(item.Owner) != o.Policy.Owner
 }
 
-func (o *Outbox) next(item *Item) (Next, string) {
-	switch wait := orZero(item.retryAt).Sub(o.At); {
+// nextFlush returns what the next flush would do with an item, and why.
+func (o *Outbox) nextFlush(item *Item) (Next, string) {
+	wait := orZero(item.retryAt).Sub(o.At)
+	switch {
 	case item.Malformed != "":
 		return Unsure, item.Malformed
 	case item.Status == Sent:
 		return Removes, "it has been delivered"
-	case o.foreign(item):
+	case o.hasOtherOwner(item):
 		return Skips, "it does not belong to " + words.Quote(o.Policy.Owner)
 	case item.Status == NeedsConfirmation:
-		return Skips, "it waits for a person, because " + o.confirmation(item)
+		return Skips, "it waits for a person, because " + o.whyNeedsApproval(item)
 	case item.State == "stuck":
 		return Skips, "it is stuck: " + orZero(item.StuckReason)
 	case o.Policy.Claimed(item, o.At):
-		return Skips, "another sender holds a live claim on it"
+		return Skips, "a tab has claimed it, and is sending it"
 	case item.Attempts >= o.Policy.Attempts:
-		return Skips, fmt.Sprintf("it has used its %s, though its state does not say so", words.Count(o.Policy.Attempts, "attempt"))
+		return Skips, "it has used its " + words.Count(o.Policy.Attempts, "attempt") + ", though it is not marked as stuck"
 	case wait > 0 && wait <= o.Policy.LongestBackoff:
-		return Skips, "its backoff ends in " + words.Span(wait)
+		return Skips, "its next attempt is due in " + words.Span(wait)
 	}
+	return Sends, o.describeAttempt(item)
+}
+
+func (o *Outbox) describeAttempt(item *Item) string {
 	why := fmt.Sprintf("attempt %d of %d", item.Attempts+1, o.Policy.Attempts)
 	if item.State == "sending" {
-		why += ", taking over a stale claim"
+		why += ", after one that was interrupted"
 	}
 	if item.Touched {
-		why += "; the server may already have it, and knows its key"
+		why += "; the server may already have it, and can spot a repeat by its key"
 	}
 	if item.noAnswerSince != nil && o.At.Sub(*item.noAnswerSince) > o.Policy.Unreachable {
-		why += "; with no answer again, it is stuck as unreachable"
+		why += "; if there is no answer again, it will be stuck as unreachable"
 	}
-	return Sends, why
+	return why
 }

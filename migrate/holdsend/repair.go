@@ -1,14 +1,10 @@
-// Package holdsend plans changes to the outbox of the HoldSend library. Each repair copies one of
-// the library's own transitions, and keeps the fields that it does not know.
+// Package holdsend plans changes to the outbox of the HoldSend library. A repair changes an item only as the library
+// itself would, and keeps the fields that it does not know.
 package holdsend
 
 import (
-	"crypto/rand"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"recached/idbdump"
@@ -19,170 +15,175 @@ import (
 	"recached/migrate"
 )
 
-// A Choice narrows a repair. Its Drop names items by key.
+// A Choice says what a repair should do. Its Drop holds the keys of the items to remove.
 type Choice struct {
 	migrate.Choice
-	// Items, if set, are the keys of the only items to mend.
+	// Items, if set, holds the keys of the only items to repair.
 	Items []string
-	// Now is the real time. A claim that is live then is respected, whatever the plan's clock.
+	// Now is the real time. An item that a tab is sending then is never changed, whatever time the plan is made for.
 	Now time.Time
 }
 
-// retry returns the changes of the library's own retry. An empty one removes its field.
-func retry() map[string]string {
-	changes := map[string]string{"state": `"waiting"`, "attempts": "0"}
-	for name := range strings.FieldsSeq("claimedAt claimToken stuckReason retryAt failures noAnswerSince timeouts lastError lastAttempt") {
-		changes[name] = ""
-	}
-	return changes
-}
-
-type mender struct {
-	*migrate.Plan
-	*holdsend.Outbox
-	choice Choice
-	rows   map[idbdump.Key]idbdump.Value
-}
-
-// Repair mends findings and drops items.
-func Repair(db *idbdump.Database, options migrate.Options, policy holdsend.Policy, choice Choice) (*migrate.Plan, error) {
-	mendable := []string{"item-stuck", "item-key-conflict", "item-claim-exhausted", "item-needs-confirmation", "item-sent", "lease-ahead"}
-	if err := choice.Validate(mendable); err != nil {
+// Repair plans to repair the findings that choice wants, and to remove the items that it names.
+// It fails with [idbdump.ErrBusy] if a tab is sending one of the items that it would change.
+func Repair(
+	db *idbdump.Database, options migrate.Options, policy holdsend.Policy, choice Choice,
+) (*migrate.Plan, error) {
+	if err := choice.Validate(repairableIDs()); err != nil {
 		return nil, err
 	}
 	p, err := migrate.Begin(db, options)
 	if err != nil {
 		return nil, err
 	}
-	m := mender{p, holdsend.Load(p.After, options.At, policy), choice, map[idbdump.Key]idbdump.Value{}}
-	for _, row := range p.After.Rows(holdsend.Store) {
-		m.rows[row.Key] = row.Value
+	r := newRepairRun(p, holdsend.Load(p.After, options.At, policy), choice)
+	for _, key := range slices.Concat(choice.Drop, choice.Items) {
+		if err := r.checkChangeable(idbdump.StringKey(key)); err != nil {
+			return nil, err
+		}
 	}
-	if err := m.mendAll(); err != nil {
+	r.dropNamedItems()
+	for _, f := range r.original.Check() {
+		if err := r.repairIfWanted(f); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.BuildEdit(); err != nil {
 		return nil, err
 	}
-	var rows []idbdump.Row
-	for key, value := range m.rows {
-		rows = append(rows, idbdump.Row{Key: key, Value: value})
-	}
-	p.After = p.After.With(holdsend.Store, rows)
-	if err := p.Seal(); err != nil {
-		return nil, err
-	}
-	return p, m.finish()
+	r.narrowEdit()
+	result := r.loadResult()
+	p.CautionUnrepaired(result.Check())
+	return p, r.verify(result)
 }
 
-func (m mender) mendAll() error {
-	for _, key := range slices.Concat(m.choice.Drop, m.choice.Items) {
-		if _, err := m.unclaimed(idbdump.StringKey(key)); err != nil {
-			return err
+func repairableIDs() (ids []string) {
+	for _, definition := range holdsend.Definitions() {
+		if definition.Remedy != inspect.NoRemedy {
+			ids = append(ids, definition.ID)
 		}
 	}
-	for _, key := range m.choice.Drop {
-		item, _ := m.unclaimed(idbdump.StringKey(key))
-		delete(m.rows, item.Row.Key)
-		m.Step("Delete the item %s.", words.Quote(key))
-		if m.Lose("The request %s, which will never be sent from here.", words.Quote(key)); item.Touched {
-			m.Caution("The server may already have %s, so deleting it may not cancel it.", words.Quote(key))
-		}
+	return ids
+}
+
+// A repairRun adds repairs to a plan, one at a time.
+type repairRun struct {
+	*migrate.Plan
+	choice Choice
+	// original is the readable part of the outbox before the change, and items holds its items by their row's key.
+	original *holdsend.Outbox
+	items    map[idbdump.Key]*holdsend.Item
+}
+
+func newRepairRun(p *migrate.Plan, original *holdsend.Outbox, choice Choice) *repairRun {
+	r := &repairRun{Plan: p, choice: choice, original: original, items: map[idbdump.Key]*holdsend.Item{}}
+	for i := range original.Items {
+		r.items[original.Items[i].Row.Key] = &original.Items[i]
 	}
-	for _, f := range m.Check() {
-		if !m.choice.Wants(f) {
-			continue
-		}
-		if err := m.mend(f); err != nil {
-			return err
-		}
+	return r
+}
+
+// checkChangeable fails if there is no item with a key, or if a tab is sending it.
+func (r *repairRun) checkChangeable(key idbdump.Key) error {
+	item := r.items[key]
+	if item == nil {
+		return fault.Errorf(migrate.ErrNoSuchWrite, "none of the items has the key %s", key)
+	}
+	policy := r.original.Policy
+	if policy.Claimed(item, r.original.At) || policy.Claimed(item, r.choice.Now) {
+		return fault.Errorf(idbdump.ErrBusy, "a tab has claimed the item %s, and may be sending it. Wait %s, and try again",
+			key, words.Span(policy.StaleClaim))
 	}
 	return nil
 }
 
-func (m mender) unclaimed(key idbdump.Key) (*holdsend.Item, error) {
-	i := slices.IndexFunc(m.Items, func(item holdsend.Item) bool { return item.Row.Key == key })
-	if i < 0 {
-		return nil, fault.Errorf(idbdump.ErrUsage, "there is no item with the key %s; inspect lists them", key)
+func (r *repairRun) dropNamedItems() {
+	for _, name := range r.choice.Drop {
+		key := idbdump.StringKey(name)
+		rows := slices.Clone(r.After.Rows(holdsend.Store))
+		r.After = r.After.With(holdsend.Store, slices.DeleteFunc(rows, func(row idbdump.Row) bool { return row.Key == key }))
+		r.Step("Delete the item %s.", words.Quote(name))
+		r.Lose("The request %s will never be sent from this device.", words.Quote(name))
+		if r.items[key].Touched {
+			r.Caution("The server may already have %s, so deleting it may not cancel it.", words.Quote(name))
+		}
 	}
-	if item := &m.Items[i]; m.Policy.Claimed(item, m.At) || m.Policy.Claimed(item, m.choice.Now) {
-		return nil, fault.Errorf(idbdump.ErrBusy, "a sender holds a live claim on the item %s; wait %s, and run the command again", key, words.Span(m.Policy.StaleClaim))
-	}
-	return &m.Items[i], nil
 }
 
-func (m mender) mend(f inspect.Finding) error {
-	if f.ID == "lease-ahead" {
-		lease, _ := m.DB.Page.Item(m.Policy.Lease())
-		m.Edit.RemoveItems = map[string]string{m.Policy.Lease(): lease}
-		m.Edit.DropLeases = m.Edit.RemoveItems //nolint:staticcheck // older programs read this field
-		m.Step("Delete the lease %s from localStorage.", words.Quote(m.Policy.Lease()))
+// repairIfWanted repairs the chosen items of a finding, other than those that the plan has already removed.
+func (r *repairRun) repairIfWanted(f inspect.Finding) error {
+	if !r.choice.Wants(f) {
+		return nil
 	}
-	for _, row := range f.Rows {
+	f.Rows = slices.DeleteFunc(slices.Clone(f.Rows), func(row inspect.Evidence) bool {
 		name, _ := row.Key.Text()
-		value, kept := m.rows[row.Key]
-		if !kept || len(m.choice.Items) > 0 && !slices.Contains(m.choice.Items, name) {
-			continue
-		}
-		item, err := m.unclaimed(row.Key)
-		if err != nil {
+		_, isStillThere := r.After.Get(row.Store, row.Key)
+		isChosen := len(r.choice.Items) == 0 || slices.Contains(r.choice.Items, name)
+		return !isStillThere || !isChosen
+	})
+	for _, row := range f.Rows {
+		if err := r.checkChangeable(row.Key); err != nil {
 			return err
 		}
-		changes := retry()
-		if item.Status == holdsend.NeedsConfirmation {
-			changes["approvedAt"] = strconv.FormatInt(m.At.UnixMilli(), 10)
-			m.Step("Approve %s.", words.Quote(name))
-		}
-		delete(m.rows, row.Key)
-		switch f.ID {
-		case "item-sent":
-			m.Step("Delete %s, which was delivered.", words.Quote(name))
-			continue
-		case "item-key-conflict":
-			fresh := strings.ToLower(rand.Text())
-			row.Key, changes["key"] = idbdump.StringKey(fresh), strconv.Quote(fresh)
-			m.Step("Retry %s under the new key %q.", words.Quote(name), fresh)
-			m.Caution("A new key may publish a second copy of %s.", words.Quote(name))
-		default:
-			m.Step("Retry %s under the same key.", words.Quote(name))
-		}
-		m.rows[row.Key] = value.WithFields(changes)
 	}
+	current := r.original
+	if current.DB != r.After {
+		current = holdsend.Load(r.After, current.At, current.Policy)
+	}
+	r.Include(current.ProposeRepair(f))
 	return nil
 }
 
-// finish narrows the edit to the items and fields that it writes, so that other tabs may go on working, and verifies it.
-func (m mender) finish() error {
-	for i := range m.Edit.Stores {
-		store := &m.Edit.Stores[i]
-		store.Fields = append(slices.Sorted(maps.Keys(retry())), "approvedAt")
+// narrowEdit makes the edit depend only on the items and fields that it writes, so that open tabs can go on
+// working with the rest.
+func (r *repairRun) narrowEdit() {
+	for i := range r.Edit.Stores {
+		store := &r.Edit.Stores[i]
+		store.Fields = holdsend.RepairedFields()
 		store.Expect = slices.DeleteFunc(slices.Clone(store.Expect), func(row idbdump.Row) bool {
-			_, deleted := slices.BinarySearch(store.Delete, row.Key)
-			return !deleted
+			_, isWritten := slices.BinarySearch(store.Delete, row.Key)
+			return !isWritten
 		})
 	}
-	after := holdsend.Load(m.After, m.At, m.Policy)
-	if m.Edit.RemoveItems != nil {
-		after.DB = new(*after.DB)
-		after.DB.Page = nil
+}
+
+// loadResult returns the outbox as it will be after the change.
+func (r *repairRun) loadResult() *holdsend.Outbox {
+	db := r.After
+	if len(r.Edit.RemoveItems) > 0 { // applying the edit to a copy does not remove the lease from its page state
+		db = new(*db)
+		db.Page = nil
 	}
-	m.Leaves(after.Check())
-	requests := map[string]int{}
-	for _, item := range after.Items {
-		requests[request(item)]++
+	return holdsend.Load(db, r.original.At, r.original.Policy)
+}
+
+// verify fails unless the result still has every undelivered request that the user has not asked to remove.
+func (r *repairRun) verify(result *holdsend.Outbox) error {
+	remaining := map[string]int{}
+	for i := range result.Items {
+		remaining[requestOf(&result.Items[i])]++
 	}
-	for _, item := range m.Items {
-		if item.Status == holdsend.Sent || slices.Contains(m.choice.Drop, item.Key) {
+	for i := range r.original.Items {
+		item := &r.original.Items[i]
+		if item.Status == holdsend.Sent || slices.Contains(r.choice.Drop, item.Key) {
 			continue
 		}
-		if requests[request(item)]--; requests[request(item)] < 0 {
-			return fmt.Errorf("the change could not be verified: the request %s would be lost", words.Quote(item.Key))
+		request := requestOf(item)
+		if remaining[request] == 0 {
+			return fmt.Errorf("%w: the request %s would be lost", migrate.ErrUnverified, words.Quote(item.Key))
 		}
+		remaining[request]--
 	}
-	m.Verified = fmt.Sprintf("%s left to send (%s before), each with its payload", words.Count(after.Unsent(), "item"), words.Number(m.Unsent()))
+	r.Verified = fmt.Sprintf("%s would be left to send (%s before), each with its payload.",
+		words.Count(result.Unsent(), "item"), words.Number(r.original.Unsent()))
 	return nil
 }
 
-// request identifies what an item sends, whatever its key and state.
-func request(item holdsend.Item) string {
-	changes := retry()
-	changes["key"], changes["approvedAt"], changes["state"], changes["attempts"] = "", "", "", ""
-	return item.Row.Value.WithFields(changes).Data
+// requestOf returns an item's JSON without its key and the fields that a repair may change.
+func requestOf(item *holdsend.Item) string {
+	removals := map[string]string{"key": ""}
+	for _, name := range holdsend.RepairedFields() {
+		removals[name] = ""
+	}
+	return item.Row.Value.WithFields(removals).Data
 }

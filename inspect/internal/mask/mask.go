@@ -1,4 +1,5 @@
-// Package mask replaces secrets with stand-ins: the same for the same secret, and of no use in finding it.
+// Package mask replaces secrets with placeholders. Equal secrets get equal placeholders, and a placeholder is of
+// no use in finding its secret.
 package mask
 
 import (
@@ -19,10 +20,10 @@ import (
 	"recached/idbdump"
 )
 
-// A Mask holds a random salt, which is never stored.
+// A Mask makes placeholders by hashing each secret with a random salt, which is never stored.
 type Mask struct{ salt []byte }
 
-// New returns a mask unlike any other.
+// New returns a mask with a new salt, so its placeholders match those of no other mask.
 func New() Mask { return Mask{[]byte(rand.Text())} }
 
 func (m Mask) sum(secret string) []byte {
@@ -47,15 +48,20 @@ func (m Mask) Text(secret string) string {
 
 // Number replaces a number with a positive integer of twelve digits.
 func (m Mask) Number(secret string) string {
-	return strconv.FormatUint(1e11+binary.BigEndian.Uint64(m.sum(secret))%9e11, 10)
+	const lowest, count = 1e11, 9e11 // of the numbers that have twelve digits
+	return strconv.FormatUint(lowest+binary.BigEndian.Uint64(m.sum(secret))%count, 10)
 }
 
 // JSON replaces the names, strings, numbers and booleans of a document, and keeps its shape and its nulls.
-// What is not JSON becomes text that is not JSON either. A boolean that is known gives away only those of its owner.
-func (m Mask) JSON(owner, secret string) string {
+// Text that is not JSON is replaced with text that is not JSON either.
+//
+// The booleans of one scope, such as a key, are either all kept or all flipped. So someone who knows one of them
+// learns the others in that scope, and no more.
+func (m Mask) JSON(scope, secret string) string {
 	var masked bytes.Buffer
 	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
-	in, out := jsontext.NewDecoder(strings.NewReader(secret), lenient...), jsontext.NewEncoder(&masked, lenient...)
+	in := jsontext.NewDecoder(strings.NewReader(secret), lenient...)
+	out := jsontext.NewEncoder(&masked, lenient...)
 	for {
 		token, err := in.ReadToken()
 		if errors.Is(err, io.EOF) {
@@ -68,7 +74,8 @@ func (m Mask) JSON(owner, secret string) string {
 			n, _ := strconv.ParseInt(m.Number(token.String()), 10, 64) // twelve digits always parse
 			token = jsontext.Int(n)
 		case 't', 'f':
-			token = jsontext.Bool(token.Bool() == (m.sum("booleans of " + owner)[0] < 128))
+			flip := m.sum("booleans of " + scope)[0]&1 == 1
+			token = jsontext.Bool(token.Bool() != flip)
 		}
 		if err != nil || out.WriteToken(token) != nil {
 			return m.Text(secret)
@@ -76,13 +83,14 @@ func (m Mask) JSON(owner, secret string) string {
 	}
 }
 
-// Value replaces a value of which nothing is known.
+// Value replaces a row's value, whatever it means.
 func (m Mask) Value(v idbdump.Value) idbdump.Value {
 	switch v.Kind {
 	case idbdump.Unreadable:
 		v.Data = "it was unreadable before the redaction"
 	case idbdump.JSON, idbdump.Tagged:
-		v.Kind, v.Data = idbdump.JSON, m.JSON(v.Data, v.Data)
+		v.Kind = idbdump.JSON
+		v.Data = m.JSON(v.Data, v.Data)
 	default:
 		v.Data = strings.ToValidUTF8(m.Text(v.Data), "")
 	}
@@ -98,14 +106,20 @@ func (m Mask) Key(key idbdump.Key) idbdump.Key {
 	return idbdump.StringKey(strings.ToValidUTF8(m.Text(text), ""))
 }
 
-// Row replaces a row of which nothing is known.
+// Row replaces a row's key and value, whatever they mean.
 func (m Mask) Row(row idbdump.Row) idbdump.Row {
 	return idbdump.Row{Key: m.Key(row.Key), Value: m.Value(row.Value)}
 }
 
-// Database returns db with its origin replaced, and each row as redact returns it. Stores that
-// known does not accept lose their names and all of their content.
-func (m Mask) Database(db *idbdump.Database, name string, known func(store string) bool, redact func(store string, i int) idbdump.Row) *idbdump.Database {
+// A RowRedactor returns the replacement for the row at a position in an object store.
+type RowRedactor func(store string, position int) idbdump.Row
+
+// Database returns a copy of db under another name, with its origin and the details of any damage replaced.
+// The rows of the object stores that isKnown accepts are replaced by redact. Every other object store
+// has its name and all its rows replaced with placeholders.
+func (m Mask) Database(
+	db *idbdump.Database, name string, isKnown func(store string) bool, redact RowRedactor,
+) *idbdump.Database {
 	masked := &idbdump.Database{Name: name, Version: db.Version, CapturedAt: db.CapturedAt}
 	if db.Origin != "" {
 		masked.Origin = "https://" + m.Text(db.Origin) + ".invalid"
@@ -114,21 +128,27 @@ func (m Mask) Database(db *idbdump.Database, name string, known func(store strin
 		masked.Caveats = append(masked.Caveats, "the files may have been copied without their newest writes")
 	}
 	for _, damage := range db.Damage {
-		masked.Damage = append(masked.Damage, idbdump.Damage{File: "a file", Offset: damage.Offset, Problem: "it was damaged before the redaction"})
+		masked.Damage = append(masked.Damage, idbdump.Damage{
+			File:    "a file",
+			Offset:  damage.Offset,
+			Problem: "it was damaged before the redaction",
+		})
 	}
 	for _, store := range db.Stores {
-		hidden := idbdump.Store{Name: m.Text(store.Name), Rows: make([]idbdump.Row, len(store.Rows))}
-		if known(store.Name) {
-			hidden.Name, hidden.KeyPath = store.Name, store.KeyPath
+		copied := idbdump.Store{Name: m.Text(store.Name), Rows: make([]idbdump.Row, len(store.Rows))}
+		known := isKnown(store.Name)
+		if known {
+			copied.Name = store.Name
+			copied.KeyPath = store.KeyPath
 		}
 		for i, row := range store.Rows {
-			if known(store.Name) {
-				hidden.Rows[i] = redact(store.Name, i)
+			if known {
+				copied.Rows[i] = redact(store.Name, i)
 			} else {
-				hidden.Rows[i] = m.Row(row)
+				copied.Rows[i] = m.Row(row)
 			}
 		}
-		masked.Stores = append(masked.Stores, hidden)
+		masked.Stores = append(masked.Stores, copied)
 	}
 	masked.Sort()
 	return masked

@@ -1,0 +1,62 @@
+package inspect
+
+import (
+	"slices"
+
+	"recached/internal/words"
+	"recached/replay"
+)
+
+var outboxDuplicate = &entry{
+	Definition: Definition{
+		ID:       "outbox-duplicate",
+		Severity: Warning,
+		Remedy:   Automatic,
+		Title:    "The same write is queued more than once",
+		Explanation: `Several rows of the outbox hold the same write, with the same client id, wire id and
+bytes. This happens when an old SDK opens a cache that SDK 0.5 has written. It copies the pending
+writes under numeric keys, and leaves the originals.
+
+Usually the app's user notices nothing, because the server runs the first copy and skips the rest.
+But the copies fill up the outbox. And a copy that is sent after the server has forgotten the client
+runs again, so that a counter goes up twice or an old value comes back.
+
+Equal writes that have no wire id are not reported, since the user may have made both.`,
+		Example: `A release with SDK 0.5 is rolled back to 0.3.2 while a write is pending. After the next
+reload the outbox holds it twice:
+
+    row 0                wire id 4294967296   INCRBY cart:count 1
+    row ["3f9c2a71",0]   wire id 4294967296   INCRBY cart:count 1`,
+		Repair: `The repair is automatic. It keeps one row for each write and removes the copies, so no
+write is lost.`,
+	},
+	check: func(c *checker) {
+		rows := c.outboxRowsWhere(func(w *replay.Write) bool { return w.CopyOf >= 0 })
+		c.report(Finding{
+			Certain: true,
+			Rows:    rows,
+			Message: words.Counted(len(rows), "pending write", "is a copy of one that is", "are copies of ones that are") +
+				" already queued.",
+			Symptom: "The outbox fills up. If the server has forgotten the client when a copy arrives, the edit runs twice.",
+			Advice:  "The repair keeps one row for each write.",
+		})
+	},
+	repair: removeDuplicateWrites,
+}
+
+// removeDuplicateWrites keeps the first copy of each write, unless that has a numeric key and a later one has an
+// array key. An open tab on SDK 0.5 deletes the row with the array key once the server has answered.
+func removeDuplicateWrites(r *repairer, f Finding) {
+	unwanted := slices.Clone(f.Rows)
+	firstCopyGoes := map[int]bool{}
+	for i, row := range f.Rows {
+		w := &r.Pending[r.position(row)]
+		first := &r.Pending[w.CopyOf]
+		if !w.Numbered() && first.Numbered() && !firstCopyGoes[w.CopyOf] {
+			unwanted[i].Key = first.Key
+			firstCopyGoes[w.CopyOf] = true
+		}
+	}
+	removed := r.removeRows(replay.Outbox, unwanted)
+	r.step("Remove %s from the outbox. Each write stays queued once.", words.Count(removed, "extra copy"))
+}

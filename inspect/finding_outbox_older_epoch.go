@@ -1,0 +1,47 @@
+package inspect
+
+import (
+	"recached/internal/words"
+	"recached/replay"
+)
+
+var outboxOlderEpoch = &entry{
+	Definition: Definition{
+		ID:       "outbox-older-epoch",
+		Severity: Info,
+		Remedy:   NoRemedy,
+		Title:    "Pending writes are from an earlier tab",
+		Explanation: `Before SDK 0.5, all tabs share one client id. Each tab that loads raises a counter,
+the epoch, and gives its writes higher wire ids than any earlier tab. These pending writes are from
+an earlier epoch than the latest.
+
+That is normal after an offline reload, and then the writes sync as usual. It is harmful if two tabs
+were open together and the newer one has synced a write of its own. The server has then seen a
+higher wire id, so it skips these writes and the edits vanish with no error.
+
+The finding is never certain, because the cache does not show what the server has seen.`,
+		Example: `A user has two tabs open. The older tab, with epoch 4, loses its connection and queues
+SET note:7 "Ring back". The newer tab, with epoch 5, is still connected and saves another note. When
+the older tab reconnects, the server takes its write for a repeat.`,
+		Repair: `There is no repair. After the app has reconnected, compare the cache with the server, and
+make any missing edit again in the app. SDK 0.5 gives each tab a client id of its own, which ends
+the problem.`,
+	},
+	platforms: browserOnly,
+	check: func(c *checker) {
+		client, epoch := c.Identity()
+		rows := c.outboxRowsWhere(func(w *replay.Write) bool {
+			return client != "" && w.Client == client && epochOf(w) < epoch
+		})
+		c.report(Finding{
+			Rows: rows,
+			Message: words.Counted(len(rows), "pending write", "is", "are") +
+				" from an earlier tab than the latest, and all tabs share one client id.",
+			Symptom: "Nothing after a plain reload. But if a later tab has already synced, these edits will vanish.",
+			Advice:  "Compare the cache with the server after the reconnect, and make any missing edit again.",
+		})
+	},
+}
+
+// epochOf returns the epoch in which a write was made, which is the upper 32 bits of its wire id.
+func epochOf(w *replay.Write) uint64 { return uint64(w.WireID >> 32) }

@@ -1,0 +1,87 @@
+package inspect
+
+import (
+	"slices"
+
+	"recached/internal/words"
+)
+
+var relativeTTL = &entry{
+	Definition: Definition{
+		ID:       "relative-ttl",
+		Severity: Warning,
+		Remedy:   ByName,
+		Title:    "A key's time to live restarts at every reload",
+		Explanation: `An SDK before 0.5 logs a time to live as a duration, with EX or PX, and not as a fixed
+expiry time. Every reload replays that row and starts the duration again.
+
+The app's user sees the key expire while the page is open, and finds it back after each reload. That
+goes on until the key is written again, or SDK 0.5 or later compacts the log.
+
+The check cannot tell when the key should have expired, because such rows do not say when they were
+written.`,
+		Example: `In January an app saved a sign-in code for five minutes:
+
+    SET login:code 481516 EX 300
+
+In March, each reload still shows the code for another five minutes.`,
+		Repair: `The repair adds a log row with a fixed expiry time, so the key lives for its duration once
+more and then stays gone. The duration is counted from the time being checked. If that would make the
+key expire at once, it is counted from the real time.
+
+That expiry time is a choice, and not the one that the app meant, so the repair runs only when you
+name it.`,
+	},
+	platforms: browserOnly,
+	check:     checkRelativeTTLs,
+	repair:    fixExpiryTimes,
+}
+
+func checkRelativeTTLs(c *checker) {
+	var rows []Evidence
+	var keys []string
+	for _, k := range c.complexKeys {
+		lastSet := int(k.rows[0])
+		if !c.Log[lastSet].Relative {
+			continue
+		}
+		hasFixedExpiry := slices.ContainsFunc(k.rows, func(i int32) bool { return c.Log[i].Deadline != 0 })
+		if !hasFixedExpiry && c.Lookup(k.key) != nil {
+			rows = append(rows, c.logRow(lastSet))
+			keys = append(keys, k.key)
+		}
+	}
+	c.report(Finding{
+		Certain: true,
+		Rows:    rows,
+		Message: theKeys(keys, "has", "have") + " a time to live that starts again at every reload.",
+		Symptom: "The key expires while the page is open, and is back after each reload.",
+		Advice: "The repair sets a fixed expiry time, counted from the time being checked. " +
+			"When the key was written is not known.",
+	})
+}
+
+func fixExpiryTimes(r *repairer, f Finding) {
+	var expiries []newExpiry
+	fromRealTime := 0
+	now := r.atRealTime()
+	for _, rows := range r.logRowsByKey(f) {
+		key := rows[0].Subject
+		expiry := r.Lookup(key).Deadline
+		// An expiry time that has already passed would discard a key that a reload still shows.
+		if live := now.Lookup(key); live != nil && now.IsExpired(expiry) {
+			expiry = live.Deadline
+			fromRealTime++
+		}
+		history := r.History(key)
+		expiries = append(expiries, newExpiry{after: &r.Log[history[len(history)-1]], millis: expiry})
+	}
+	r.addExpiryRows(expiries)
+	if fromCheckedTime := len(expiries) - fromRealTime; fromCheckedTime > 0 {
+		r.step("Give %s a fixed expiry time, counted from %s.", words.Count(fromCheckedTime, "key"), words.Moment(r.At))
+	}
+	if fromRealTime > 0 {
+		r.step("Give %s a fixed expiry time, counted from now. Counted from the time being checked, it would have passed.",
+			words.Count(fromRealTime, "key"))
+	}
+}

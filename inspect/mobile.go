@@ -1,0 +1,69 @@
+package inspect
+
+import (
+	"slices"
+
+	"recached/idbdump"
+	"recached/replay"
+)
+
+// mobileOnly is the platforms of a finding that only the Kotlin and Swift SDKs can cause.
+var mobileOnly = []replay.Platform{replay.Mobile}
+
+// checkMobileVersion reports a mobile file that is newer than any known SDK. It belongs to the check for
+// unreadable rows, since such a file fails to open.
+func checkMobileVersion(c *checker) {
+	if c.Platform() == replay.Mobile && replay.HasNewerSchema(c.DB) {
+		c.reportWithoutRows(newerSchemaFinding(c))
+	}
+}
+
+// explainMobileRow fills in why a key has its value in a mobile cache, which keeps only the last value of each.
+func (h *History) explainMobileRow(c *replay.Cache) {
+	if h.Value != nil {
+		h.Reason = "it is stored with this value, and a mobile cache keeps no history"
+		return
+	}
+	h.Reason = "no usable row holds it, and a mobile cache keeps no history"
+	for i := range c.Entries {
+		e := &c.Entries[i]
+		if e.Subject == string(h.Key) && e.Expired {
+			h.ExpiredAt = &e.Content.Deadline
+			h.Reason = expiredAt(e.Content.Deadline)
+		}
+	}
+}
+
+// mobileRow redacts the row at a position in a mobile cache's kv table.
+func (r redactor) mobileRow(position int) idbdump.Row {
+	e := &r.cache.Entries[position]
+	storedUnder, _ := e.Key.Text()
+	row := idbdump.Row{Key: idbdump.StringKey(r.key(storedUnder)), Value: e.Value}
+	if e.Problem != nil {
+		row.Value = r.Value(e.Value)
+		return row
+	}
+	content := e.Content
+	if !r.isKept(e.Subject) {
+		content = r.mobileValue(e.Subject, content)
+	}
+	row.Value.Data = replay.EncodeEntry(r.key(e.Subject), content)
+	return row
+}
+
+func (r redactor) mobileValue(key string, value replay.Value) replay.Value {
+	value.Items = slices.Clone(value.Items)
+	for i, item := range value.Items {
+		if value.Type == "zset" && i%2 == 1 { // members and scores alternate
+			value.Items[i] = r.score(item)
+		} else {
+			value.Items[i] = r.Text(item)
+		}
+	}
+	if value.Type == "json" {
+		value.Text = r.JSON(key, value.Text)
+	} else {
+		value.Text = r.stringValue(key, value.Text)
+	}
+	return value
+}

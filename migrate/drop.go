@@ -1,0 +1,64 @@
+package migrate
+
+import (
+	"strconv"
+	"strings"
+
+	"recached/idbdump"
+	"recached/inspect"
+	"recached/internal/fault"
+	"recached/internal/words"
+	"recached/replay"
+)
+
+// dropNamedWrites removes the pending writes that the choice names.
+func (r *repairRun) dropNamedWrites() error {
+	var rows []inspect.Evidence
+	for _, name := range r.choice.Drop {
+		named, err := findWrite(r.current, name)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, named...)
+	}
+	if len(rows) > 0 {
+		r.include(inspect.ProposeDrop(r.current, rows))
+	}
+	return nil
+}
+
+// findWrite returns the rows of the one pending write that has a name. It has several if it is queued twice.
+func findWrite(c *replay.Cache, name string) (rows []inspect.Evidence, _ error) {
+	var distinct []string
+	for i := range c.Pending {
+		w := &c.Pending[i]
+		if !hasName(w, name) {
+			continue
+		}
+		rows = append(rows, inspect.Evidence{Store: replay.Outbox, Key: w.Key})
+		if w.CopyOf < 0 || !hasName(&c.Pending[w.CopyOf], name) {
+			distinct = append(distinct, w.Key.String()+"  "+words.Command(w.Command))
+		}
+	}
+	switch len(distinct) {
+	case 0:
+		return nil, fault.Errorf(ErrNoSuchWrite,
+			"no pending write matches %s. Name one by its wire id, by CLIENT:WIRE_ID or by its row's key", words.Quote(name))
+	case 1:
+		return rows, nil
+	}
+	heading := fault.Errorf(idbdump.ErrUsage,
+		"%s matches %d pending writes. Name one by CLIENT:WIRE_ID, or by its row's key:", words.Quote(name), len(distinct))
+	return nil, fault.WithList(heading, distinct)
+}
+
+// hasName reports whether a name is a write's row key, its wire id, or CLIENT:WIRE_ID.
+// A position in the outbox is no name, because repeating the same request would then remove another write.
+func hasName(w *replay.Write, name string) bool {
+	if strings.ReplaceAll(name, " ", "") == w.Key.String() {
+		return true
+	}
+	colon := strings.LastIndexByte(name, ':')
+	clientPrefix, wireID := name[:max(colon, 0)], name[colon+1:]
+	return w.Client != "" && wireID == strconv.FormatInt(w.WireID, 10) && strings.HasPrefix(w.Client, clientPrefix)
+}

@@ -1,0 +1,43 @@
+package migrate
+
+import (
+	"recached/idbdump"
+	"recached/inspect"
+	"recached/replay"
+)
+
+// A Recovery is a database of any kind, together with the deleted rows that were found in its files.
+type Recovery struct {
+	// Dump is the database with those rows put back. It can be restored.
+	Dump *idbdump.Database `json:"-"`
+	Rows []Recovered       `json:"rows"`
+	// Cautions say what is not known about the rows.
+	Cautions []string `json:"cautions"`
+	// Advice holds those of the Cautions that have a next step.
+	Advice []inspect.Note `json:"-"`
+}
+
+// Recovered is one deleted row, and where it was found.
+type Recovered struct {
+	Store string `json:"store"`
+	// Key is the key that the row had.
+	Key    idbdump.Key `json:"key"`
+	File   string      `json:"file"`
+	Offset int64       `json:"offset"`
+	// Content says in short what the row holds.
+	Content replay.Bytes `json:"content"`
+	// PutBack is false for a row that is only for reading. The dump then holds it in [idbdump.Database.LeftOut].
+	PutBack bool `json:"put_back"`
+}
+
+// AddRow adds a deleted row to r.Rows. It does not change r.Dump.
+func (r *Recovery) AddRow(deleted idbdump.Remnant, content string, putBack bool) {
+	r.Rows = append(r.Rows, Recovered{
+		Store:   deleted.Store,
+		Key:     deleted.Key,
+		File:    deleted.File,
+		Offset:  deleted.Offset,
+		Content: replay.Bytes(content),
+		PutBack: putBack,
+	})
+}

@@ -1,0 +1,77 @@
+package migrate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"recached/idbdump"
+	"recached/replay"
+)
+
+// RestoreRows plans to give any app's database the rows of a dump. Nothing is known of what the rows mean,
+// so every row that the dump lacks, or has with another value, counts as a newer write. See [Replace].
+func RestoreRows(db, dump *idbdump.Database, options Options, discardNewer bool) (*Plan, error) {
+	dump = withGeneratedKeys(dump)
+	p, err := Replace(db, dump, options, discardNewer, func() []string { return rowsNotInDump(db, dump) })
+	if err != nil {
+		return nil, err
+	}
+	if replay.IsCache(db) { // what protects a cache applies whatever the dump holds
+		if replay.HasNewerSchema(db) {
+			return nil, newerSchemaError("the cache", db)
+		}
+		p.requireClosedTabs(replay.Load(db, options.At))
+	}
+	return p, nil
+}
+
+func rowsNotInDump(db, dump *idbdump.Database) (rows []string) {
+	for _, store := range db.Stores {
+		for current, dumped := range idbdump.Pairs(store.Rows, dump.Rows(store.Name)) {
+			if current != nil && (dumped == nil || !current.Value.Equal(dumped.Value)) {
+				rows = append(rows, fmt.Sprintf("row %s of %s", current.Key, store.Name))
+			}
+		}
+	}
+	return rows
+}
+
+// withGeneratedKeys puts the key of each row of an autoIncrement store into its value, as a page reads it.
+// The first release of this tool exported Chromium's values without it, and a browser would give such a row a new key.
+func withGeneratedKeys(dump *idbdump.Database) *idbdump.Database {
+	for _, store := range dump.Stores {
+		if !store.AutoIncrement || len(store.KeyPath.Paths) != 1 {
+			continue
+		}
+		keyPath := strings.Split(store.KeyPath.Paths[0], ".")
+		rows := slices.Clone(store.Rows)
+		for i, row := range rows {
+			if _, isNumber := row.Key.Number(); isNumber {
+				rows[i].Value = withField(row.Value, keyPath, row.Key.String())
+			}
+		}
+		dump = dump.With(store.Name, rows)
+	}
+	return dump
+}
+
+// withField sets a nested field of an object to some JSON, unless the object has that field already.
+func withField(object idbdump.Value, path []string, json string) idbdump.Value {
+	name := path[0]
+	if object.Kind == idbdump.Tagged && strings.HasPrefix(name, "$") {
+		name = "$" + name // in a tagged value, a single $ starts the name of a type
+	}
+	fields := object.Fields()
+	inner, exists := fields[name]
+	if fields == nil || exists && len(path) == 1 {
+		return object
+	}
+	if !exists {
+		inner = "{}"
+	}
+	if len(path) > 1 {
+		json = withField(idbdump.Value{Kind: idbdump.JSON, Data: inner}, path[1:], json).Data
+	}
+	return object.WithFields(map[string]string{name: json})
+}
