@@ -16,11 +16,11 @@ import (
 // changeHelp ends the help of every command that changes a cache.
 const changeHelp = `
 
-Like every change, it first prints its plan, and checks that plan by replaying the
-result. On a terminal it then asks; elsewhere it needs --yes and a named TARGET.
-It saves a backup, makes the change whole or not at all, reads the result back,
-and prints the command that undoes it. After a failure the cache is as it was,
-unless the exit code is 6.`
+Like every change, it first prints its plan, and checks that plan by replaying
+the result. On a terminal it then asks; elsewhere it needs --yes and a named
+TARGET. It saves a backup, makes the change whole or not at all, reads the
+result back, and prints the command that undoes it. After a failure the cache is
+as it was, unless the exit code is 6.`
 
 // A change is a command that writes to a cache. All of them take the same steps: plan, consent, backup, apply, report.
 type change struct {

@@ -16,8 +16,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check [SOURCE]",
 		Short: "Find what is wrong, and the command that repairs it",
 		Long: `Look for every known way in which a cache goes wrong. Each finding says what
-happened, what the app's user will notice, which rows show it, and what to do.
-A finding is marked "not certain" if the rows only suggest it.
+happened, what the app's user will notice, which rows show it, and what to do. A
+finding is marked "not certain" if the rows only suggest it.
 
 The exit code is 3 if there is an error or a warning. Findings of severity info
 also occur in a healthy cache.

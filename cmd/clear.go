@@ -11,12 +11,13 @@ func (a *app) clearCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "clear [TARGET]",
 		Short: "Erase every key and every pending write",
-		Long: `Erase every key and every pending write, as the SDK's clearPersistence() does. The
-database itself and the client id stay. The plan says how many writes will never
-be sent. They remain in the backup, so add --no-backup if the data must be gone.
+		Long: `Erase every key and every pending write, as the SDK's clearPersistence() does.
+The database itself and the client id stay. The plan says how many writes will
+never be sent. They remain in the backup, so add --no-backup if the data must be
+gone.
 
---wal clears only the log, which holds the keys. --outbox clears only the pending
-writes. --wal=false and --outbox=false each clear only the other.`,
+--wal clears only the log, which holds the keys. --outbox clears only the
+pending writes. --wal=false and --outbox=false each clear only the other.`,
 		Example: `  recached clear --cdp 9222
   recached clear --profile ~/.config/chromium --outbox`,
 	}

@@ -12,14 +12,17 @@ func (a *app) compactCommand() *cobra.Command {
 	return a.asChange(c, &cobra.Command{
 		Use:   "compact [TARGET]",
 		Short: "Shrink the log to a snapshot of the current keys",
-		Long: `Replace the log with one or two rows for each key. A reload shows the same keys as
-before, the outbox stays as it is, and the app's SDK can still read the cache.
+		Long: `Replace the log with one or two rows for each key. A reload shows the same keys
+as before, the outbox stays as it is, and the app's SDK can still read the
+cache.
 
-It erases the history of every key, the keys that have expired, and the rows that
-a reload cannot use. That history is what shows the age and the order of pending
-writes, so run repair first. A relative expiry such as EX 60 becomes a fixed time.
+It erases the history of every key, the keys that have expired, and the rows
+that a reload cannot use. That history is what shows the age and the order of
+pending writes, so run repair first. A relative expiry such as EX 60 becomes a
+fixed time.
 
-It never erases a key that has not really expired, even if --at is in the future.`,
+It never erases a key that has not really expired, even if --at is in the
+future.`,
 		Example: `  recached compact --cdp 9222
   recached compact --profile ~/.config/chromium --dry-run
   recached compact dump.json -o small.json --yes`,

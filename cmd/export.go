@@ -33,9 +33,9 @@ row cannot be read, both the dump and standard error say so.
 --script prints a script to paste into the console of any browser, on a page of
 the app. It downloads the dump there. It only reads, and sends nothing anywhere.
 
---redact makes a dump for a public bug report. It replaces keys, fields, members,
-values and the origin. It keeps types, order, times, tab ids and wire ids, and
-values that were equal stay equal.`,
+--redact makes a dump for a public bug report. It replaces keys, fields,
+members, values and the origin. It keeps types, order, times, tab ids and wire
+ids, and values that were equal stay equal.`,
 		Example: `  recached export --profile ~/.config/chromium -o dump.json
   recached export --script > capture.js
   recached export dump.json --redact --keep 'config:*' -o public.json`,

@@ -20,18 +20,18 @@ func (a *app) recoverCommand() *cobra.Command {
 	flags := &recoverFlags{sourceFlags: newSourceFlags()}
 	command := &cobra.Command{
 		Use:   "recover [SOURCE]",
-		Short: "Save a dump that includes deleted rows still in the browser's files",
-		Long: `A browser does not erase a deleted or overwritten row at once. This command looks
-for such rows in its files, and in the old files that earlier changes kept. It
-writes a dump that restore can load, and says where each row was found.
+		Short: "Save a dump with the deleted rows still in the browser's files",
+		Long: `A browser does not erase a deleted or overwritten row at once. This command
+looks for such rows in its files, and in the old files that earlier changes
+kept. It writes a dump that restore can load, and says where each row was found.
 
-Copy the profile first. The browser erases these rows for good when it tidies its
-files.
+Copy the profile first. The browser erases these rows for good when it tidies
+its files.
 
-A deleted write is not always a lost one: the server may have received it, or the
-app may have cleared it on purpose. Each write keeps its wire id, so a server that
-still remembers the client skips a repeat. A server that has forgotten the client
-runs it a second time.`,
+A deleted write is not always a lost one: the server may have received it, or
+the app may have cleared it on purpose. Each write keeps its wire id, so a
+server that still remembers the client skips a repeat. A server that has
+forgotten the client runs it a second time.`,
 		Example: `  recached recover --profile ./customer-profile -o recovered.json
   recached restore --profile ./customer-profile --from recovered.json`,
 		RunE: func(command *cobra.Command, args []string) error { return a.runRecover(command.Context(), flags, args) },

@@ -24,13 +24,13 @@ func (a *app) repairCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "repair [TARGET]",
 		Short: "Repair what check finds",
-		Long: `Make the repairs that are certain and lose no write, such as putting pending writes
-back in order. The bytes that will be sent to the server are never altered, and a
-second run changes nothing.
+		Long: `Make the repairs that are certain and lose no write, such as putting pending
+writes back in order. The bytes that will be sent to the server are never
+altered, and a second run changes nothing.
 
 A repair that discards something, or that needs your decision, runs only if you
-name it with --fix. With --fix or --drop, only what you name is done. Removed rows
-remain in the backup. "recached help ID" says what each repair does.
+name it with --fix. With --fix or --drop, only what you name is done. Removed
+rows remain in the backup. "recached help ID" says what each repair does.
 
 In a HoldSend outbox, it retries stuck items under the same idempotency key, and
 deletes delivered ones. It never touches an item that a tab is sending.`,

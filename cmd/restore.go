@@ -24,13 +24,14 @@ func (a *app) restoreCommand() *cobra.Command {
 		Use:   "restore [TARGET] --from DUMP",
 		Short: "Undo a change, or load a dump into a profile",
 		Long: `Replace the target's rows and version with those of a dump. If the target has
-writes that the dump lacks, it lists them, and goes on only with --discard-newer.
-Undoing a change needs no such flag if nothing has been written since.
+writes that the dump lacks, it lists them, and goes on only with
+--discard-newer. Undoing a change needs no such flag if nothing has been written
+since.
 
 The dump is loaded into its own origin, or into --origin. If the profile has no
-cache there, one is created, and an empty folder becomes a new profile. A running
-browser cannot lower a database's version, so there the version stays as it is.
-The dump may be of any app's database.`,
+cache there, one is created, and an empty folder becomes a new profile. A
+running browser cannot lower a database's version, so there the version stays as
+it is. The dump may be of any app's database.`,
 		Example: `  recached restore --profile ~/.config/chromium --from backup.json
   recached restore ./test-profile --from customer.json --origin http://localhost:5173`,
 		RunE: func(command *cobra.Command, args []string) error {

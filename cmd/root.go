@@ -24,19 +24,20 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "recached",
 		Short: "Inspect and repair the offline caches of Recached's SDKs",
-		Long: `recached reads the cache that Recached's SDK keeps in a browser or on a phone. It
-lists the writes that still wait for the server, forecasts what a reload and a
-reconnect will do, and repairs the cache without losing a write. Reading changes
-nothing, and never starts the app.
+		Long: `recached reads the cache that Recached's SDK keeps in a browser or on a phone.
+It lists the writes that still wait for the server, forecasts what a reload and
+a reconnect will do, and repairs the cache without losing a write. Reading
+changes nothing, and never starts the app.
 
-A SOURCE or TARGET is one of these. With none, the installed browsers are searched.
+A SOURCE or TARGET is one of these. With none, the installed browsers are
+searched.
 
     a browser profile, or any folder in or above one
     a running browser, given with --cdp
     a dump file, a Playwright storage state or a mobile app's SQLite file
     a zip, or "-" for standard input
 
-` + exitHelp,
+` + topicsHelp + "\n\n" + exitHelp,
 		Example: `  recached list
   recached inspect --profile ~/.config/chromium --origin https://app.example.com
   recached check --cdp 9222`,
@@ -46,6 +47,7 @@ A SOURCE or TARGET is one of these. With none, the installed browsers are search
 		DisableAutoGenTag: true,
 	}
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsagesWrapped 80"))
+	root.SetHelpCommand(a.helpCommand())
 	a.registerFormats(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.allRows, "all", false, "on a terminal, show every row and not only the first 20")
 	a.addGroup(root, &cobra.Group{ID: "read", Title: "Read a cache:"},

@@ -9,6 +9,7 @@ import (
 
 	"recached/idbdump"
 	"recached/inspect"
+	"recached/internal/manual"
 )
 
 // A Report is a pointer to one of the results in this package.
@@ -21,6 +22,7 @@ func (*Explain) isReport() {}
 func (*Export) isReport()  {}
 func (*Failure) isReport() {}
 func (*Flush) isReport()   {}
+func (*Help) isReport()    {}
 func (*Inspect) isReport() {}
 func (*Items) isReport()   {}
 func (*List) isReport()    {}
@@ -91,4 +93,9 @@ type Failure struct {
 	ExitCode int      `json:"exit_code"`
 	// Next is a command to run, if the message refers to one.
 	Next string `json:"next,omitempty"`
+}
+
+// Help is one topic of the help.
+type Help struct {
+	manual.Page `json:",inline"`
 }
