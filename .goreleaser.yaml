@@ -21,6 +21,7 @@ archives:
       - README.md
       - docs/*
       - man/*.1
+      - man/*.7
       - src: .cache/completions/*
         dst: completions
         strip_parent: true
@@ -34,6 +35,8 @@ nfpms:
     contents:
       - src: man/*.1
         dst: /usr/share/man/man1/
+      - src: man/*.7
+        dst: /usr/share/man/man7/
       - src: docs/*.md
         dst: /usr/share/doc/recached/
       - src: .cache/completions/recached.bash
