@@ -74,7 +74,9 @@ func (a *app) warnAboutChoice(flags *sourceFlags, found *source.Found, chosen *s
 }
 
 // read reads the one cache in a location. If whileOpen is not nil, it is called before the location is closed.
-func (a *app) read(ctx context.Context, flags *sourceFlags, where location, whileOpen func(*input) error) (*input, error) {
+func (a *app) read(
+	ctx context.Context, flags *sourceFlags, where location, whileOpen func(*input) error,
+) (*input, error) {
 	found, err := a.find(ctx, flags, where)
 	if err != nil {
 		return nil, err

@@ -96,7 +96,9 @@ func (c *holdSendContents) replay(report.Header, *keyFilter) (report.Report, err
 	return nil, c.kind.refuse("replay")
 }
 
-func (c *holdSendContents) explain(_ context.Context, header report.Header, flags *explainFlags) (report.Report, error) {
+func (c *holdSendContents) explain(
+	_ context.Context, header report.Header, flags *explainFlags,
+) (report.Report, error) {
 	if flags.comparesWithServer() {
 		return nil, c.kind.refuse("a comparison with the server")
 	}

@@ -38,7 +38,8 @@ func printList(p *view.Printer, r *report.List) {
 	printUnknown(p, r.Unknown)
 }
 
-// shortProfile gives just the folder's name for an installed browser, and a relative path for one below the working folder.
+// shortProfile gives just the folder's name for an installed browser,
+// and a relative path for a profile below the working folder.
 func shortProfile(cache report.ListedCache, workingFolder string) string {
 	path := cmp.Or(cache.Profile, cache.Path)
 	if cache.Browser != "" {
