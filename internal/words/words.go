@@ -1,4 +1,4 @@
-// Package words phrases counts, sizes and times the same way in every message.
+// Package words formats counts, sizes, times and names, so that every message writes them in the same way.
 package words
 
 import (
@@ -11,29 +11,39 @@ import (
 	"github.com/dustin/go-humanize/english"
 )
 
-// Number groups the digits of n.
+// LastMillis is the last millisecond of the year 9999, in Unix time. RFC 3339 cannot write a later time.
+const LastMillis = 253402300799999
+
+// How much of a user's data goes into a message.
+const (
+	maxNameLength    = 60
+	maxCommandLength = 100
+	maxNamesListed   = 3
+)
+
+// Number formats n with commas between the thousands: "1,200".
 func Number(n int) string { return humanize.Comma(int64(n)) }
 
-// Count gives n with its noun: "1 row", "1,200 rows".
+// Count formats n with its noun, in the plural unless n is 1: "1 row", "1,200 rows".
 func Count(n int, noun string) string {
 	return Number(n) + " " + english.PluralWord(n, noun, "")
 }
 
-// Counted is [Count] with a verb that agrees: "1 row is", "2 rows are".
-func Counted(n int, noun, one, several string) string {
-	return Count(n, noun) + " " + Pick(n, one, several)
+// Counted is [Count] followed by the form of a verb that suits n: "1 row is", "2 rows are".
+func Counted(n int, noun, singularVerb, pluralVerb string) string {
+	return Count(n, noun) + " " + Pick(n, singularVerb, pluralVerb)
 }
 
-// Pick chooses the wording that agrees with n.
-func Pick(n int, one, several string) string { return english.PluralWord(n, one, several) }
+// Pick returns singular if n is 1, and plural otherwise. If plural is empty, it is made from singular.
+func Pick(n int, singular, plural string) string { return english.PluralWord(n, singular, plural) }
 
-// Size gives a number of bytes in decimal units.
+// Size formats a number of bytes in decimal units: "1.5 MB".
 func Size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
-// Moment gives a time in UTC, to the second.
+// Moment formats a time in UTC, to the second: "2025-03-14T09:00:00Z".
 func Moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-// Millis is [Moment] for Unix ms, which may lie past any date.
+// Millis is [Moment] for a time in Unix milliseconds, which may be too large to write as a date.
 func Millis(ms uint64) string {
 	if ms > LastMillis {
 		return "after the year 9999"
@@ -41,25 +51,32 @@ func Millis(ms uint64) string {
 	return Moment(time.UnixMilli(int64(ms)))
 }
 
-// LastMillis is the end of the year 9999, the last time that RFC 3339 can give.
-const LastMillis = 253402300799999
+// spanUnits are the units that [Span] uses for a second or more, largest first.
+var spanUnits = []struct {
+	size   time.Duration
+	suffix string
+}{{24 * time.Hour, "d"}, {time.Hour, "h"}, {time.Minute, "m"}, {time.Second, "s"}}
 
-// Span gives a duration in its largest unit and, unless that is 0, the next: "3d 4h", "59m".
+// Span formats a duration in its largest unit and the next smaller one: "3d 4h". It leaves out the
+// smaller unit if that would be 0 ("59m"), rounds down, and ignores the sign.
 func Span(d time.Duration) string {
-	units := []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}
-	for i, unit := range units {
-		if whole := d.Abs() / unit; whole > 0 {
-			text := fmt.Sprintf("%d%c", whole, "dhms"[i])
-			if unit > time.Second && d.Abs()%unit >= units[i+1] {
-				text += fmt.Sprintf(" %d%c", d.Abs()%unit/units[i+1], "dhms"[i+1])
-			}
-			return text
+	d = d.Abs()
+	for i, unit := range spanUnits {
+		if d < unit.size {
+			continue
 		}
+		text := fmt.Sprintf("%d%s", d/unit.size, unit.suffix)
+		remainder := d % unit.size
+		smaller := spanUnits[i+1:]
+		if len(smaller) > 0 && remainder >= smaller[0].size {
+			text += fmt.Sprintf(" %d%s", remainder/smaller[0].size, smaller[0].suffix)
+		}
+		return text
 	}
-	return fmt.Sprintf("%dms", d.Abs().Milliseconds())
+	return fmt.Sprintf("%dms", d.Milliseconds())
 }
 
-// Clip shortens text to at most limit characters and an ellipsis.
+// Clip cuts text that has more than limit characters down to that many, and adds an ellipsis.
 func Clip(text string, limit int) string {
 	end := 0
 	for range limit {
@@ -72,21 +89,20 @@ func Clip(text string, limit int) string {
 	return text[:end] + "…"
 }
 
-// Quote sets a user's key or name apart within a sentence.
-func Quote(name string) string { return `"` + Clip(name, 60) + `"` }
+// Quote puts a key or another name from the user's data in double quotes, and shortens a long one.
+func Quote(name string) string { return `"` + Clip(name, maxNameLength) + `"` }
 
-// Some quotes the first few names and counts the rest.
+// Some lists the first few names in quotes, and counts the rest: `"a", "b", "c" and 2 more`.
 func Some(names []string) string {
-	const shown = 3
 	var quoted []string
-	for _, name := range names[:min(len(names), shown)] {
+	for _, name := range names[:min(len(names), maxNamesListed)] {
 		quoted = append(quoted, Quote(name))
 	}
-	if len(names) > shown {
-		quoted = append(quoted, Number(len(names)-shown)+" more")
+	if len(names) > maxNamesListed {
+		quoted = append(quoted, Number(len(names)-maxNamesListed)+" more")
 	}
 	return english.WordSeries(quoted, "and")
 }
 
-// Command gives a command and its arguments as one short line.
-func Command(args []string) string { return Clip(strings.Join(args, " "), 100) }
+// Command joins a command's name and arguments with spaces, and shortens a long result.
+func Command(args []string) string { return Clip(strings.Join(args, " "), maxCommandLength) }
