@@ -113,7 +113,7 @@ func TestWhatIsNotKnownIsSaid(t *testing.T) {
 	for _, command := range []string{"LPUSH k v", "SET k v NX"} {
 		unmodelled := u.dump(sim.Parse("wal 0 " + command))
 		u.run(0, "replay", unmodelled, "--json").says(`"complete":false`, `"refused":1`)
-		u.run(1, "compact", unmodelled, "--yes").says("not modelled")
+		u.run(1, "compact", unmodelled, "--yes").says("not simulated")
 	}
 
 	newer := sim.Parse("wal 0 SET k v")

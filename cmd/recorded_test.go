@@ -100,10 +100,10 @@ func TestExplainNamesTheSkippedWrites(t *testing.T) {
 // The recorded profiles show what a real reload did, so they judge the forecast.
 func TestExplainForetellsAnOldReload(t *testing.T) {
 	u, before := newUser(t), recorded+"profiles/sdk-0.2.1-before-reload"
-	if r := u.run(0, "explain", before); !strings.HasPrefix(r.out, "A reload drops 505 of 1,010 pending writes") {
+	if r := u.run(0, "explain", before); !strings.HasPrefix(r.out, "A reload would delete 505 of 1,010 pending writes") {
 		t.Errorf("the danger does not come first: %.300s", r.out)
 	}
-	u.run(0, "explain", before, "--sdk=0.5").omits("A reload drops")
+	u.run(0, "explain", before, "--sdk=0.5").omits("A reload would delete")
 	db, survivors := readDump(before+".dump.json"), map[string]bool{}
 	for _, row := range readDump(recorded + "profiles/sdk-0.2.1-after-reload.dump.json").Rows(replay.Outbox) {
 		survivors[row.Value.Data] = true

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"errors"
 	"hash/maphash"
 	"math"
 	"slices"
@@ -9,180 +8,191 @@ import (
 	"recached/idbdump"
 	"recached/internal/parallel"
 	"recached/replay/internal/engine"
-	"recached/replay/internal/resp"
 )
 
-// rebuildTime is how many ms the clock may move on between the rows that rebuild one key.
-const rebuildTime = 20
+// maxRebuildGap is the most milliseconds between two log rows that can belong to one [Record.Rebuild].
+const maxRebuildGap = 20
 
-// A decoder parses rows, and reuses its buffers.
-type decoder struct {
-	args    []resp.Arg
-	command engine.Command
+// A keyHash stands in for a key. With 128 bits, two keys will not have the same hash, and a map of hashes is
+// still small enough to stay in the processor's cache.
+type keyHash [2]uint64
+
+// A rowSummary is the little that the later steps of a replay need to know about a log row.
+// Reading these small values in order is much faster than going back to each row's bytes.
+type rowSummary struct {
+	keyHash keyHash
+	// entry is the [engine.Entry.Index] of the row's key, if hasKey is set.
+	entry int32
+	// group is the matcher's group of pending writes that have this row's command, or noGroup.
+	group  int32
+	hasKey bool
+	// overwrites is set for a SET that cannot be refused, and so hides whatever its key held.
+	overwrites bool
+	// overwritten is set for such a SET if the next row for its key is one too. It need not be run.
+	overwritten bool
+	// deletesSeveralKeys is set for a DEL with more than one key.
+	deletesSeveralKeys bool
+	// canRecreateKey is set for a command with which the SDK would give a deleted key its whole value again.
+	canRecreateKey bool
 }
 
-// decode fills in what a row says by itself, and reports whether it names a key.
-func (d *decoder) decode(r *Record) (keyed bool) {
-	frame, isFrame := r.Value.Payload()
-	if r.Value.Kind == idbdump.Unreadable {
-		r.Outcome, r.Problem = Unread, errors.New(r.Value.Data)
-		return false
-	} else if !isFrame {
-		r.Outcome, r.Problem = Refused, errNoFrame
-		return false
-	}
-	if d.args, r.Problem = resp.Parse(d.args[:0], frame, false); r.Problem == nil {
-		d.command, r.Problem = engine.Parse(d.args)
-		r.Name = d.command.Name
-	}
-	if len(d.args) > 1 && r.Name != "DEDUP" { // even if the row is damaged further on
-		r.Subject = d.args[1].Text()
-	}
-	switch c := &d.command; {
-	case r.Problem != nil:
-		r.Outcome = Skipped
-	case c.Unmodelled != "":
-	case c.Expiry == "PXAT" || c.Name == "PEXPIREAT":
-		r.Deadline = uint64(max(c.Number, 1))
-	default:
-		r.Relative = c.Expiry != ""
-	}
-	return r.Subject != "" || r.Name == "PEXPIREAT" && r.Problem == nil
+// A logReplay is the working state of [replayLog].
+type logReplay struct {
+	cache   *Cache
+	matcher *matcher
+	seeds   [2]maphash.Seed
+	// summaries has one element for each row of the log.
+	summaries []rowSummary
 }
 
-// run decodes a row and runs it. slot is that of its key, or nil to look it up.
-func (d *decoder) run(store *engine.Engine, r *Record, slot *engine.Slot) {
-	if d.decode(r) && slot == nil {
-		slot = store.Slot(r.Subject)
-	}
-	if r.Problem != nil {
-		return
-	}
-	r.Existed = store.Live(slot) && r.Name != "SET"
-	if r.Problem = store.Run(&d.command, slot); r.Problem != nil {
-		r.Outcome, r.Relative = Refused, false
-	}
+// replayLog fills in a cache's Log, Counts and keys, and tells the matcher which rows may be those of pending writes.
+//
+// Reaching a key's entry in memory is the slowest part of running a row. So all rows are first decoded in parallel,
+// and then only those are run whose effect is not overwritten by the next row for their key.
+func replayLog(c *Cache, matcher *matcher) {
+	r := logReplay{cache: c, matcher: matcher, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
+	r.decodeRows()
+	r.findEntries()
+	r.markOverwrittenRows()
+	r.runRows()
 }
 
-// A digest stands for a key. At 128 bits no two share one, and a table of them stays in the processor's cache.
-type digest [2]uint64
-
-// A sketch is what the later passes need of a row, so that they seldom touch the row itself.
-type sketch struct {
-	key        digest
-	slot, twin int32
-	keyed      bool
-	// replaces marks a SET that cannot fail, and superseded one whose key's next row is another.
-	replaces, superseded bool
-	severalKeys          bool
-	// whole marks a command that could rebuild a key after a DEL.
-	whole bool
-}
-
-// A pass replays one log. Reaching a key's slot is what costs most, so it decodes all rows in
-// parallel first, and then runs only those whose effect is not overwritten at once.
-type pass struct {
-	*Cache
-	twins    *twins
-	seeds    [2]maphash.Seed
-	sketches []sketch
-}
-
-func (c *Cache) replayLog(twins *twins) {
-	rows := c.DB.Rows(WAL)
-	c.Log = make([]Record, len(rows))
-	p := pass{c, twins, [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, make([]sketch, len(rows))}
+func (r *logReplay) decodeRows() {
+	rows := r.cache.DB.Rows(WAL)
+	log := make([]Record, len(rows))
+	r.cache.Log = log
+	r.summaries = make([]rowSummary, len(rows))
 	parallel.Batches(len(rows), func() func(int) {
-		d, parts := &decoder{}, make([]idbdump.Key, 0, 3)
+		decoder := &rowDecoder{}
+		keyBuffer := make([]idbdump.Key, 0, logKeyParts)
 		return func(i int) {
-			c.Log[i].Row = &rows[i]
-			p.sketches[i] = p.sketch(d, &c.Log[i], parts)
+			log[i].Row = &rows[i]
+			log[i].decodeKey(keyBuffer)
+			r.summaries[i] = r.summarise(decoder, &log[i])
 		}
 	})
-	p.assignSlots()
-	p.execute()
 }
 
-func (p *pass) digest(key string) digest {
-	return digest{maphash.String(p.seeds[0], key), maphash.String(p.seeds[1], key)}
+// decodeKey sets Time and Session, if the row's key has them. The buffer saves an allocation for each row.
+func (r *Record) decodeKey(buffer []idbdump.Key) {
+	parts := r.Key.AppendElements(buffer[:0])
+	if len(parts) != logKeyParts {
+		return
+	}
+	millis, isNumber := parts[0].Number()
+	if isNumber && !math.IsInf(millis, 0) {
+		r.Time = millis
+		r.Session = tabIDOf(parts[1])
+	}
 }
 
-func (p *pass) sketch(d *decoder, r *Record, parts []idbdump.Key) sketch {
-	if parts = r.Key.AppendElements(parts[:0]); len(parts) == 3 {
-		if t, ok := parts[0].Number(); ok && !math.IsInf(t, 0) {
-			r.Time, r.Session = t, tag(parts[1])
-		}
+// summarise decodes a row's value and returns its summary. It is called from several goroutines at once.
+func (r *logReplay) summarise(decoder *rowDecoder, record *Record) rowSummary {
+	hasKey := decoder.decode(record)
+	summary := rowSummary{
+		keyHash: keyHash{maphash.String(r.seeds[0], record.Subject), maphash.String(r.seeds[1], record.Subject)},
+		group:   noGroup,
+		hasKey:  hasKey,
 	}
-	s := sketch{keyed: d.decode(r), twin: -1}
-	if s.key = p.digest(r.Subject); r.Problem != nil || !s.keyed {
-		return s
+	if record.Problem != nil || !hasKey {
+		return summary
 	}
-	switch c := &d.command; c.Name {
+	command := &decoder.command
+	switch command.Name {
 	case "SET":
-		s.whole, s.replaces = true, c.Unmodelled == "" && c.Expiry != "EX"
+		summary.canRecreateKey = true
+		summary.overwrites = command.Unmodelled == "" && command.Expiry != "EX" // a huge EX is refused
 	case "DEL":
-		s.severalKeys = len(c.Args) > 1
+		summary.deletesSeveralKeys = len(command.Args) > 1
 	case "HSET", "RPUSH", "SADD", "ZADD":
-		s.whole = true
+		summary.canRecreateKey = true
 	case "JSET":
-		s.whole = c.Args[1].Raw == "$"
+		summary.canRecreateKey = command.Args[1].Raw == "$"
 	}
-	s.twin = p.twins.groupOf(r, &d.command)
-	return s
+	summary.group = r.matcher.groupFor(record, command)
+	return summary
 }
 
-func (p *pass) assignSlots() {
-	numbers, touches := map[digest]int32{}, make([]touch, 0, len(p.Log))
-	for i := range p.sketches {
-		s := &p.sketches[i]
-		if !s.keyed {
+// findEntries gives every key in the log an entry in the store, and lists the rows of each.
+func (r *logReplay) findEntries() {
+	c := r.cache
+	entryByHash := map[keyHash]int32{}
+	uses := make([]keyUse, 0, len(c.Log))
+	for i := range r.summaries {
+		summary := &r.summaries[i]
+		if !summary.hasKey {
 			continue
 		}
-		var known bool
-		if s.slot, known = numbers[s.key]; !known {
-			s.slot = p.engine.Slot(p.Log[i].Subject).Number
-			numbers[s.key] = s.slot
+		entry, seen := entryByHash[summary.keyHash]
+		if !seen {
+			entry = c.keys.Entry(c.Log[i].Subject).Index
+			entryByHash[summary.keyHash] = entry
 		}
-		if touches = append(touches, touch{s.slot, int32(i)}); s.severalKeys {
-			for _, key := range p.Log[i].Command()[2:] {
-				touches = append(touches, touch{p.engine.Slot(key).Number, int32(i)})
+		summary.entry = entry
+		uses = append(uses, keyUse{entry: entry, row: int32(i)})
+		if summary.deletesSeveralKeys {
+			for _, otherKey := range c.Log[i].Command()[2:] {
+				uses = append(uses, keyUse{entry: c.keys.Entry(otherKey).Index, row: int32(i)})
 			}
 		}
 	}
-	p.histories = groupByKey(touches, len(p.engine.Slots))
-	replacedNext := make([]bool, len(p.engine.Slots))
-	for i := range slices.Backward(p.sketches) {
-		if s := &p.sketches[i]; s.keyed {
-			s.superseded, replacedNext[s.slot] = s.replaces && replacedNext[s.slot], s.replaces
+	c.histories = groupRowsByKey(uses, len(c.keys.Entries))
+}
+
+func (r *logReplay) markOverwrittenRows() {
+	nextRowOverwrites := make([]bool, len(r.cache.keys.Entries))
+	for i := range slices.Backward(r.summaries) {
+		summary := &r.summaries[i]
+		if summary.hasKey {
+			summary.overwritten = summary.overwrites && nextRowOverwrites[summary.entry]
+			nextRowOverwrites[summary.entry] = summary.overwrites
 		}
 	}
 }
 
-func (p *pass) execute() {
-	var d decoder
-	counts := [...]*int{Applied: &p.Counts.Applied, Refused: &p.Counts.Refused, Skipped: &p.Counts.Skipped, Unread: new(int)}
-	for i := range p.Log {
-		r, s := &p.Log[i], &p.sketches[i]
-		switch {
-		case s.superseded || r.Problem != nil:
-		case s.keyed:
-			d.run(p.engine, r, p.engine.Slots[s.slot])
-		default:
-			d.run(p.engine, r, nil)
+func (r *logReplay) runRows() {
+	c := r.cache
+	var decoder rowDecoder
+	var counts [Unread + 1]int
+	for i := range c.Log {
+		record := &c.Log[i]
+		summary := &r.summaries[i]
+		if !summary.overwritten && record.Problem == nil {
+			var entry *engine.Entry
+			if summary.hasKey {
+				entry = c.keys.Entries[summary.entry]
+			}
+			decoder.run(c.keys, record, entry)
 		}
-		if *counts[r.Outcome]++; r.Problem != nil {
-			p.noteUnmodelled(WAL, r.Row, r.Problem)
+		counts[record.Outcome]++
+		if record.Problem != nil {
+			c.noteIfUnmodelled(WAL, record.Row, record.Problem)
 		}
-		if s.twin >= 0 {
-			p.twins.offer(s.twin, i, r)
+		if summary.group != noGroup {
+			r.matcher.addCandidate(summary.group, i)
 		}
-		if i == 0 || !s.keyed || p.sketches[i-1].key != s.key || r.Outcome != Applied {
-			continue
+		if i > 0 && summary.hasKey && summary.keyHash == r.summaries[i-1].keyHash {
+			r.markIfRebuild(i)
 		}
-		before := &p.Log[i-1]
-		if r.Time != 0 && r.Time-before.Time <= rebuildTime && before.Session == r.Session && (s.whole && before.Name == "DEL" || r.Name == "PEXPIREAT" && before.Rebuild) {
-			before.Rebuild, r.Rebuild = true, true
-			p.Rebuilds++
-		}
+	}
+	c.Counts = Counts{Applied: counts[Applied], Refused: counts[Refused], Skipped: counts[Skipped]}
+}
+
+// markIfRebuild looks at a row that has the same key as the row before it. If the two look like the SDK saving
+// a value from the server, it sets [Record.Rebuild] on both.
+func (r *logReplay) markIfRebuild(position int) {
+	record := &r.cache.Log[position]
+	previous := &r.cache.Log[position-1]
+	writtenTogether := record.Time != 0 && record.Time-previous.Time <= maxRebuildGap &&
+		record.Session == previous.Session
+	if !writtenTogether || record.Outcome != Applied {
+		return
+	}
+	recreatesKey := previous.Name == "DEL" && r.summaries[position].canRecreateKey
+	addsExpiryTime := previous.Rebuild && record.Name == "PEXPIREAT"
+	if recreatesKey || addsExpiryTime {
+		previous.Rebuild = true
+		record.Rebuild = true
+		r.cache.Rebuilds++
 	}
 }

@@ -3,179 +3,263 @@ package replay
 import (
 	"cmp"
 	"hash/maphash"
+	"math"
 	"slices"
 
 	"recached/replay/internal/engine"
 )
 
-// twins pairs each pending write with the log row that was written with it. Nothing links the
-// two but their content: the same command, in the session that is the write's client.
-type twins struct {
-	seed maphash.Seed
-	// byCommand gives the position in groups for the hash of a command.
-	byCommand map[uint64]int32
-	groups    []twinGroup
-	// of gives each write's group, or nil.
-	of      []*twinGroup
+// A matcher finds each pending write's log row, and sets [Write.Twin] and [Write.TwinUnsure].
+//
+// The SDK stores no link between the two rows. All that they share is their content: the log row has the same
+// command as the write, and its tab id is the write's client id. The matcher therefore groups the writes by
+// command, collects the log rows with those commands while the log is replayed, and then pairs them up.
+type matcher struct {
+	cache *Cache
+	seed  maphash.Seed
+	// groups is indexed by the position in [Cache.Pending] of the first write of each group.
+	groups []commandGroup
+	// groupByHash gives the index in groups for the hash of a command.
+	groupByHash map[uint64]int32
+	// groupOfWrite has an element for each pending write. It is nil for a write that is not matched,
+	// because it changes no key or is a copy of another write.
+	groupOfWrite []*commandGroup
+	// clients holds the client id of every write that is in a group.
 	clients map[string]bool
 }
 
-// A twinGroup is the writes and the rows that have one command.
-type twinGroup struct {
-	writes int
-	// rows are by session, or under "" if they have none of a tab.
-	rows []sessionRow
+// noGroup is in place of a group's index for a log row that no pending write could belong to.
+const noGroup = -1
+
+// A commandGroup stands for the pending writes that have one and the same command.
+type commandGroup struct {
+	writeCount int
+	// candidates are the log rows with that command. Before matching, they are sorted by tab id and position.
+	candidates []candidate
 }
 
-type sessionRow struct {
-	session string
-	row     int
+// A candidate is a log row that may be the log row of a pending write.
+type candidate struct {
+	// tabID is empty if the row's key does not say which tab wrote it.
+	tabID string
+	// row is a position in [Cache.Log].
+	row int
 }
 
-func compareSessionRows(a, b sessionRow) int {
-	return cmp.Or(cmp.Compare(a.session, b.session), cmp.Compare(a.row, b.row))
+func compareCandidates(a, b candidate) int {
+	return cmp.Or(cmp.Compare(a.tabID, b.tabID), cmp.Compare(a.row, b.row))
 }
 
-func newTwins(pending []Write) *twins {
-	t := &twins{maphash.MakeSeed(), make(map[uint64]int32, len(pending)), make([]twinGroup, len(pending)), make([]*twinGroup, len(pending)), map[string]bool{}}
-	for i := range pending {
-		w := &pending[i]
-		if w.CopyOf >= 0 || len(w.Keys) == 0 {
+// newMatcher groups the pending writes of a cache by their command.
+func newMatcher(c *Cache) *matcher {
+	m := &matcher{
+		cache:        c,
+		seed:         maphash.MakeSeed(),
+		groups:       make([]commandGroup, len(c.Pending)),
+		groupByHash:  make(map[uint64]int32, len(c.Pending)),
+		groupOfWrite: make([]*commandGroup, len(c.Pending)),
+		clients:      map[string]bool{},
+	}
+	for i := range c.Pending {
+		write := &c.Pending[i]
+		if write.CopyOf >= 0 || len(write.Keys) == 0 {
 			continue
 		}
-		sum := t.hash(&w.parsed)
-		group, known := t.byCommand[sum]
-		if !known {
-			group, t.byCommand[sum] = int32(i), int32(i)
+		hash := m.hashCommand(&write.parsed)
+		group, exists := m.groupByHash[hash]
+		if !exists {
+			group = int32(i)
+			m.groupByHash[hash] = group
 		}
-		t.of[i], t.clients[w.Client] = &t.groups[group], true
-		t.of[i].writes++
+		m.groups[group].writeCount++
+		m.groupOfWrite[i] = &m.groups[group]
+		m.clients[write.Client] = true
 	}
-	return t
+	return m
 }
 
-// hash leaves out SET's expiry, which is relative in the outbox and absolute in the log.
-func (t *twins) hash(c *engine.Command) uint64 {
-	args := c.Args
-	if c.Name == "SET" {
+// hashCommand gives a pending write and its log row the same hash. It leaves out the options of a SET,
+// because the SDK queues a time to live (EX) but logs an expiry time (PXAT).
+func (m *matcher) hashCommand(command *engine.Command) uint64 {
+	const multiplier = 0x9E3779B97F4A7C15 // any large odd number makes the order of the arguments count
+	args := command.Args
+	if command.Name == "SET" {
 		args = args[:2]
 	}
-	sum := maphash.String(t.seed, c.Name)
+	hash := maphash.String(m.seed, command.Name)
 	for _, arg := range args {
-		sum = sum*0x9E3779B97F4A7C15 + maphash.String(t.seed, arg.Raw)
+		hash = hash*multiplier + maphash.String(m.seed, arg.Raw)
 	}
-	return sum
+	return hash
 }
 
-// groupOf returns the position of the group that seeks a row, or -1. It changes nothing.
-func (t *twins) groupOf(r *Record, c *engine.Command) int32 {
-	if len(t.clients) > 0 && (r.Session == "" || r.ByTool() && r.Session != SnapshotTag || t.clients[r.Session]) {
-		if group, sought := t.byCommand[t.hash(c)]; sought {
-			return group
-		}
+// groupFor returns the index of the group for which a log row is a candidate, or noGroup.
+// It changes nothing, so several goroutines may call it at once.
+func (m *matcher) groupFor(record *Record, command *engine.Command) int32 {
+	if len(m.clients) == 0 {
+		return noGroup
 	}
-	return -1
+	// A row that an old SDK wrote, or that this tool moved, may be any client's. A snapshot's row is nobody's.
+	tabUnknown := record.Session == "" || record.ByTool() && record.Session != SnapshotTag
+	if !tabUnknown && !m.clients[record.Session] {
+		return noGroup
+	}
+	if group, ok := m.groupByHash[m.hashCommand(command)]; ok {
+		return group
+	}
+	return noGroup
 }
 
-func (t *twins) offer(group int32, i int, r *Record) {
-	found := sessionRow{r.Session, i}
-	if r.ByTool() {
-		found.session = ""
+// addCandidate adds the log row at a position to the group that [matcher.groupFor] returned for it.
+func (m *matcher) addCandidate(group int32, row int) {
+	added := candidate{row: row}
+	if record := &m.cache.Log[row]; !record.ByTool() {
+		added.tabID = record.Session
 	}
-	t.groups[group].rows = append(t.groups[group].rows, found)
+	m.groups[group].candidates = append(m.groups[group].candidates, added)
 }
 
-// rowsFor returns a client's own rows or, if it has none, those that name no tab.
-func (g *twinGroup) rowsFor(client string) []sessionRow {
-	if own := g.candidates(client); len(own) > 0 {
+// candidatesFor returns the rows that a client's own tab wrote, in log order.
+// If there are none, it returns the rows whose tab is unknown.
+func (g *commandGroup) candidatesFor(client string) []candidate {
+	own := g.candidatesOfTab(client)
+	if len(own) > 0 {
 		return own
 	}
-	return g.candidates("")
+	return g.candidatesOfTab("")
 }
 
-// candidates returns the rows of a session, in log order.
-func (g *twinGroup) candidates(session string) []sessionRow {
-	start, _ := slices.BinarySearchFunc(g.rows, sessionRow{session, -1}, compareSessionRows)
-	end, _ := slices.BinarySearchFunc(g.rows, sessionRow{session, 1 << 31}, compareSessionRows)
-	return g.rows[start:end]
+func (g *commandGroup) candidatesOfTab(tabID string) []candidate {
+	start, _ := slices.BinarySearchFunc(g.candidates, candidate{tabID: tabID, row: -1}, compareCandidates)
+	end, _ := slices.BinarySearchFunc(g.candidates, candidate{tabID: tabID, row: math.MaxInt}, compareCandidates)
+	return g.candidates[start:end]
 }
 
-// A chain is pending writes whose twins are in the same order as they are: one client's writes
-// to one key or, since bare frames have no known order, those with one and the same command.
-type chain struct {
-	client, key string
-	bare        *twinGroup
-}
-
-func (t *twins) chainOf(c *Cache, i int) chain {
-	if w := &c.Pending[i]; w.Client != "" {
-		return chain{client: w.Client, key: w.Keys[0]}
+// match pairs the writes with their log rows. Call it after all candidates have been added.
+func (m *matcher) match() {
+	for i := range m.groups {
+		slices.SortFunc(m.groups[i].candidates, compareCandidates)
 	}
-	return chain{bare: t.of[i]}
+	m.matchUniqueCommands()
+	for _, writes := range m.ambiguousSequences() {
+		m.matchSequence(writes)
+		m.markUnsureDeletes(writes)
+	}
+	m.markUnsureAfterCompaction()
+	m.checkAgainstLaterWrites()
+	m.matchCopies()
 }
 
-// chains pairs the writes whose command occurs once, as most do, and returns the chains of the others.
-func (t *twins) chains(c *Cache) map[chain][]int {
-	chains := map[chain][]int{}
-	for i, group := range t.of {
-		if group == nil || len(group.rows) == 0 {
+// isAmbiguous reports whether the writes and rows of a group can be paired in more than one way.
+func (g *commandGroup) isAmbiguous() bool {
+	return len(g.candidates) > 1 || len(g.candidates) == 1 && g.writeCount > 1
+}
+
+// matchUniqueCommands handles the usual case: a command that is in exactly one write and one log row.
+func (m *matcher) matchUniqueCommands() {
+	for i, group := range m.groupOfWrite {
+		if group == nil || len(group.candidates) == 0 || group.isAmbiguous() {
 			continue
 		}
-		if group == &t.groups[i] {
-			slices.SortFunc(group.rows, compareSessionRows)
-		}
-		if len(group.rows) > 1 || group.writes > 1 {
-			chains[t.chainOf(c, i)] = []int{}
-		} else if only := group.rows[0]; only.session == "" || only.session == c.Pending[i].Client {
-			c.Pending[i].Twin = only.row
-		}
-	}
-	for _, i := range c.wireOrder {
-		if len(chains) > 0 && t.of[i] != nil && len(t.of[i].rows) > 0 {
-			if id := t.chainOf(c, i); chains[id] != nil {
-				chains[id] = append(chains[id], i)
-			}
-		}
-	}
-	return chains
-}
-
-func (t *twins) match(c *Cache) {
-	for _, writes := range t.chains(c) {
-		// Rows that look like a server's are taken only if the writes cannot be explained without them.
-		plain, matched := t.assign(c, writes, false)
-		latest, matchedWithAll := t.assign(c, writes, true)
-		for n, i := range writes {
-			if w := &c.Pending[i]; matched >= matchedWithAll {
-				w.Twin, w.TwinUnsure = plain[n], plain[n] != latest[n]
-			} else {
-				w.Twin, w.TwinUnsure = latest[n], latest[n] >= 0 && c.Log[latest[n]].Rebuild && len(t.of[i].rowsFor(w.Client)) > 1
-			}
-		}
-		t.doubtDeletes(c, writes)
-	}
-	doubtAfterCompaction(c)
-	doubtDisorder(c)
-	for i := range c.Pending {
-		if w := &c.Pending[i]; w.CopyOf >= 0 {
-			w.Twin, w.TwinUnsure = c.Pending[w.CopyOf].Twin, c.Pending[w.CopyOf].TwinUnsure
+		write := &m.cache.Pending[i]
+		if only := group.candidates[0]; only.tabID == "" || only.tabID == write.Client {
+			write.Twin = only.row
 		}
 	}
 }
 
-// assign matches from the end, because a server acknowledges the oldest writes first.
-func (t *twins) assign(c *Cache, writes []int, rebuilds bool) (twins []int, matched int) {
-	twins, limit := make([]int, len(writes)), len(c.Log)
-	for n, i := range slices.Backward(writes) {
-		rows := t.of[i].rowsFor(c.Pending[i].Client)
-		end, _ := slices.BinarySearchFunc(rows, limit, func(r sessionRow, limit int) int { return r.row - limit })
-		for !rebuilds && end > 0 && c.Log[rows[end-1].row].Rebuild {
+// A sequenceID identifies a sequence: pending writes whose log rows must be in the same order as they are.
+// One client's writes to one key are a sequence. Writes that have no wire id have no known order,
+// so only those with the same command form one.
+type sequenceID struct {
+	client, key string
+	// group is set in place of client and key for writes that have no wire id.
+	group *commandGroup
+}
+
+func (m *matcher) sequenceOf(position int) sequenceID {
+	write := &m.cache.Pending[position]
+	if write.Client == "" {
+		return sequenceID{group: m.groupOfWrite[position]}
+	}
+	return sequenceID{client: write.Client, key: write.Keys[0]}
+}
+
+// ambiguousSequences returns the sequences in which some write's group is ambiguous.
+// Each lists the positions of its writes that have candidates, in order of wire id.
+func (m *matcher) ambiguousSequences() map[sequenceID][]int {
+	sequences := map[sequenceID][]int{}
+	for i, group := range m.groupOfWrite {
+		if group != nil && group.isAmbiguous() {
+			sequences[m.sequenceOf(i)] = nil
+		}
+	}
+	if len(sequences) == 0 {
+		return nil
+	}
+	for _, i := range m.cache.wireOrder {
+		if group := m.groupOfWrite[i]; group == nil || len(group.candidates) == 0 {
+			continue
+		}
+		id := m.sequenceOf(i)
+		if writes, ok := sequences[id]; ok {
+			sequences[id] = append(writes, i)
+		}
+	}
+	return sequences
+}
+
+// matchSequence finds the log rows of the writes in one sequence. Rows that look as if they came from the server
+// ([Record.Rebuild]) are used only if fewer writes would get a row without them.
+func (m *matcher) matchSequence(writes []int) {
+	localRows, localCount := m.pickLatestRows(writes, false)
+	anyRows, anyCount := m.pickLatestRows(writes, true)
+	for n, position := range writes {
+		write := &m.cache.Pending[position]
+		if localCount >= anyCount {
+			write.Twin = localRows[n]
+			write.TwinUnsure = localRows[n] != anyRows[n]
+			continue
+		}
+		write.Twin = anyRows[n]
+		write.TwinUnsure = write.Twin >= 0 && m.cache.Log[write.Twin].Rebuild &&
+			len(m.groupOfWrite[position].candidatesFor(write.Client)) > 1
+	}
+}
+
+// pickLatestRows gives each write of a sequence the latest candidate that keeps the rows in the writes' order.
+// The latest are right because the server answers the oldest writes first, so those still pending are the newest.
+// It returns a position in the log for each write, or -1, and how many writes got one.
+func (m *matcher) pickLatestRows(writes []int, allowRebuilds bool) (rows []int, matched int) {
+	log := m.cache.Log
+	rows = make([]int, len(writes))
+	nextWritesRow := len(log)
+	for n, position := range slices.Backward(writes) {
+		candidates := m.groupOfWrite[position].candidatesFor(m.cache.Pending[position].Client)
+		end, _ := slices.BinarySearchFunc(candidates, nextWritesRow, func(c candidate, row int) int {
+			return c.row - row
+		})
+		for !allowRebuilds && end > 0 && log[candidates[end-1].row].Rebuild {
 			end--
 		}
-		if twins[n] = -1; end > 0 {
-			twins[n], limit = rows[end-1].row, rows[end-1].row
-			matched++
+		if end == 0 {
+			rows[n] = -1
+			continue
+		}
+		rows[n] = candidates[end-1].row
+		nextWritesRow = rows[n]
+		matched++
+	}
+	return rows, matched
+}
+
+// matchCopies gives each copy of a write the same log row as the original.
+func (m *matcher) matchCopies() {
+	pending := m.cache.Pending
+	for i := range pending {
+		if write := &pending[i]; write.CopyOf >= 0 {
+			write.Twin = pending[write.CopyOf].Twin
+			write.TwinUnsure = pending[write.CopyOf].TwinUnsure
 		}
 	}
-	return twins, matched
 }

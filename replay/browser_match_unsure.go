@@ -2,76 +2,112 @@ package replay
 
 import "slices"
 
-// doubtDeletes marks a chain's DELs if the log has more than they explain: a server's deletion is logged the same way.
-func (t *twins) doubtDeletes(c *Cache, writes []int) {
+// The SDK logs a change that the server sent in the same way as one that the app made. So a log row with the
+// right command may still not be a pending write's own. The checks in this file set [Write.TwinUnsure] for those.
+
+// markUnsureDeletes marks the DELs of a sequence as unsure if the log has more DELs of their key than are pending.
+// Any of those rows could be a deletion that the server sent.
+func (m *matcher) markUnsureDeletes(writes []int) {
+	log := m.cache.Log
 	var deletes []*Write
-	var group *twinGroup
-	for _, i := range writes {
-		if w := &c.Pending[i]; w.Name == "DEL" && w.Twin >= 0 {
-			deletes, group = append(deletes, w), t.of[i]
+	var group *commandGroup
+	usesRebuild := false
+	for _, position := range writes {
+		write := &m.cache.Pending[position]
+		if write.Name == "DEL" && write.Twin >= 0 {
+			deletes = append(deletes, write)
+			group = m.groupOfWrite[position]
+			usesRebuild = usesRebuild || log[write.Twin].Rebuild
 		}
 	}
-	if deletes == nil {
+	if len(deletes) == 0 {
 		return
 	}
-	anyRebuild, rivals := slices.ContainsFunc(deletes, func(w *Write) bool { return c.Log[w.Twin].Rebuild }), -len(deletes)
-	for _, candidate := range group.rowsFor(deletes[0].Client) {
-		if anyRebuild || !c.Log[candidate.row].Rebuild {
-			rivals++
+	possibleRows := 0
+	for _, candidate := range group.candidatesFor(deletes[0].Client) {
+		if usesRebuild || !log[candidate.row].Rebuild {
+			possibleRows++
 		}
 	}
-	for _, w := range deletes {
-		w.TwinUnsure = w.TwinUnsure || rivals > 0
-	}
-}
-
-// doubtAfterCompaction marks the twins that a server could have caused, where the write's own row
-// may have been compacted away: the session's first rows are gone, and no earlier write has a row.
-func doubtAfterCompaction(c *Cache) {
-	anchored := map[string]bool{}
-	var whole map[string]bool
-	for _, i := range c.wireOrder {
-		switch w := &c.Pending[i]; {
-		case w.Twin < 0 || anchored[w.Client] || c.Log[w.Twin].Session != w.Client || w.Client == "":
-		case w.Name != "DEL" && !c.Log[w.Twin].Rebuild:
-			anchored[w.Client] = true
-		default:
-			if whole == nil {
-				whole = wholeSessions(c.Log)
-			}
-			w.TwinUnsure = w.TwinUnsure || !whole[w.Client]
+	if possibleRows > len(deletes) {
+		for _, write := range deletes {
+			write.TwinUnsure = true
 		}
 	}
 }
 
-func wholeSessions(log []Record) map[string]bool {
-	whole := map[string]bool{}
+// markUnsureAfterCompaction handles a write whose own log row may have been removed by a compaction, so that it
+// was matched with a row from the server. The match is unsure if all of these hold:
+//   - The row could be the server's, because it is a DEL or part of a [Record.Rebuild].
+//   - The first rows of the write's tab are gone.
+//   - No earlier write of that tab has a row that is clearly the app's.
+func (m *matcher) markUnsureAfterCompaction() {
+	c := m.cache
+	hasEarlierLocalRow := map[string]bool{}
+	var hasFirstRow map[string]bool // this takes a pass over the log, so it is made only if it is needed
+	for _, position := range c.wireOrder {
+		write := &c.Pending[position]
+		if write.Client == "" || write.Twin < 0 || hasEarlierLocalRow[write.Client] {
+			continue
+		}
+		row := &c.Log[write.Twin]
+		if row.Session != write.Client {
+			continue
+		}
+		if write.Name != "DEL" && !row.Rebuild {
+			hasEarlierLocalRow[write.Client] = true
+			continue
+		}
+		if hasFirstRow == nil {
+			hasFirstRow = tabsWithFirstRow(c.Log)
+		}
+		if !hasFirstRow[write.Client] {
+			write.TwinUnsure = true
+		}
+	}
+}
+
+// tabsWithFirstRow reports, for each tab id, whether the log still has the first row that the tab wrote.
+func tabsWithFirstRow(log []Record) map[string]bool {
+	hasFirstRow := map[string]bool{}
 	for i := range log {
-		if _, seen := whole[log[i].Session]; !seen {
-			seq, _ := log[i].Seq()
-			whole[log[i].Session] = seq == 0
+		if _, seen := hasFirstRow[log[i].Session]; !seen {
+			sequenceNumber, _ := log[i].Seq()
+			hasFirstRow[log[i].Session] = sequenceNumber == 0
 		}
 	}
-	return whole
+	return hasFirstRow
 }
 
-// doubtDisorder holds each twin against its client's later writes. If one of those has an earlier
-// row, this twin is a repeat of the same command. If one was compacted away, so was this write.
-func doubtDisorder(c *Cache) {
-	lowest, compacted := map[string]int{}, map[string]bool{}
-	for _, i := range slices.Backward(c.wireOrder) {
-		w := &c.Pending[i]
-		switch later, ok := lowest[w.Client]; {
-		case w.Client == "" || w.CopyOf >= 0 || w.Problem != nil:
-		case w.Twin < 0:
-			compacted[w.Client] = true
-		case c.Log[w.Twin].Session != w.Client:
-		case w.TwinUnsure && compacted[w.Client]:
-			w.Twin, w.TwinUnsure = -1, false
-		case ok && w.Twin > later:
-			w.TwinUnsure = true
+// checkAgainstLaterWrites compares each match with those of the same client's later writes.
+//   - If a later write has an earlier log row, then this row may only repeat the command. The match becomes unsure.
+//   - If a later write has no log row, a compaction removed it, and so removed this write's row too.
+//     A match that was already unsure is dropped.
+func (m *matcher) checkAgainstLaterWrites() {
+	c := m.cache
+	earliestLaterRow := map[string]int{}
+	laterRowIsGone := map[string]bool{}
+	for _, position := range slices.Backward(c.wireOrder) {
+		write := &c.Pending[position]
+		if write.Client == "" || write.CopyOf >= 0 || write.Problem != nil {
+			continue
+		}
+		if write.Twin < 0 {
+			laterRowIsGone[write.Client] = true
+			continue
+		}
+		if c.Log[write.Twin].Session != write.Client {
+			continue
+		}
+		laterRow, hasLaterRow := earliestLaterRow[write.Client]
+		switch {
+		case write.TwinUnsure && laterRowIsGone[write.Client]:
+			write.Twin = -1
+			write.TwinUnsure = false
+		case hasLaterRow && write.Twin > laterRow:
+			write.TwinUnsure = true
 		default:
-			lowest[w.Client] = w.Twin
+			earliestLaterRow[write.Client] = write.Twin
 		}
 	}
 }

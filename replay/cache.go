@@ -1,9 +1,3 @@
-// Package replay gives meaning to the rows of a Recached cache: what a reload shows, what the
-// SDK does as it starts, and what a server does with the pending writes.
-//
-// A browser's cache has a log of commands (wal) and the frames that wait for the server (outbox).
-// A mobile cache has each key's current value (kv) in place of the log. Everything here is a pure
-// function of an [idbdump.Database] and a clock. docs/engine.md says what is modelled.
 package replay
 
 import (
@@ -17,114 +11,134 @@ import (
 	"recached/replay/internal/engine"
 )
 
-// The names that the SDKs use.
+// The names that the SDKs give to the database and its object stores.
 const (
-	Name   = "recached"
-	WAL    = "wal"
+	// Name is the database's name.
+	Name = "recached"
+	// WAL is the log of a browser's cache.
+	WAL = "wal"
+	// Outbox holds the pending writes.
 	Outbox = "outbox"
-	Meta   = "meta"
-	KV     = "kv"
+	// Meta holds the client id and the epoch.
+	Meta = "meta"
+	// KV holds the keys of a mobile cache.
+	KV = "kv"
 )
 
 const (
-	// Schema is the newest version of the browser's database.
+	// Schema is the newest known version of a browser's database.
 	Schema = 3
-	// MobileSchema is the newest version of the mobile file.
+	// MobileSchema is the newest known version of a mobile cache's file.
 	MobileSchema = 1
-	// CompactAbove is the number of log rows above which a load compacts.
+	// CompactAbove is the longest log, in rows, that a reload leaves as it is. It compacts a longer one.
 	CompactAbove = 1000
-	// OutboxCap is the default limit on pending writes.
+	// OutboxCap is the SDKs' default limit on the number of pending writes.
 	OutboxCap = 10_000
 )
 
-// A Cache is a database that has been replayed.
+// A Cache is a Recached database together with the keys that a reload gets from it.
 type Cache struct {
 	DB *idbdump.Database
-	// At is the clock.
+	// At is the time being checked. It decides which keys have expired.
 	At time.Time
 	// Mobile is set for the file of the Kotlin and Swift SDKs.
 	Mobile bool
-	// Log holds the WAL in replay order, and Entries a mobile cache's rows.
-	Log     []Record
+	// Log holds the log rows of a browser's cache, in the order in which a reload replays them.
+	Log []Record
+	// Entries holds the rows of a mobile cache's kv table.
 	Entries []Entry
-	// Pending holds the outbox in send order.
+	// Pending holds the pending writes, in the order in which they are sent.
 	Pending []Write
 	Counts  Counts
-	// Rebuilds counts the rows that are marked [Record.Rebuild] and are no DEL.
+	// Rebuilds counts the log rows that are marked [Record.Rebuild], other than the DELs.
 	Rebuilds int
-	// Unknown names everything that makes the result incomplete.
+	// Unknown has a sentence for each thing that makes the result incomplete, such as an unreadable row.
 	Unknown []string
 
-	engine *engine.Engine
-	// histories holds the rows of each of the engine's slots.
+	// keys is what the app holds after the reload.
+	keys *engine.Store
+	// histories lists the positions in Log of each key's rows. It is indexed like keys.Entries,
+	// and is empty if there is no log.
 	histories [][]int32
+	// wireOrder is the result of [Cache.WireOrder].
 	wireOrder []int
 }
 
-// Counts says what became of the rows that a load reads. Unreadable rows are in none of them.
+// Counts says how many of the rows that a reload reads have each [Outcome].
+// Unreadable log rows are not counted.
 type Counts struct {
 	Applied int `json:"applied"`
 	Refused int `json:"refused"`
 	Skipped int `json:"skipped"`
 }
 
-// Load replays a database, as a load of the app at that time would.
+// Load reads a database as the SDK would if the app were reloaded, offline, at the given time.
 func Load(db *idbdump.Database, at time.Time) *Cache {
-	c := &Cache{DB: db, At: at, Unknown: db.Problems(), engine: engine.New(at.UnixMilli(), false)}
-	if c.Mobile = isMobile(db); HasNewerSchema(db) {
-		c.Unknown = append(c.Unknown, fmt.Sprintf("schema %d is newer than any that this build knows, so its rows may mean something else", db.Version))
+	c := &Cache{DB: db, At: at, Unknown: db.Problems()}
+	c.keys = c.newStore(engine.Client)
+	if HasNewerSchema(db) {
+		c.noteUnknown("the database has schema version %d, which is newer than this tool knows, "+
+			"so its rows may be misread", db.Version)
 	}
 	for _, name := range MisnamedStores(db) {
-		c.Unknown = append(c.Unknown, fmt.Sprintf("the store %s holds commands that no SDK reads, and may be a missing store whose name was damaged", words.Quote(name)))
+		c.noteUnknown("the object store %s holds commands, but no SDK reads it; "+
+			"it may be the missing log or outbox under a damaged name", words.Quote(name))
 	}
-	if c.readOutbox(); c.Mobile {
-		c.readEntries()
-	} else {
-		twins := newTwins(c.Pending)
-		c.replayLog(twins)
-		twins.match(c)
-	}
+	c.readOutbox()
+	c.Platform().rules().loadKeys(c)
 	return c
 }
 
-// HasNewerSchema reports whether the schema is above the newest known. Such a cache is never written.
-func HasNewerSchema(db *idbdump.Database) bool {
-	return db.Version > Schema || isMobile(db) && db.Version > MobileSchema
-}
+// newStore returns an empty key-value store in which it is the time being checked.
+func (c *Cache) newStore(role engine.Role) *engine.Store { return engine.New(c.At.UnixMilli(), role) }
 
-func isMobile(db *idbdump.Database) bool { return db.Store(KV) != nil && db.Store(WAL) == nil }
-
-// ErrUnmodelled marks a command or an option whose effect is not known here. The real engine may know it.
+// ErrUnmodelled is wrapped by the error for a command or an option that this package does not simulate.
+// Recached itself may know it, so its effect is unknown.
 var ErrUnmodelled = engine.ErrUnmodelled
 
-// ErrAlways marks a refusal that does not depend on what the store holds.
+// ErrAlways matches the error for a command that is refused no matter what its key holds.
 var ErrAlways = engine.ErrAlways
 
-// ErrOverflow is why an INCRBY is refused whose sum does not fit 64 bits.
+// ErrOverflow is the error for an INCRBY whose sum does not fit in a 64-bit integer.
 var ErrOverflow = engine.ErrOverflow
 
-var errNoFrame = fmt.Errorf("a value that is neither text nor bytes %w", ErrUnmodelled)
+var errNotTextOrBytes = fmt.Errorf("a value that is neither text nor bytes %w", ErrUnmodelled)
 
-func (c *Cache) noteUnmodelled(store string, row *idbdump.Row, problem error) {
+func (c *Cache) noteUnknown(format string, args ...any) {
+	c.Unknown = append(c.Unknown, fmt.Sprintf(format, args...))
+}
+
+// noteIfUnmodelled adds a row to [Cache.Unknown] if its problem is that it is not simulated.
+func (c *Cache) noteIfUnmodelled(store string, row *idbdump.Row, problem error) {
+	const maxLength = 100 // the problem may quote a command's name, which can be of any length
 	if errors.Is(problem, ErrUnmodelled) {
-		c.Unknown = append(c.Unknown, fmt.Sprintf("%s row %s: %s", store, row.Key, words.Clip(problem.Error(), 100)))
+		c.noteUnknown("%s row %s: %s", store, row.Key, words.Clip(problem.Error(), maxLength))
 	}
 }
 
-// Identity returns the client id and the epoch in meta. Each is empty or 0 if missing or unreadable.
+// The keys of the rows in the object store [Meta].
+const (
+	metaClientID = "client_id"
+	metaEpoch    = "epoch"
+)
+
+// Identity returns the client id and the epoch that are saved in the object store [Meta].
+// One that is missing or unreadable is returned as "" or 0.
 func (c *Cache) Identity() (client string, epoch uint64) {
-	id, _ := c.DB.Get(Meta, idbdump.StringKey("client_id"))
-	number, _ := c.DB.Get(Meta, idbdump.StringKey("epoch"))
-	if id.Kind == idbdump.Text {
-		client = id.Data
+	savedClient, _ := c.DB.Get(Meta, idbdump.StringKey(metaClientID))
+	if savedClient.Kind == idbdump.Text {
+		client = savedClient.Data
 	}
-	if parsed, err := strconv.ParseUint(number.Data, 10, 32); err == nil {
-		epoch = parsed
+	savedEpoch, _ := c.DB.Get(Meta, idbdump.StringKey(metaEpoch))
+	epoch, err := strconv.ParseUint(savedEpoch.Data, 10, 32)
+	if err != nil {
+		return client, 0
 	}
 	return client, epoch
 }
 
-// IsExpired reports whether a deadline in Unix ms, which is 0 for none, has come.
-func (c *Cache) IsExpired(deadline uint64) bool {
-	return deadline != 0 && deadline <= uint64(max(c.At.UnixMilli(), 0))
+// IsExpired reports whether an expiry time, in Unix milliseconds, is at or before the time being checked.
+// The expiry time 0 means never.
+func (c *Cache) IsExpired(expiresAt uint64) bool {
+	return expiresAt != 0 && expiresAt <= uint64(max(c.At.UnixMilli(), 0))
 }

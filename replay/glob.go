@@ -1,30 +1,39 @@
 package replay
 
-// Match reports whether a key matches a pattern, in which * is any run of bytes, ? is one byte,
-// and everything else is itself.
-func Match(pattern, key string) bool { return match(pattern, key, false) }
+// Match reports whether a key matches a pattern. In a pattern, * stands for any number of bytes and ? for
+// one byte. Every other character, including brackets and backslashes, stands for itself.
+func Match(pattern, key string) bool { return matchGlob(pattern, key, false) }
 
-// Covers is [Match] as a live query does it, where a * that lines up with a * in the key matches only that.
-func Covers(pattern, key string) bool { return match(pattern, key, true) }
+// Covers reports whether a live query with this pattern includes a key. It differs from [Match] by one quirk
+// of Recached: a * in the pattern that lines up with a * in the key matches only that character.
+// So the pattern "a*" does not cover the key "a*b".
+func Covers(pattern, key string) bool { return matchGlob(pattern, key, true) }
 
-func match(pattern, key string, literalStar bool) bool {
-	p, star, resume := 0, -1, 0
-	for k := 0; k < len(key); {
+func matchGlob(pattern, key string, starInKeyIsLiteral bool) bool {
+	// lastStar is the position of the latest * in the pattern, and starEnd is where the part of the key that
+	// it stands for ends. After a mismatch, that part grows by one byte and matching resumes behind it.
+	lastStar, starEnd := -1, 0
+	patternPos, keyPos := 0, 0
+	for keyPos < len(key) {
+		hasMore := patternPos < len(pattern)
 		switch {
-		case p < len(pattern) && pattern[p] == '*' && (!literalStar || key[k] != '*'):
-			star, resume = p, k
-			p++
-		case p < len(pattern) && (pattern[p] == '?' || pattern[p] == key[k]):
-			p, k = p+1, k+1
-		case star >= 0:
-			resume++
-			p, k = star+1, resume
+		case hasMore && pattern[patternPos] == '*' && (!starInKeyIsLiteral || key[keyPos] != '*'):
+			lastStar = patternPos
+			starEnd = keyPos
+			patternPos++
+		case hasMore && (pattern[patternPos] == '?' || pattern[patternPos] == key[keyPos]):
+			patternPos++
+			keyPos++
+		case lastStar >= 0:
+			starEnd++
+			patternPos = lastStar + 1
+			keyPos = starEnd
 		default:
 			return false
 		}
 	}
-	for p < len(pattern) && pattern[p] == '*' {
-		p++
+	for patternPos < len(pattern) && pattern[patternPos] == '*' {
+		patternPos++
 	}
-	return p == len(pattern)
+	return patternPos == len(pattern)
 }

@@ -6,60 +6,74 @@ import (
 	"recached/replay/internal/engine"
 )
 
-// A touch says that a row names the key with a slot's number.
-type touch struct{ slot, row int32 }
+// A keyUse says that a log row names a key.
+type keyUse struct {
+	// entry is the key's [engine.Entry.Index], and row is a position in [Cache.Log].
+	entry, row int32
+}
 
-// groupByKey returns each slot's rows. It counts first, so that all share one allocation.
-func groupByKey(touches []touch, slots int) [][]int32 {
-	counts, histories, room := make([]int32, slots), make([][]int32, slots), make([]int32, len(touches))
-	for _, t := range touches {
-		counts[t.slot]++
+// groupRowsByKey turns the uses of keys, which are in log order, into a list of rows for each key.
+func groupRowsByKey(uses []keyUse, keyCount int) [][]int32 {
+	// Counting first lets all the lists share one allocation.
+	counts := make([]int32, keyCount)
+	for _, use := range uses {
+		counts[use.entry]++
 	}
-	for slot, count := range counts {
-		histories[slot], room = room[:0:count], room[count:]
+	histories := make([][]int32, keyCount)
+	unused := make([]int32, len(uses))
+	for entry, count := range counts {
+		histories[entry] = unused[:0:count]
+		unused = unused[count:]
 	}
-	for i, t := range touches {
-		repeatable := i > 0 && touches[i-1].row == t.row // a DEL may name a key twice
-		if history := histories[t.slot]; !repeatable || len(history) == 0 || history[len(history)-1] != t.row {
-			histories[t.slot] = append(history, t.row)
+	for i, use := range uses {
+		history := histories[use.entry]
+		// A DEL can name a key twice. Its row is listed only once.
+		sameRowAsBefore := i > 0 && uses[i-1].row == use.row
+		if sameRowAsBefore && len(history) > 0 && history[len(history)-1] == use.row {
+			continue
 		}
+		histories[use.entry] = append(history, use.row)
 	}
 	return histories
 }
 
-// Histories yields each key that the log names, with the positions in Log of its rows.
+// Histories yields each key that the log names, with the positions in [Cache.Log] of the rows that name it.
 func (c *Cache) Histories() iter.Seq2[string, []int32] {
 	return func(yield func(string, []int32) bool) {
-		for _, slot := range c.engine.Slots {
-			if !c.Mobile && len(c.histories[slot.Number]) > 0 && !yield(slot.Key, c.histories[slot.Number]) {
+		for entry, rows := range c.histories {
+			if len(rows) > 0 && !yield(c.keys.Entries[entry].Key, rows) {
 				return
 			}
 		}
 	}
 }
 
-// History returns the positions in Log of a key's rows.
+// History returns the positions in [Cache.Log] of the rows that name a key.
 func (c *Cache) History(key string) []int32 {
-	if slot := c.engine.Find(key); slot != nil && !c.Mobile {
-		return c.histories[slot.Number]
+	entry := c.keys.Find(key)
+	if entry == nil || len(c.histories) == 0 {
+		return nil
 	}
-	return nil
+	return c.histories[entry.Index]
 }
 
-// Trace replays one key. With each of its rows it yields a function for the value at that point,
-// which is nil if the key is deleted, and may have expired.
+// Trace replays the log rows of one key. After each row it yields the row's position in [Cache.Log], and a
+// function that returns the key's value at that point. The function returns nil if the key is deleted, but does
+// return a value that has expired. Call it before moving on to the next row.
 func (c *Cache) Trace(key string) iter.Seq2[int, func() *Value] {
 	return func(yield func(int, func() *Value) bool) {
-		store, d := engine.New(c.At.UnixMilli(), false), decoder{}
-		slot := store.Slot(key)
-		value := func() *Value {
-			if slot.Type == "" {
+		store := c.newStore(engine.Client)
+		entry := store.Entry(key)
+		currentValue := func() *Value {
+			if entry.Type == "" {
 				return nil
 			}
-			return new(valueOf(slot))
+			return new(valueOf(entry))
 		}
-		for _, i := range c.History(key) {
-			if d.run(store, &Record{Row: c.Log[i].Row}, nil); !yield(int(i), value) {
+		var decoder rowDecoder
+		for _, position := range c.History(key) {
+			decoder.run(store, &Record{Row: c.Log[position].Row}, nil)
+			if !yield(int(position), currentValue) {
 				return
 			}
 		}

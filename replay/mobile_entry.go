@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -15,165 +16,208 @@ import (
 	"recached/replay/internal/engine"
 )
 
-// An Entry is one row of a mobile cache: MessagePack for [key, {variant: content}, deadline].
+// An Entry is one row of a mobile cache's kv table, which holds one key.
+//
+// The row's value is a MessagePack array: [key, {type name: content}, expiry time]. The expiry time is in
+// Unix milliseconds, or nil. The content depends on the type name:
+//
+//	Str   bin
+//	Json  str
+//	List  array of bin
+//	Set   array of str
+//	Hash  map from str to bin
+//	ZSet  array of [member as str, score as float64]
 type Entry struct {
 	*idbdump.Row
-	// Subject is the key inside the row, which is the one that a load uses.
+	// Subject is the key inside the row's value. A reload uses this one, even if the row's own key differs.
 	Subject string
 	Content Value
-	// Problem is why a load skips the row. It is nil for one that has merely expired.
+	// Problem is why the row could not be decoded, which makes a reload skip it.
 	Problem error
+	// Expired is set if the row was decoded and its expiry time has passed. A reload skips such a row too.
 	Expired bool
 }
 
-var variants = map[string]string{"Str": engine.String, "Hash": engine.Hash, "List": engine.List, "Set": engine.Set, "ZSet": engine.ZSet, "Json": engine.JSON}
+// entryLength is the number of elements in the array of an [Entry].
+const entryLength = 3
 
-var errEntry = errors.New("the entry does not decode")
-
-func (c *Cache) readEntries() {
-	rows := c.DB.Rows(KV)
-	c.Entries = make([]Entry, len(rows))
-	for i := range rows {
-		e := &c.Entries[i]
-		e.Row = &rows[i]
-		e.Problem = e.decode()
-		e.Expired = e.Problem == nil && c.IsExpired(e.Content.Deadline)
-		c.noteUnmodelled(KV, e.Row, e.Problem)
-		if e.Problem != nil || e.Expired {
-			c.Counts.Skipped++
-		} else {
-			c.Counts.Applied++
-		}
-		isEmpty := e.Content.Type != engine.String && e.Content.Type != engine.JSON && len(e.Content.Items) == 0
-		if e.Problem == nil && !isEmpty && (!e.Expired || c.Lookup(e.Subject) == nil) {
-			e.Content.load(c.engine, e.Subject)
-		}
-	}
+// entryTypes maps the type names in an [Entry] to those in a [Value].
+var entryTypes = map[string]string{
+	"Str":  engine.String,
+	"Hash": engine.Hash,
+	"List": engine.List,
+	"Set":  engine.Set,
+	"ZSet": engine.ZSet,
+	"Json": engine.JSON,
 }
 
-// An entryReader remembers its first failure, after which it reads only zeros.
+var errBadEntry = errors.New("the row is not in the format that the mobile SDKs write")
+
+// decode sets Subject and Content from the row's value.
+func (e *Entry) decode() error {
+	reader := &entryReader{Decoder: msgpack.NewDecoder(strings.NewReader(e.Value.Data))}
+	reader.expectLength(reader.DecodeArrayLen, entryLength)
+	e.Subject = reader.readText()
+	reader.expectLength(reader.DecodeMapLen, 1)
+	typeName := reader.readText()
+	if typeName == "RateLimiter" {
+		return fmt.Errorf("a rate limiter %w", ErrUnmodelled)
+	}
+	e.Content = reader.readContent(entryTypes[typeName])
+	e.Content.Deadline = reader.readExpiryTime()
+	if reader.failed || e.Value.Kind != idbdump.Bytes {
+		return errBadEntry
+	}
+	return nil
+}
+
+// An entryReader reads the parts of an [Entry]. After its first failure every read returns a zero value,
+// so the caller needs to check for failure only once, at the end.
 type entryReader struct {
 	*msgpack.Decoder
 	failed bool
 }
 
-func read[T any](r *entryReader, decode func() (T, error)) (value T) {
-	if code, err := r.PeekCode(); err != nil || code == msgpcode.Nil || r.failed {
+func (r *entryReader) failUnless(ok bool) {
+	if !ok {
 		r.failed = true
+	}
+}
+
+// readNonNil calls one of the decoder's methods. It fails on nil, which the decoder would take for a zero value.
+func readNonNil[T any](r *entryReader, decode func() (T, error)) (value T) {
+	code, err := r.PeekCode()
+	r.failUnless(err == nil && code != msgpcode.Nil)
+	if r.failed {
 		return value
 	}
-	value, err := decode()
-	r.failed = err != nil
+	value, err = decode()
+	r.failUnless(err == nil)
 	return value
 }
 
-func (r *entryReader) expect(found, wanted int) { r.failed = r.failed || found != wanted }
+// expectLength reads the length of an array or a map, and fails if it is not the one wanted.
+func (r *entryReader) expectLength(decodeLength func() (int, error), want int) {
+	r.failUnless(readNonNil(r, decodeLength) == want)
+}
 
-func (r *entryReader) text() string {
-	text := read(r, r.DecodeString)
-	r.failed = r.failed || !utf8.ValidString(text)
+// forEachItem reads the length of an array or a map, and calls readItem that many times.
+func (r *entryReader) forEachItem(decodeLength func() (int, error), readItem func()) {
+	for left := readNonNil(r, decodeLength); left > 0 && !r.failed; left-- {
+		readItem()
+	}
+}
+
+func (r *entryReader) readText() string {
+	text := readNonNil(r, r.DecodeString)
+	r.failUnless(utf8.ValidString(text))
 	return text
 }
 
-// bytes takes bin or str or, as the SDK does, an array of bytes.
-func (r *entryReader) bytes() string {
-	if code, _ := r.PeekCode(); !msgpcode.IsFixedArray(code) && code != msgpcode.Array16 && code != msgpcode.Array32 {
-		return read(r, r.DecodeString)
+// readBytes reads a bin. Like the SDKs, it also accepts a str, or an array of numbers that are each one byte.
+func (r *entryReader) readBytes() string {
+	code, _ := r.PeekCode() // if this fails, so does the read below
+	isArray := msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32
+	if !isArray {
+		return readNonNil(r, r.DecodeString)
 	}
 	var data []byte
-	r.each(r.DecodeArrayLen, func() {
-		b := read(r, r.DecodeUint64)
-		data, r.failed = append(data, byte(b)), r.failed || b > 0xFF
+	r.forEachItem(r.DecodeArrayLen, func() {
+		number := readNonNil(r, r.DecodeUint64)
+		r.failUnless(number <= math.MaxUint8)
+		data = append(data, byte(number))
 	})
 	return string(data)
 }
 
-func (r *entryReader) each(length func() (int, error), visit func()) {
-	for n := read(r, length); n > 0 && !r.failed; n-- {
-		visit()
-	}
-}
-
-func (e *Entry) decode() error {
-	r, v := &entryReader{Decoder: msgpack.NewDecoder(strings.NewReader(e.Value.Data))}, &e.Content
-	r.expect(read(r, r.DecodeArrayLen), 3)
-	e.Subject = r.text()
-	r.expect(read(r, r.DecodeMapLen), 1)
-	variant := r.text()
-	switch v.Type = variants[variant]; v.Type {
+func (r *entryReader) readContent(valueType string) Value {
+	value := Value{Type: valueType}
+	add := func(items ...string) { value.Items = append(value.Items, items...) }
+	switch valueType {
 	case engine.String:
-		v.Text = r.bytes()
+		value.Text = r.readBytes()
 	case engine.JSON:
-		v.Text = r.text()
+		value.Text = r.readText()
 	case engine.List:
-		r.each(r.DecodeArrayLen, func() { v.Items = append(v.Items, r.bytes()) })
+		r.forEachItem(r.DecodeArrayLen, func() { add(r.readBytes()) })
 	case engine.Set:
-		r.each(r.DecodeArrayLen, func() { v.Items = append(v.Items, r.text()) })
+		r.forEachItem(r.DecodeArrayLen, func() { add(r.readText()) })
 	case engine.Hash:
-		r.each(r.DecodeMapLen, func() { v.Items = append(v.Items, r.text(), r.bytes()) })
+		r.forEachItem(r.DecodeMapLen, func() { add(r.readText(), r.readBytes()) })
 	case engine.ZSet:
-		r.each(r.DecodeArrayLen, func() {
-			r.expect(read(r, r.DecodeArrayLen), 2)
-			v.Items = append(v.Items, r.text(), engine.PrintScore(read(r, r.DecodeFloat64)))
+		r.forEachItem(r.DecodeArrayLen, func() {
+			r.expectLength(r.DecodeArrayLen, 2)
+			member := r.readText()
+			score := readNonNil(r, r.DecodeFloat64)
+			add(member, engine.FormatScore(score))
 		})
 	default:
-		if variant == "RateLimiter" {
-			return fmt.Errorf("a rate limiter %w", ErrUnmodelled)
-		}
 		r.failed = true
 	}
-	if code, err := r.PeekCode(); err != nil || code != msgpcode.Nil {
-		v.Deadline = max(read(r, r.DecodeUint64), 1)
-	}
-	if r.failed || e.Value.Kind != idbdump.Bytes {
-		return errEntry
-	}
-	return nil
+	return value
 }
 
-// EncodeEntry returns the row that a mobile SDK writes for a key.
+// readExpiryTime returns 0 for nil, which means that the key never expires.
+func (r *entryReader) readExpiryTime() uint64 {
+	code, err := r.PeekCode()
+	if err == nil && code == msgpcode.Nil {
+		return 0
+	}
+	return max(readNonNil(r, r.DecodeUint64), 1) // a stored 0 has long passed, and must not turn into "never"
+}
+
+// EncodeEntry returns the value of the kv row that a mobile SDK writes for a key. [Entry] gives the format.
 func EncodeEntry(key string, v Value) string {
+	// The errors are ignored because writing these types to a buffer cannot fail.
 	var entry bytes.Buffer
-	out := msgpack.NewEncoder(&entry)
-	out.UseCompactInts(true)
-	write := func(values ...any) { _ = out.EncodeMulti(values...) } // a buffer takes any of these
-	_ = out.EncodeArrayLen(3)
-	write(key)
-	_ = out.EncodeMapLen(1)
-	for variant, kind := range variants {
-		if kind == v.Type {
-			write(variant)
+	encoder := msgpack.NewEncoder(&entry)
+	encoder.UseCompactInts(true)
+	_ = encoder.EncodeArrayLen(entryLength)
+	_ = encoder.EncodeString(key)
+	_ = encoder.EncodeMapLen(1)
+	for typeName, valueType := range entryTypes {
+		if valueType == v.Type {
+			_ = encoder.EncodeString(typeName)
 		}
 	}
+	encodeContent(encoder, v)
+	if v.Deadline == 0 {
+		_ = encoder.EncodeNil()
+	} else {
+		_ = encoder.EncodeUint(v.Deadline)
+	}
+	return entry.String()
+}
+
+// encodeContent writes a Go string as a str, and a []byte as a bin.
+func encodeContent(encoder *msgpack.Encoder, v Value) {
+	write := func(values ...any) { _ = encoder.EncodeMulti(values...) }
 	switch v.Type {
 	case engine.String:
 		write([]byte(v.Text))
 	case engine.JSON:
 		write(v.Text)
 	case engine.Set:
-		write(append([]string{}, v.Items...))
+		_ = encoder.EncodeArrayLen(len(v.Items))
+		for _, member := range v.Items {
+			write(member)
+		}
 	case engine.List:
-		_ = out.EncodeArrayLen(len(v.Items))
+		_ = encoder.EncodeArrayLen(len(v.Items))
 		for _, item := range v.Items {
 			write([]byte(item))
 		}
 	case engine.Hash:
-		_ = out.EncodeMapLen(len(v.Items) / 2)
+		_ = encoder.EncodeMapLen(len(v.Items) / 2)
 		for pair := range slices.Chunk(v.Items, 2) {
 			write(pair[0], []byte(pair[1]))
 		}
 	case engine.ZSet:
-		_ = out.EncodeArrayLen(len(v.Items) / 2)
+		_ = encoder.EncodeArrayLen(len(v.Items) / 2)
 		for pair := range slices.Chunk(v.Items, 2) {
 			score, _ := engine.ParseScore(pair[1])
-			_ = out.EncodeArrayLen(2)
+			_ = encoder.EncodeArrayLen(2)
 			write(pair[0], score)
 		}
 	}
-	if v.Deadline == 0 {
-		write((*uint64)(nil))
-	} else {
-		write(v.Deadline)
-	}
-	return entry.String()
 }

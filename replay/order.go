@@ -2,135 +2,198 @@ package replay
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"recached/replay/internal/engine"
 )
 
-// WireOrder returns the positions in Pending, with each client's writes in ascending wire id.
-// A client keeps the places that it has in the queue, and bare frames do not move.
+// An order, in this file, is a list of all the positions in [Cache.Pending]: a way in which the outbox could be sent.
+
+// WireOrder returns the positions in [Cache.Pending], with each client's writes sorted by wire id.
+// Each client's writes only swap places with one another, and writes that have no wire id do not move.
 func (c *Cache) WireOrder() []int { return slices.Clone(c.wireOrder) }
 
-// sortByWireID also finds the writes that share an envelope, since they end up side by side.
+// sortByWireID sets wireOrder. It also sets [Write.CopyOf] and [Write.Clashes], because sorting brings together
+// the writes that have the same wire id.
 func (c *Cache) sortByWireID() {
 	c.wireOrder = make([]int, len(c.Pending))
-	places := map[string][]int{}
+	placesByClient := map[string][]int{}
 	for i := range c.Pending {
-		if c.wireOrder[i] = i; c.Pending[i].Client != "" {
-			places[c.Pending[i].Client] = append(places[c.Pending[i].Client], i)
+		c.wireOrder[i] = i
+		if client := c.Pending[i].Client; client != "" {
+			placesByClient[client] = append(placesByClient[client], i)
 		}
 	}
-	for _, own := range places {
-		sortWithin(c.wireOrder, own, func(i int) int64 { return c.Pending[i].WireID })
-		for start, end := 0, 1; start < len(own); start, end = end, end+1 {
-			for end < len(own) && c.Pending[c.wireOrder[own[end]]].WireID == c.Pending[c.wireOrder[own[start]]].WireID {
-				end++
+	wireIDOf := func(position int) int64 { return c.Pending[position].WireID }
+	for _, places := range placesByClient {
+		sortPlaces(c.wireOrder, places, wireIDOf)
+		for len(places) > 0 {
+			wireID := wireIDOf(c.wireOrder[places[0]])
+			count := 1
+			for count < len(places) && wireIDOf(c.wireOrder[places[count]]) == wireID {
+				count++
 			}
-			if end-start > 1 {
-				c.markShared(own[start:end])
+			if count > 1 {
+				c.markCopiesAndClashes(places[:count])
 			}
+			places = places[count:]
 		}
 	}
 }
 
-func (c *Cache) markShared(places []int) {
-	first, taken := map[string]int{}, false
+// markCopiesAndClashes compares the writes at some places in wireOrder, which have the same client id and wire id.
+func (c *Cache) markCopiesAndClashes(places []int) {
+	firstWithFrame := map[string]int{}
+	wireIDUsed := false
 	for _, place := range places {
-		w := &c.Pending[c.wireOrder[place]]
-		if earlier, seen := first[w.Frame]; seen {
-			w.CopyOf = earlier
-		} else if first[w.Frame] = c.wireOrder[place]; !w.Refused() { // a refusal leaves the id unused
-			w.Clashes, taken = taken, true
+		position := c.wireOrder[place]
+		write := &c.Pending[position]
+		if original, ok := firstWithFrame[write.Frame]; ok {
+			write.CopyOf = original
+			continue
+		}
+		firstWithFrame[write.Frame] = position
+		if !write.Refused() { // a write that the server refuses does not use up its wire id
+			write.Clashes = wireIDUsed
+			wireIDUsed = true
 		}
 	}
 }
 
-// sortWithin sorts the elements of order at some places among themselves.
-func sortWithin(order, places []int, rank func(int) int64) {
+// sortPlaces sorts some of the writes in an order by rank, and leaves the others where they are.
+// The writes to sort are given as ascending places in the order, and must not have been moved yet.
+func sortPlaces(order, places []int, rank func(position int) int64) {
 	byRank := func(a, b int) int { return cmp.Compare(rank(a), rank(b)) }
 	if slices.IsSortedFunc(places, byRank) {
 		return
 	}
-	for n, i := range slices.SortedStableFunc(slices.Values(places), byRank) {
-		order[places[n]] = i
+	for n, position := range slices.SortedStableFunc(slices.Values(places), byRank) {
+		order[places[n]] = position
 	}
 }
 
-// ClientOrder is [Cache.WireOrder] with the bare writes of schema 2 in the order of their log
-// rows. They move only if all have one, since a write without could belong anywhere.
+// ClientOrder is like [Cache.WireOrder], but also sorts the writes that change a key and have no wire id, as in
+// schema version 2. They are put in the order of their log rows. If one of them has no log row it could belong
+// anywhere, so then none of them is moved.
 func (c *Cache) ClientOrder() []int {
 	order := c.WireOrder()
-	var bare []int
+	var withoutWireID []int
 	for i := range c.Pending {
-		if w := &c.Pending[i]; w.Client == "" && len(w.Keys) > 0 {
-			if bare = append(bare, i); w.Twin < 0 {
-				return order
-			}
+		write := &c.Pending[i]
+		if write.Client != "" || len(write.Keys) == 0 {
+			continue
 		}
+		if write.Twin < 0 {
+			return order
+		}
+		withoutWireID = append(withoutWireID, i)
 	}
-	sortWithin(order, bare, func(i int) int64 { return int64(c.Pending[i].Twin) })
+	sortPlaces(order, withoutWireID, func(position int) int64 { return int64(c.Pending[position].Twin) })
 	return order
 }
 
-// LogOrder is [Cache.ClientOrder] with the clients interleaved as their log rows are. A write
-// without a row stays behind its client's previous write, or else comes first: compaction takes the oldest rows.
+// LogOrder is like [Cache.ClientOrder], but also interleaves the writes of different clients as their log rows are.
+// It is the best estimate of the order in which the writes were made.
+//
+// A write that has no log row stays right behind its client's previous write. If there is no previous write it goes
+// first, because the rows that a compaction removes are the oldest.
 func (c *Cache) LogOrder() []int {
 	order := c.ClientOrder()
-	ranks, reached, previous := make([]int, len(order)), map[string]int{}, 0
-	for _, i := range order {
-		w := &c.Pending[i]
-		queue, rank := "client "+w.Client, w.Twin+1
-		if w.pubSub() {
-			queue, rank = "messages", previous
+	// A write's rank is 1 more than the position of its log row, but never below that of its client's previous write.
+	ranks := make([]int, len(order))
+	rankByClient := map[string]int{}
+	previousRank, pubSubRank := 0, 0
+	for _, position := range order {
+		write := &c.Pending[position]
+		if write.isPubSub() { // it is never logged, so it stays behind the write that is queued before it
+			pubSubRank = max(pubSubRank, previousRank)
+			ranks[position] = pubSubRank
+		} else {
+			ranks[position] = max(rankByClient[write.Client], write.Twin+1)
+			rankByClient[write.Client] = ranks[position]
 		}
-		reached[queue] = max(reached[queue], rank)
-		ranks[i], previous = reached[queue], reached[queue]
+		previousRank = ranks[position]
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return ranks[a] - ranks[b] })
 	return order
 }
 
-// Arrange returns the order nearest to [Cache.LogOrder] in which each client's writes ascend and
-// each of chains keeps its own order. It is nil if they contradict each other.
+// Arrange returns all positions in [Cache.Pending], in an order that is as close to [Cache.LogOrder] as two rules
+// allow. Each client's writes stay in their [Cache.ClientOrder], and the writes in each of the given lists of
+// positions come in that list's order. It returns nil if no order obeys both rules.
 func (c *Cache) Arrange(chains [][]int) []int {
-	byClient := map[string][]int{}
-	for _, i := range c.ClientOrder() {
-		byClient[c.Pending[i].Client] = append(byClient[c.Pending[i].Client], i)
-	}
-	after := make([][]int, len(c.Pending)) // the writes that each must follow
-	for _, chain := range slices.AppendSeq(slices.Clone(chains), maps.Values(byClient)) {
+	sorter := newTopologicalSorter(len(c.Pending))
+	for _, chain := range chains {
 		for n := 1; n < len(chain); n++ {
-			after[chain[n]] = append(after[chain[n]], chain[n-1])
+			sorter.require(chain[n-1], chain[n])
 		}
 	}
-	order, entered, placed := make([]int, 0, len(c.Pending)), make([]bool, len(c.Pending)), make([]bool, len(c.Pending))
-	var place func(i int) bool
-	place = func(i int) bool {
-		if entered[i] {
-			return placed[i]
+	previousOfClient := map[string]int{}
+	for _, position := range c.ClientOrder() {
+		client := c.Pending[position].Client
+		if previous, ok := previousOfClient[client]; ok {
+			sorter.require(previous, position)
 		}
-		if entered[i] = true; slices.ContainsFunc(after[i], func(earlier int) bool { return !place(earlier) }) {
-			return false
+		previousOfClient[client] = position
+	}
+	for _, position := range c.LogOrder() {
+		if !sorter.add(position) {
+			return nil
 		}
-		order, placed[i] = append(order, i), true
-		return true
 	}
-	if slices.ContainsFunc(c.LogOrder(), func(i int) bool { return !place(i) }) {
-		return nil
-	}
-	return order
+	return sorter.order
 }
 
-// Result returns what a key would hold if some pending writes ran, in that order, on its local value.
-func (c *Cache) Result(key string, writes []int) *Value {
-	server := engine.New(c.At.UnixMilli(), true)
-	if local := c.Lookup(key); local != nil {
-		local.load(server, key)
+// A topologicalSorter builds an order in which each write comes after the writes that it is required to follow.
+type topologicalSorter struct {
+	order []int
+	// mustFollow, visited and added are indexed by a write's position.
+	mustFollow     [][]int
+	visited, added []bool
+}
+
+func newTopologicalSorter(writeCount int) *topologicalSorter {
+	return &topologicalSorter{
+		order:      make([]int, 0, writeCount),
+		mustFollow: make([][]int, writeCount),
+		visited:    make([]bool, writeCount),
+		added:      make([]bool, writeCount),
 	}
-	for _, i := range writes {
-		if w := &c.Pending[i]; w.Problem == nil && len(w.Keys) > 0 {
-			_ = server.Run(&w.parsed, server.Slot(w.Keys[0])) // a refusal leaves the value as it is
+}
+
+func (s *topologicalSorter) require(earlier, later int) {
+	s.mustFollow[later] = append(s.mustFollow[later], earlier)
+}
+
+// add puts a write at the end of the order, after first adding the writes that it must follow.
+// It returns false if the requirements form a cycle.
+func (s *topologicalSorter) add(position int) bool {
+	if s.visited[position] {
+		return s.added[position]
+	}
+	s.visited[position] = true
+	for _, earlier := range s.mustFollow[position] {
+		if !s.add(earlier) {
+			return false
+		}
+	}
+	s.order = append(s.order, position)
+	s.added[position] = true
+	return true
+}
+
+// Result returns what a key would hold on a server that started with the cache's value for it, and then ran the
+// pending writes at the given positions, in that order. It returns nil if the key would not exist.
+func (c *Cache) Result(key string, writes []int) *Value {
+	server := c.newStore(engine.Server)
+	local := c.Lookup(key)
+	if local != nil {
+		local.putInto(server, key)
+	}
+	for _, position := range writes {
+		write := &c.Pending[position]
+		if write.Problem == nil && len(write.Keys) > 0 {
+			_ = server.Run(&write.parsed, server.Entry(write.Keys[0])) // a refused write changes nothing
 		}
 	}
 	return lookup(server, key)

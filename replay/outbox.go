@@ -10,98 +10,123 @@ import (
 	"recached/replay/internal/resp"
 )
 
-// A Write is one row of the outbox.
+// outboxKeyParts is the length of the key of an outbox row from SDK 0.5 on: [tab id, number].
+const outboxKeyParts = 2
+
+// A Write is a pending write: one row of the outbox.
 type Write struct {
 	*idbdump.Row
-	// Frame is what is sent.
+	// Frame is the bytes that are sent to the server.
 	Frame string
-	// Tag is the session in a key [session, id], which need not be the one that made the write.
+	// Tag is the tab id in the row's key, or "" if the key has none. A reload moves every pending write to
+	// the new tab, so this need not be the tab that made the write.
 	Tag string
-	// Client and WireID are from the DEDUP envelope. Client is empty for a frame with none.
+	// Client and WireID are the client id and the wire id in the frame. Client is empty if the write has no wire id.
 	Client string
 	WireID int64
-	// Command is what the envelope holds. It is nil if the frame does not parse.
+	// Command is the command's name and arguments, without the DEDUP and the two ids in front of them.
+	// It is nil if the frame cannot be parsed.
 	Command []string
-	// Name is the command in upper case, and Keys are the keys that it writes.
+	// Name is the command in upper case, and Keys are the keys that it changes.
 	Name string
 	Keys []string
-	// Problem is why no server can run the frame, or why that is not known.
+	// Problem is why every server would refuse the write, or why its effect is unknown. [Write.Refused] says which.
 	Problem error
-	// CopyOf is the position of the first write with the same envelope and bytes, or -1.
+	// CopyOf is the position in [Cache.Pending] of the first write that has the same client id, wire id and bytes
+	// as this one. It is -1 if this is the first, or has no wire id.
 	CopyOf int
-	// Clashes means that an earlier write with other bytes has the same envelope.
+	// Clashes is set if an earlier write has the same client id and wire id, but different bytes.
 	Clashes bool
-	// Twin is the position in Log of the row that was written with it, or -1.
+	// Twin is the position in [Cache.Log] of this write's log row, which is the row that the SDK saved together
+	// with it. It is -1 if none was found.
 	Twin int
-	// TwinUnsure means that another row could be the twin, since what a server sends is logged like a local write.
+	// TwinUnsure is set if Twin may be the wrong row. The SDK logs a change from the server in the same way as a
+	// local one, so several rows can fit.
 	TwinUnsure bool
 
 	parsed engine.Command
 }
 
-// pubSub reports whether the write is a message or a subscription, which changes no key.
-func (w *Write) pubSub() bool {
+// isPubSub reports whether the write publishes a message or changes a subscription. Those change no key.
+func (w *Write) isPubSub() bool {
 	return w.Name == "PUBLISH" || w.Name == "SUBSCRIBE" || w.Name == "UNSUBSCRIBE"
 }
 
-// Numbered reports whether the row has the numeric key of an SDK before 0.5, or of a mobile one.
+// Numbered reports whether the row's key is a plain number, as in mobile SDKs and in browser SDKs before 0.5.
 func (w *Write) Numbered() bool {
-	_, ok := w.Key.Number()
-	return ok
+	_, isNumber := w.Key.Number()
+	return isNumber
 }
 
-// Refused reports whether every server refuses the frame, whatever it holds.
+// Refused reports whether every server would refuse the write, no matter what keys it holds.
 func (w *Write) Refused() bool {
 	return w.Problem != nil && w.Value.Kind != idbdump.Unreadable && !errors.Is(w.Problem, ErrUnmodelled)
 }
 
+// readOutbox fills in Pending, apart from the writes' log rows.
 func (c *Cache) readOutbox() {
 	rows := c.DB.Rows(Outbox)
 	c.Pending = make([]Write, len(rows))
 	parallel.Batches(len(rows), func() func(int) {
-		trial, parts := engine.New(c.At.UnixMilli(), true), make([]idbdump.Key, 0, 2)
+		emptyServer := c.newStore(engine.Server)
+		keyParts := make([]idbdump.Key, 0, outboxKeyParts)
 		return func(i int) {
-			w := &c.Pending[i]
-			*w = Write{Row: &rows[i], CopyOf: -1, Twin: -1}
-			if parts = w.Key.AppendElements(parts[:0]); len(parts) == 2 {
-				w.Tag = tag(parts[0])
+			write := &c.Pending[i]
+			*write = Write{Row: &rows[i], CopyOf: -1, Twin: -1}
+			keyParts = write.Key.AppendElements(keyParts[:0])
+			if len(keyParts) == outboxKeyParts {
+				write.Tag = tabIDOf(keyParts[0])
 			}
-			w.Problem = w.parse(trial)
+			write.Problem = write.parse()
+			if write.Problem == nil && !write.isPubSub() {
+				write.Problem = write.tryOnMissingKey(emptyServer)
+			}
 		}
 	})
 	for i := range c.Pending {
-		if w := &c.Pending[i]; w.Problem != nil {
-			c.noteUnmodelled(Outbox, w.Row, w.Problem)
+		if write := &c.Pending[i]; write.Problem != nil {
+			c.noteIfUnmodelled(Outbox, write.Row, write.Problem)
 		}
 	}
 	c.sortByWireID()
 }
 
-// parse reads the frame as a server does, and tries it on an empty key for faults that no state excuses.
-func (w *Write) parse(trial *engine.Engine) error {
-	var isFrame bool
-	if w.Frame, isFrame = w.Value.Payload(); w.Value.Kind == idbdump.Unreadable {
+// parse reads the row's value as a server would, and fills in the fields that come from it.
+func (w *Write) parse() error {
+	if w.Value.Kind == idbdump.Unreadable {
 		return errors.New(w.Value.Data)
-	} else if !isFrame {
-		return errNoFrame
 	}
-	args, err := resp.Parse(make([]resp.Arg, 0, 6), w.Frame, true)
+	frame, isTextOrBytes := w.Value.Payload()
+	if !isTextOrBytes {
+		return errNotTextOrBytes
+	}
+	w.Frame = frame
+	args, err := resp.Parse(make([]resp.Arg, 0, 6), frame, resp.Strict)
 	if err != nil {
 		return err
 	}
 	if strings.EqualFold(args[0].Text(), "DEDUP") {
-		if w.Client, w.WireID, err = engine.Unwrap(args[1:]); err != nil {
-			w.Command = raw(args)
+		w.Client, w.WireID, err = engine.ParseDedup(args[1:])
+		if err != nil {
+			w.Command = argStrings(args)
 			return err
 		}
-		args = args[3:]
+		args = args[3:] // what follows DEDUP, the client id and the wire id
 	}
+	w.Command = argStrings(args)
 	w.parsed, err = engine.Parse(args)
-	if w.Command, w.Name = raw(args), w.parsed.Name; err != nil || w.pubSub() {
-		return err
+	w.Name = w.parsed.Name
+	if err == nil && !w.isPubSub() {
+		w.Keys = w.Command[1 : 1+len(w.parsed.Keys())]
 	}
-	w.Keys = w.Command[1 : 1+len(w.parsed.Keys())]
-	if err := trial.Run(&w.parsed, &engine.Slot{}); errors.Is(err, ErrAlways) || errors.Is(err, ErrUnmodelled) {
+	return err
+}
+
+// tryOnMissingKey runs the write to find the errors that only show when it runs, such as invalid JSON.
+// It ignores an error that the write might not get if the key had a value.
+func (w *Write) tryOnMissingKey(server *engine.Store) error {
+	err := server.Run(&w.parsed, &engine.Entry{})
+	if errors.Is(err, ErrAlways) || errors.Is(err, ErrUnmodelled) {
 		return err
 	}
 	return nil

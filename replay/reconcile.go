@@ -10,88 +10,126 @@ import (
 
 // The server's default limits on live queries.
 const (
-	maxQueries   = 64
-	maxQueryKeys = 10_000
+	maxLiveQueries  = 64
+	maxKeysPerQuery = 10_000
 )
 
-// A Reconciliation is what the snapshots of the live queries do to the local keys.
+// The values of [Reconciled.Action].
+const (
+	actionAdded     = "added"
+	actionReplaced  = "replaced"
+	actionRemoved   = "removed"
+	actionUnchanged = "unchanged"
+	actionProtected = "protected"
+)
+
+// A Reconciliation is a forecast of how the server's answers to the app's live queries change the local keys.
 type Reconciliation struct {
+	// Keys holds every key, local or on the server, that a live query covers.
 	Keys []Reconciled `json:"keys"`
-	// Uncovered counts the local keys that no query covers, and which are never reconciled.
-	Uncovered int      `json:"uncovered"`
-	Notes     []string `json:"notes"`
+	// Uncovered counts the local keys that no live query covers. A reconnect never updates them.
+	Uncovered int `json:"uncovered"`
+	// Notes say what is unusual about this reconnect, such as a query that the server would refuse.
+	Notes []string `json:"notes"`
 }
 
-// Reconciled is what becomes of one key that a live query covers.
+// Reconciled is what happens to one key that a live query covers.
 type Reconciled struct {
 	Key string `json:"key"`
-	// Action is "added", "replaced", "removed", "unchanged" or "protected".
+	// Action is what happens to the local key: "added", "replaced", "removed", "unchanged" or "protected".
+	// A protected key is left alone because a write to it is still in the outbox when the server's answer arrives.
 	Action string `json:"action"`
+	// Local and Server are the two values that are compared. Each is nil if that side does not have the key.
 	Local  *Value `json:"local"`
 	Server *Value `json:"server"`
-	// Pending means that a queued write names the key. A snapshot that arrives while that write is
-	// still queued leaves the key alone; on an ordinary reconnect the write is answered first.
+	// Pending is set if a pending write names the key. That does not usually protect the key, because on an
+	// ordinary reconnect the server answers the writes before the live queries.
 	Pending bool `json:"pending"`
 }
 
-// Reconcile applies the snapshots for patterns, from a server that holds a state before the reconnect.
+// Reconcile forecasts what live queries with the given patterns do to the local keys at the next reconnect.
+// The argument server is what the server holds before that reconnect.
 func (c *Cache) Reconcile(sdk SDK, patterns []string, server State) Reconciliation {
 	var r Reconciliation
-	forecast, local, isOld := c.Reconnect(server), c.State(), sdk.newest < firstDeferral
-	if isOld {
-		r.Notes = append(r.Notes, "before SDK 0.4 the queries go ahead of the outbox, and a snapshot removes nothing")
+	forecast := c.Reconnect(server)
+	queriesGoFirst := sdk.newest < firstToSendOutboxFirst
+	if queriesGoFirst {
+		r.addNote("SDKs before 0.4 send their live queries before the outbox, and keep local keys that the server lacks")
 	} else {
 		server = forecast.Server
 	}
 	if forecast.Count(Blocks) > 0 {
-		r.Notes = append(r.Notes, "a frame blocks the queue, and the queries are sent behind it: no snapshot arrives until it is gone or the limit is raised")
+		r.addNote("a pending write is too large to send, and the live queries are queued behind it; " +
+			"none would be answered until that write is removed or the server's limit is raised")
 	}
-	patterns = r.accepted(patterns, server)
-	pending, stillQueued := map[string]bool{}, map[string]bool{}
-	for i := range c.Pending {
-		for _, key := range c.Pending[i].Keys {
-			pending[key] = true
-			stillQueued[key] = stillQueued[key] || forecast.Fates[i] == Blocks || forecast.Fates[i] == Waits
-		}
-	}
-	both := maps.Clone(local)
-	maps.Copy(both, server)
-	for _, key := range both.Keys() {
-		k := Reconciled{Key: key, Action: "replaced", Local: local.Lookup(key), Server: server.Lookup(key), Pending: pending[key]}
-		switch {
-		case !slices.ContainsFunc(patterns, func(pattern string) bool { return Covers(pattern, key) }):
-			if k.Local != nil {
+	patterns = r.acceptedPatterns(patterns, server)
+	hasPendingWrite, hasUnsentWrite := c.keysOfPendingWrites(forecast)
+
+	local := c.State()
+	localAndServer := maps.Clone(local)
+	maps.Copy(localAndServer, server)
+	for _, key := range localAndServer.Keys() {
+		result := Reconciled{Key: key, Local: local.Lookup(key), Server: server.Lookup(key), Pending: hasPendingWrite[key]}
+		isCovered := slices.ContainsFunc(patterns, func(pattern string) bool { return Covers(pattern, key) })
+		if !isCovered {
+			if result.Local != nil {
 				r.Uncovered++
 			}
 			continue
-		case stillQueued[key] && !isOld:
-			k.Action = "protected"
-		case k.Local.Agrees(k.Server), k.Server == nil && isOld:
-			k.Action = "unchanged"
-		case k.Local == nil:
-			k.Action = "added"
-		case k.Server == nil:
-			k.Action = "removed"
 		}
-		r.Keys = append(r.Keys, k)
+		switch {
+		case hasUnsentWrite[key] && !queriesGoFirst:
+			result.Action = actionProtected
+		case result.Local.Agrees(result.Server), result.Server == nil && queriesGoFirst:
+			result.Action = actionUnchanged
+		case result.Local == nil:
+			result.Action = actionAdded
+		case result.Server == nil:
+			result.Action = actionRemoved
+		default:
+			result.Action = actionReplaced
+		}
+		r.Keys = append(r.Keys, result)
 	}
 	return r
 }
 
-// accepted returns the patterns that the server answers with a snapshot.
-func (r *Reconciliation) accepted(patterns []string, server State) (accepted []string) {
+// keysOfPendingWrites returns the keys that any pending write names, and those that are named by a write
+// which would stay in the outbox.
+func (c *Cache) keysOfPendingWrites(forecast Forecast) (all, unsent map[string]bool) {
+	all = map[string]bool{}
+	unsent = map[string]bool{}
+	for i, fate := range forecast.Fates {
+		for _, key := range c.Pending[i].Keys {
+			all[key] = true
+			if fate == Blocks || fate == Waits {
+				unsent[key] = true
+			}
+		}
+	}
+	return all, unsent
+}
+
+func (r *Reconciliation) addNote(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+// acceptedPatterns returns the patterns that a server with default limits answers, and adds a note for each other.
+func (r *Reconciliation) acceptedPatterns(patterns []string, server State) (accepted []string) {
 	for _, pattern := range patterns {
-		keys := 0
+		matches := 0
 		for key := range server {
 			if Covers(pattern, key) {
-				keys++
+				matches++
 			}
 		}
 		switch {
-		case len(accepted) == maxQueries:
-			r.Notes = append(r.Notes, fmt.Sprintf("the server refuses %s, by default, as the 65th live query", words.Quote(pattern)))
-		case keys > maxQueryKeys:
-			r.Notes = append(r.Notes, fmt.Sprintf("the server refuses %s, by default, because it matches %s; it reconciles nothing", words.Quote(pattern), words.Count(keys, "key")))
+		case len(accepted) == maxLiveQueries:
+			r.addNote("the server would refuse the live query %s, because by default it allows only %d",
+				words.Quote(pattern), maxLiveQueries)
+		case matches > maxKeysPerQuery:
+			r.addNote("the server would refuse the live query %s, because it matches %s and the default limit is %s; "+
+				"it would update no key", words.Quote(pattern), words.Count(matches, "key"), words.Number(maxKeysPerQuery))
 		default:
 			accepted = append(accepted, pattern)
 		}

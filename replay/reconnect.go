@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"maps"
 
-	"recached/idbdump"
 	"recached/replay/internal/engine"
 )
 
-// MaxFrame is the server's default limit on one message.
+// MaxFrame is the server's default limit on the size of one message, in bytes.
 const MaxFrame = 8 << 20
 
 // A Fate is what a server does with a pending write that it has not seen before.
@@ -16,25 +15,29 @@ type Fate string
 
 // The fates.
 const (
+	// Runs means that the server runs the write.
 	Runs Fate = "runs"
-	// Duplicate is a write that is answered +DUP and deleted, without running.
+	// Duplicate means that the server takes the write for a repeat, and answers +DUP without running it.
+	// The SDK then deletes it.
 	Duplicate Fate = "skipped"
-	// Rejected is a write that is refused, and deleted for good.
+	// Rejected means that the server answers with an error. The SDK then deletes the write, and never sends it again.
 	Rejected Fate = "refused"
-	// Blocks is a write that ends the connection each time, and Waits any write behind it.
+	// Blocks means that the write is too large, so the server closes the connection every time it is sent.
 	Blocks Fate = "blocks"
-	Waits  Fate = "waits"
-	// Unknown is a write that is unreadable or not modelled.
+	// Waits means that the write never reaches the server, because it is queued behind one that [Blocks].
+	Waits Fate = "waits"
+	// Unknown means that the write is unreadable, or that this package does not simulate its command.
 	Unknown Fate = "unknown"
 )
 
-// A Forecast is what a reconnect does. Stored rows cannot prove what a server has already
-// applied, so it supposes that the server has seen none of the pending writes.
+// A Forecast is what the next reconnect does. Stored rows cannot show which writes a server has already run,
+// so the forecast assumes that it has seen none of the pending writes.
 type Forecast struct {
-	// Fates and Reasons have one element for each pending write.
+	// Fates and Reasons each have one element for every write in [Cache.Pending].
+	// A reason explains the fate to the user, and is empty for a write that simply runs.
 	Fates   []Fate
 	Reasons []string
-	// Server is what the server holds afterwards, or nil if what it holds now is not known.
+	// Server is what the server holds afterwards. It is nil if what the server holds beforehand is not known.
 	Server State
 }
 
@@ -48,76 +51,94 @@ func (f Forecast) Count(fate Fate) (n int) {
 	return n
 }
 
-// Reconnect sends the outbox to a server that holds a state, which is nil if it is not known.
-// The server keeps one high-water mark for each client, and moves it when a write succeeds.
+// Reconnect forecasts what happens when the outbox is sent to a server that holds the given keys.
+// Pass nil if those are not known. A write that would be refused because of its key's value then counts as running.
 func (c *Cache) Reconnect(server State) Forecast {
-	f := Forecast{Fates: make([]Fate, len(c.Pending)), Reasons: make([]string, len(c.Pending))}
-	store := engine.New(c.At.UnixMilli(), true)
-	for key, value := range server {
-		value.load(store, key)
-	}
-	marks, blocked := map[string]int{}, false
-	for i := range c.Pending {
-		w := &c.Pending[i]
-		mark, marked := marks[w.Client]
-		switch {
-		case blocked:
-			f.Fates[i], f.Reasons[i] = Waits, "it is behind a frame that blocks the queue"
-		case len(w.Frame) > MaxFrame:
-			f.Fates[i], f.Reasons[i], blocked = Blocks, "the frame is over the server's default limit of 8 MiB, so the socket ends with no reply", true
-		case w.Refused():
-			f.Fates[i], f.Reasons[i] = Rejected, w.Problem.Error()
-		case marked && w.WireID <= c.Pending[mark].WireID:
-			f.Fates[i], f.Reasons[i] = Duplicate, skipReason(w, &c.Pending[mark])
-		default:
-			if f.Fates[i], f.Reasons[i] = w.send(store, server != nil); f.Fates[i] != Rejected && w.Client != "" {
-				marks[w.Client] = i
-			}
+	simulated := simulatedServer{highestWireID: map[string]int64{}}
+	if server != nil {
+		simulated.keys = c.newStore(engine.Server)
+		for key, value := range server {
+			value.putInto(simulated.keys, key)
 		}
 	}
-	if server != nil {
-		f.Server = c.afterWrites(server, store)
+	forecast := Forecast{Fates: make([]Fate, len(c.Pending)), Reasons: make([]string, len(c.Pending))}
+	for i := range c.Pending {
+		forecast.Fates[i], forecast.Reasons[i] = simulated.receive(&c.Pending[i])
 	}
-	return f
+	if server != nil {
+		forecast.Server = c.stateAfterWrites(server, simulated.keys)
+	}
+	return forecast
 }
 
-// afterWrites takes only the written keys from the engine, so that all others keep their spelling.
-func (c *Cache) afterWrites(server State, store *engine.Engine) State {
-	after, written := maps.Clone(server), map[string]bool{}
+// A simulatedServer receives the pending writes of one reconnect.
+type simulatedServer struct {
+	// keys is nil if what the server holds is not known.
+	keys *engine.Store
+	// highestWireID holds, for each client id, the highest wire id of a write that was not refused.
+	highestWireID map[string]int64
+	// disconnected is set once a write was too large.
+	disconnected bool
+}
+
+func (s *simulatedServer) receive(write *Write) (fate Fate, reason string) {
+	highest, knowsClient := s.highestWireID[write.Client]
+	isRepeat := knowsClient && write.WireID <= highest
+	switch {
+	case s.disconnected:
+		return Waits, "it is queued behind a write that is too large to send"
+	case len(write.Frame) > MaxFrame:
+		s.disconnected = true
+		return Blocks, "it is over the server's default limit of 8 MiB, so the server would close the connection"
+	case write.Refused():
+		return Rejected, write.Problem.Error()
+	case isRepeat && write.CopyOf >= 0:
+		return Duplicate, "it is a copy of an earlier write, so the server would take it for a repeat"
+	case isRepeat:
+		return Duplicate, fmt.Sprintf("it is sent after wire id %d, so the server would take it for a repeat", highest)
+	}
+	fate, reason = s.run(write)
+	if fate != Rejected && write.Client != "" {
+		s.highestWireID[write.Client] = write.WireID
+	}
+	return fate, reason
+}
+
+func (s *simulatedServer) run(write *Write) (fate Fate, reason string) {
+	if write.Problem != nil {
+		return Unknown, write.Problem.Error()
+	}
+	if write.isPubSub() {
+		return Runs, "it changes no key, and would reach the server late"
+	}
+	if s.keys != nil {
+		if err := s.keys.Run(&write.parsed, s.keys.Entry(write.Keys[0])); err != nil {
+			return Rejected, "on the server, " + err.Error()
+		}
+	}
+	if write.parsed.Expiry == "EX" {
+		return Runs, fmt.Sprintf("its time to live of %d s would start again on the server", write.parsed.Number)
+	}
+	return Runs, ""
+}
+
+// stateAfterWrites returns a copy of the server's earlier keys, in which those that pending writes name are updated
+// from the simulation. The others are not read back from it, because that could change how their JSON is written.
+func (c *Cache) stateAfterWrites(before State, simulated *engine.Store) State {
+	written := map[string]bool{}
 	for i := range c.Pending {
 		for _, key := range c.Pending[i].Keys {
 			written[key] = true
 		}
 	}
+	after := maps.Clone(before)
 	for key := range written {
-		if delete(after, key); store.Live(store.Find(key)) {
-			after[key] = valueOf(store.Find(key))
+		entry := simulated.Find(key)
+		if simulated.IsLive(entry) {
+			after[key] = valueOf(entry)
+		} else {
+			delete(after, key)
 		}
 	}
 	return after
-}
-
-func skipReason(w, mark *Write) string {
-	if w.CopyOf >= 0 {
-		return "+DUP: a copy of an earlier frame"
-	}
-	return fmt.Sprintf("+DUP: sent after wire id %d", mark.WireID)
-}
-
-func (w *Write) send(store *engine.Engine, known bool) (Fate, string) {
-	switch {
-	case w.Value.Kind == idbdump.Unreadable || w.Problem != nil:
-		return Unknown, w.Problem.Error()
-	case w.pubSub():
-		return Runs, "it arrives late"
-	}
-	if known {
-		if err := store.Run(&w.parsed, store.Slot(w.Keys[0])); err != nil {
-			return Rejected, "on the server, " + err.Error()
-		}
-	}
-	if w.parsed.Expiry == "EX" {
-		return Runs, fmt.Sprintf("its %d seconds to live start afresh on the server", w.parsed.Number)
-	}
-	return Runs, ""
 }

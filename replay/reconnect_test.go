@@ -56,7 +56,7 @@ func TestGlobs(t *testing.T) {
 
 func TestWhatAnOldSDKsLoadDestroys(t *testing.T) {
 	c := replay.Load(sim.Parse("wal 0 SET k v\nout 0 A:0 SET k 0\nout 1 A:1 SET k 1\nout B,0 B:0 SET k 2"), sim.At)
-	for version, want := range map[string]string{"0.3.2": "drops 1 of 3", "0.2.1": "passes over 1 log row and 3 pending writes", "0.3.4": "[]", "0.5": "[]"} {
+	for version, want := range map[string]string{"0.3.2": "delete 1 of 3", "0.2.1": "ignore 1 log row and 3 pending writes", "0.3.4": "[]", "0.5": "[]"} {
 		sdk, err := replay.ParseSDK(version)
 		if got := fmt.Sprint(c.StartUp(sdk).Dangers); err != nil || !strings.Contains(got, want) {
 			t.Errorf("SDK %s: got %s, %v", version, got, err)

@@ -3,92 +3,68 @@ package replay
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
-
-	"recached/idbdump"
 )
 
-// A release is a version as one number: 0.3.2 is 302.
+// A release is an SDK's version as one number, with two decimal digits for each part: 0.3.2 is 302.
 type release int
 
+// The releases that changed how a cache is stored or loaded.
 const (
-	firstDatabase release = 103
-	firstOutbox   release = 109 // never tagged
-	firstDedup    release = 200
-	firstCompacts release = 201
-	firstBytes    release = 202
-	firstSafeLoad release = 304
-	firstDeferral release = 400
-	firstSessions release = 500
-	newest        release = 1 << 30
+	firstWithDatabase   release = 103
+	firstWithCompaction release = 105
+	// firstWithOutbox stands for the commits between 0.1.8 and 0.2.0, which were never given a version.
+	firstWithOutbox  release = 109
+	firstWithWireIDs release = 200
+	// Before firstWithWorkingClock, the SDK crashes when it reads the time, which a compaction does.
+	firstWithWorkingClock release = 201
+	// Before firstWithByteValues, the SDK writes and reads only rows that are stored as text.
+	firstWithByteValues release = 202
+	// Before firstWithSafeRenumbering, a reload loses pending writes when it renumbers the outbox.
+	firstWithSafeRenumbering release = 304
+	// Before firstToSendOutboxFirst, a reconnect sends the live queries ahead of the outbox.
+	firstToSendOutboxFirst release = 400
+	firstWithTabIDs        release = 500
+	// anyLaterRelease is the end of a range that has no upper limit.
+	anyLaterRelease release = 1 << 30
 )
 
-// An SDK is a range of releases.
+// An SDK is a range of releases of Recached's SDK.
 type SDK struct {
-	Name           string
+	// Name describes the range for the user, such as "0.5 or later".
+	Name string
+
 	oldest, newest release
 }
 
-// ParseSDK reads a version such as 0.3.2, or 0.5 for all of its patch releases.
+// ParseSDK reads a version such as 0.3.2. A version such as 0.5 stands for all of its patch releases.
 func ParseSDK(version string) (SDK, error) {
 	parts := regexp.MustCompile(`^v?(\d\d?)\.(\d\d?)(?:\.(\d\d?))?$`).FindStringSubmatch(version)
 	if parts == nil {
 		return SDK{}, fmt.Errorf("%q is not a version such as 0.3.2 or 0.5", version)
 	}
-	var r release
+	var number release
 	for _, part := range parts[1:] {
-		n, _ := strconv.Atoi(part) // 0 for a missing patch number
-		r = r*100 + release(n)
+		value, _ := strconv.Atoi(part) // 0 for a missing patch number
+		number = number*100 + release(value)
 	}
-	sdk := SDK{version, r, r}
-	if parts[3] == "" {
-		sdk.newest += 99
+	sdk := SDK{Name: version, oldest: number, newest: number}
+	if patch := parts[3]; patch == "" {
+		const highestPatch = 99
+		sdk.newest += highestPatch
 	}
-	if sdk.newest < firstDatabase {
-		return sdk, fmt.Errorf("SDK %s keeps no database; 0.1.3 was the first", version)
+	if sdk.newest < firstWithDatabase {
+		return sdk, fmt.Errorf("SDK %s does not save a cache. The first release that does is 0.1.3", version)
 	}
 	return sdk, nil
 }
 
-// UsesTabIDs reports whether the SDK keys its rows by session, as 0.5 and later do.
-func (s SDK) UsesTabIDs() bool { return s.oldest >= firstSessions }
+// UsesTabIDs reports whether the SDK puts a tab id into the key of each row, as 0.5 and later do.
+func (s SDK) UsesTabIDs() bool { return s.oldest >= firstWithTabIDs }
 
-// ReadsOnlyText reports whether the SDK reads only text values.
-func (s SDK) ReadsOnlyText() bool { return s.newest < firstBytes }
+// ReadsOnlyText reports whether the SDK ignores rows that are stored as bytes, as 0.2.1 and older do.
+func (s SDK) ReadsOnlyText() bool { return s.newest < firstWithByteValues }
 
-func (s SDK) schema() uint64 {
-	switch {
-	case s.oldest >= firstDedup:
-		return Schema
-	case s.oldest >= firstOutbox:
-		return 2
-	}
-	return 1
-}
-
-// SDK returns the newest generation that the rows show. The app may have been upgraded since.
-func (c *Cache) SDK() SDK {
-	rows := [][]idbdump.Row{c.DB.Rows(WAL), c.DB.Rows(Outbox)}
-	some := func(test func(idbdump.Row) bool) bool {
-		return slices.ContainsFunc(rows[0], test) || slices.ContainsFunc(rows[1], test)
-	}
-	client, _ := c.Identity()
-	switch {
-	case c.Mobile:
-		return SDK{"Kotlin or Swift", firstDeferral, newest}
-	case slices.ContainsFunc(rows, func(rows []idbdump.Row) bool { return len(rows) > 0 && rows[len(rows)-1].Key >= idbdump.ArrayKey() }):
-		return SDK{"0.5 or later", firstSessions, newest}
-	case c.DB.Version == 1:
-		return SDK{"0.1.3 to 0.1.8", firstDatabase, firstOutbox - 1}
-	case c.DB.Version == 2:
-		return SDK{"between 0.1.8 and 0.2.0", firstOutbox, firstOutbox}
-	case some(func(r idbdump.Row) bool { return r.Value.Kind == idbdump.Bytes }):
-		return SDK{"0.2.2 to 0.4", firstBytes, firstSessions - 1}
-	case len(rows[0])+len(rows[1]) > 0:
-		return SDK{"0.2.1", firstCompacts, firstCompacts}
-	case client != "":
-		return SDK{"0.2 or later", firstDedup, newest}
-	}
-	return SDK{"not shown by any row", firstSessions, newest}
-}
+// SDK returns the releases that could have written the newest kind of row in the cache.
+// The app may have been upgraded since it last wrote a row, so this is only a guess at what it runs today.
+func (c *Cache) SDK() SDK { return c.Platform().rules().detectSDK(c) }

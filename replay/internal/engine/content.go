@@ -9,75 +9,93 @@ import (
 	"recached/replay/internal/jsondoc"
 )
 
-// Content returns a string or a JSON document as text, and a collection as items: a list in
-// order, a set sorted, and a hash or a sorted set as sorted pairs, one after the other.
-func (s *Slot) Content() (text string, items []string) {
-	switch s.Type {
+// Content returns the entry's value. A string or a JSON document is returned as text, and a collection as items:
+//
+//	list        its items, in order
+//	set         its members, sorted
+//	hash        field, value, field, value and so on, sorted by field
+//	sorted set  member, score, member, score and so on, sorted by member
+func (e *Entry) Content() (text string, items []string) {
+	switch e.Type {
 	case String:
-		return s.text, nil
+		return e.text, nil
 	case JSON:
-		return s.doc.String(), nil
+		return e.doc.String(), nil
 	case List:
-		return "", slices.Clone(s.list)
+		return "", slices.Clone(e.list)
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.pairs)) {
-		if items = append(items, name); s.Type != Set {
-			items = append(items, s.pairs[name])
+	for _, name := range slices.Sorted(maps.Keys(e.members)) {
+		items = append(items, name)
+		if e.Type != Set {
+			items = append(items, e.members[name])
 		}
 	}
-	return s.text, items
+	return e.text, items
 }
 
-// Load gives a key the content that [Slot.Content] returns. JSON that does not parse becomes null.
-func (e *Engine) Load(key, kind, text string, items []string, deadline uint64) {
-	s := e.Slot(key)
-	s.reset(kind)
-	s.text, s.Deadline = text, deadline
-	switch kind {
+// Put replaces the value of a key. It takes text and items in the form that [Entry.Content] returns.
+// JSON that does not parse becomes null, as it does when a mobile SDK loads it.
+func (s *Store) Put(key, valueType, text string, items []string, expiresAt uint64) {
+	entry := s.Entry(key)
+	entry.reset(valueType)
+	entry.text = text
+	entry.ExpiresAt = expiresAt
+	switch valueType {
 	case JSON:
-		if s.doc, _ = e.json.Parse(text); s.doc == nil {
-			s.doc = &jsondoc.Node{}
+		doc, err := s.jsonParser.Parse(text)
+		if err != nil {
+			doc = &jsondoc.Node{}
 		}
+		entry.doc = doc
 	case List:
-		s.list = slices.Clone(items)
-	case Set, Hash, ZSet:
-		s.pairs = map[string]string{}
-		for i, item := range items {
-			if kind == Set {
-				s.pairs[item] = ""
-			} else if i%2 == 1 {
-				s.pairs[items[i-1]] = item
-			}
+		entry.list = slices.Clone(items)
+	case Set:
+		entry.members = map[string]string{}
+		for _, member := range items {
+			entry.members[member] = ""
+		}
+	case Hash, ZSet:
+		entry.members = map[string]string{}
+		for i := 1; i < len(items); i += 2 {
+			entry.members[items[i-1]] = items[i]
 		}
 	}
 }
 
-// Rebuild returns the commands that an SDK's snapshot holds for a key. No command takes a
-// deadline above the largest signed integer, some 292 million years away, so that stands in.
-func (s *Slot) Rebuild() [][]string {
-	deadline := strconv.FormatUint(min(s.Deadline, math.MaxInt64), 10)
-	var command []string
-	switch s.Type {
+// SnapshotCommands returns the commands that recreate the entry, as an SDK writes them into a snapshot.
+//
+// No command accepts an expiry time above the largest int64, which is some 292 million years away.
+// A later expiry time is lowered to that.
+func (e *Entry) SnapshotCommands() [][]string {
+	create := e.createCommand()
+	if e.ExpiresAt == 0 {
+		return [][]string{create}
+	}
+	expiresAt := strconv.FormatUint(min(e.ExpiresAt, math.MaxInt64), 10)
+	if e.Type == String {
+		return [][]string{append(create, "PXAT", expiresAt)}
+	}
+	return [][]string{create, {"PEXPIREAT", e.Key, expiresAt}}
+}
+
+// createCommand returns the command that gives a missing key this entry's value.
+func (e *Entry) createCommand() []string {
+	switch e.Type {
 	case String:
-		if s.Deadline != 0 {
-			return [][]string{{"SET", s.Key, s.text, "PXAT", deadline}}
-		}
-		command = []string{"SET", s.Key, s.text}
+		return []string{"SET", e.Key, e.text}
 	case JSON:
-		command = []string{"JSET", s.Key, "$", s.doc.Source()}
-	default:
-		_, items := s.Content()
-		for i := 1; s.Type == ZSet && i < len(items); i += 2 {
-			items[i-1], items[i] = items[i], items[i-1]
-		}
-		for name, kind := range collections {
-			if kind == s.Type {
-				command = append([]string{name, s.Key}, items...)
-			}
+		return []string{"JSET", e.Key, "$", e.doc.RoundTripString()}
+	}
+	_, items := e.Content()
+	if e.Type == ZSet { // ZADD takes each score before its member
+		for pair := range slices.Chunk(items, 2) {
+			slices.Reverse(pair)
 		}
 	}
-	if s.Deadline == 0 {
-		return [][]string{command}
+	for name, valueType := range collectionTypes {
+		if valueType == e.Type {
+			return append([]string{name, e.Key}, items...)
+		}
 	}
-	return [][]string{command, {"PEXPIREAT", s.Key, deadline}}
+	return nil
 }

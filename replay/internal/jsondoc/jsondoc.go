@@ -1,4 +1,7 @@
-// Package jsondoc is the JSON of Recached's engine, which reads and prints as Rust's serde_json does.
+// Package jsondoc holds the documents that the commands JSET and JMERGE work on.
+//
+// Recached is written in Rust and uses the serde_json library. This package reads and prints JSON
+// exactly as that library does, so that a document shown here has the same bytes as in the app.
 package jsondoc
 
 import (
@@ -10,97 +13,104 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// maxDepth is how deeply serde_json lets objects and arrays nest.
 const maxDepth = 127
 
-// ErrInvalid is for text that the engine does not accept as JSON.
-var ErrInvalid = errors.New("the value is not valid JSON, or is nested deeper than 127 levels")
+var errInvalid = errors.New("the value is not valid JSON, or is nested deeper than 127 levels")
 
 // A Node is a JSON value. The zero Node is null.
 type Node struct {
-	// fields is non-nil for an object, and items for an array.
+	// fields is non-nil for an object, and items is non-nil for an array.
 	fields map[string]*Node
 	items  []*Node
-	// scalar is any other value as the engine prints it.
+	// scalar is a string, a number or a boolean, as Recached prints it.
 	scalar string
-	// literal is how a fraction was written. Reading is not correctly rounded, so only this
-	// spelling is sure to give the same number again.
-	literal string
+	// original is a number as it was written. It is set only if parsing scalar would give a slightly
+	// different number, which can happen because serde_json does not round correctly.
+	original string
 }
 
 // IsNull reports whether n is null.
 func (n *Node) IsNull() bool { return n.fields == nil && n.items == nil && n.scalar == "" }
 
-// A Parser parses documents one at a time. Its zero value is ready.
+// A Parser parses one document at a time, and reuses its buffers. The zero value is ready to use.
 type Parser struct {
-	in   jsontext.Decoder
-	text strings.Reader
+	decoder jsontext.Decoder
+	input   strings.Reader
 }
 
-// Parse reads one document.
+// Parse reads one document. If an object repeats a field's name, the last value is kept.
 func (p *Parser) Parse(text string) (*Node, error) {
-	p.text.Reset(text)
-	p.in.Reset(&p.text, jsontext.AllowDuplicateNames(true))
-	node, err := p.value()
-	if err != nil || strings.Trim(text[p.in.InputOffset():], " \t\r\n") != "" {
-		return nil, ErrInvalid
+	p.input.Reset(text)
+	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true))
+	node, err := p.readValue()
+	if err != nil {
+		return nil, errInvalid
+	}
+	trailing := text[p.decoder.InputOffset():]
+	if strings.Trim(trailing, " \t\r\n") != "" {
+		return nil, errInvalid
 	}
 	return node, nil
 }
 
-func (p *Parser) value() (*Node, error) {
-	token, err := p.in.ReadToken()
-	if err != nil || p.in.StackDepth() > maxDepth {
-		return nil, ErrInvalid
+func (p *Parser) readValue() (*Node, error) {
+	token, err := p.decoder.ReadToken()
+	if err != nil || p.decoder.StackDepth() > maxDepth {
+		return nil, errInvalid
 	}
 	switch token.Kind() {
 	case '{':
-		return p.object()
+		return p.readObject()
 	case '[':
-		return p.array()
+		return p.readArray()
 	case '"':
-		return &Node{scalar: string(appendString(nil, token.String()))}, nil
+		return &Node{scalar: string(appendQuoted(nil, token.String()))}, nil
 	case '0':
-		return number(token.String())
+		return parseNumber(token.String())
 	case 'n':
 		return &Node{}, nil
 	}
-	return &Node{scalar: token.String()}, nil
+	return &Node{scalar: token.String()}, nil // true or false
 }
 
-func (p *Parser) object() (*Node, error) {
+func (p *Parser) readObject() (*Node, error) {
 	node := &Node{fields: map[string]*Node{}}
 	for {
-		token, err := p.in.ReadToken()
+		token, err := p.decoder.ReadToken()
 		if err != nil || token.Kind() == '}' {
 			return node, err
 		}
 		name := token.String()
-		if node.fields[name], err = p.value(); err != nil {
+		value, err := p.readValue()
+		if err != nil {
 			return nil, err
 		}
+		node.fields[name] = value
 	}
 }
 
-func (p *Parser) array() (*Node, error) {
+func (p *Parser) readArray() (*Node, error) {
 	node := &Node{items: []*Node{}}
-	for p.in.PeekKind() != ']' {
-		item, err := p.value()
+	for p.decoder.PeekKind() != ']' {
+		item, err := p.readValue()
 		if err != nil {
 			return nil, err
 		}
 		node.items = append(node.items, item)
 	}
-	_, err := p.in.ReadToken()
+	_, err := p.decoder.ReadToken()
 	return node, err
 }
 
-// String returns n as the engine prints it: compact, with names sorted.
+// String returns n as Recached prints it: without spaces, and with the fields of each object sorted.
 func (n *Node) String() string { return string(n.appendTo(nil, false)) }
 
-// Source is [Node.String] with each fraction spelled so that it reads back as the same number.
-func (n *Node) Source() string { return string(n.appendTo(nil, true)) }
+// RoundTripString is like [Node.String], but parsing its result always gives the same numbers again.
+// A number whose printed form would be read back differently is written as it was in the input.
+func (n *Node) RoundTripString() string { return string(n.appendTo(nil, true)) }
 
-func (n *Node) appendTo(dst []byte, literal bool) []byte {
+func (n *Node) appendTo(dst []byte, useOriginal bool) []byte {
 	switch {
 	case n.fields != nil:
 		dst = append(dst, '{')
@@ -108,7 +118,8 @@ func (n *Node) appendTo(dst []byte, literal bool) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = n.fields[name].appendTo(append(appendString(dst, name), ':'), literal)
+			dst = append(appendQuoted(dst, name), ':')
+			dst = n.fields[name].appendTo(dst, useOriginal)
 		}
 		return append(dst, '}')
 	case n.items != nil:
@@ -117,23 +128,23 @@ func (n *Node) appendTo(dst []byte, literal bool) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = item.appendTo(dst, literal)
+			dst = item.appendTo(dst, useOriginal)
 		}
 		return append(dst, ']')
-	case literal && n.literal != "":
-		return append(dst, n.literal...)
+	case useOriginal && n.original != "":
+		return append(dst, n.original...)
 	case n.IsNull():
 		return append(dst, "null"...)
 	}
 	return append(dst, n.scalar...)
 }
 
-func appendString(dst []byte, s string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, s) // it fails only on bad UTF-8, which no command lets through
+func appendQuoted(dst []byte, text string) []byte {
+	dst, _ = jsontext.AppendQuote(dst, text) // this fails only on invalid UTF-8, which is rejected earlier
 	return dst
 }
 
-// Merge applies an RFC 7386 patch to n.
+// Merge applies a JSON merge patch (RFC 7386) to n.
 func (n *Node) Merge(patch *Node) {
 	if patch.fields == nil {
 		*n = *patch
@@ -146,13 +157,13 @@ func (n *Node) Merge(patch *Node) {
 		if change.IsNull() {
 			delete(n.fields, name)
 		} else {
-			n.field(name).Merge(change)
+			n.ensureField(name).Merge(change)
 		}
 	}
 }
 
-// field returns a field of an object, which it adds as null if absent.
-func (n *Node) field(name string) *Node {
+// ensureField returns a field of an object. A missing field is first added, with the value null.
+func (n *Node) ensureField(name string) *Node {
 	if n.fields[name] == nil {
 		n.fields[name] = &Node{}
 	}
