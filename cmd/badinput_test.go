@@ -39,7 +39,7 @@ func TestBadInputGetsOneMessage(t *testing.T) {
 		{1, "truncated", []string{u.file("cut.json", dump[:len(dump)/2])}},
 		{1, "is empty", []string{u.file("empty.json", nil)}},
 		{1, "is not a mobile SDK", []string{u.file("notes.txt", []byte("hello"))}},
-		{1, "use a newer recached", []string{u.file("new.json", bytes.Replace(dump, []byte("idbdump/1"), []byte("idbdump/2"), 1))}},
+		{1, "Use a newer release", []string{u.file("new.json", bytes.Replace(dump, []byte("idbdump/1"), []byte("idbdump/2"), 1))}},
 		{1, `its "version" is "3", not a whole number`, []string{u.file("text.json", []byte(`{"format":"idbdump/1","version":"3","stores":{}}`))}},
 		{1, "more text follows", []string{u.file("twice.json", slices.Concat(dump, dump))}},
 		{1, "exceeded max depth", []string{u.file("deep.json", []byte(`{"x":`+strings.Repeat("[", 1e6)))}},

@@ -132,7 +132,7 @@ func TestConsentAndBackup(t *testing.T) {
 	u := newUser(t)
 	dump := u.copyOf(recorded + "profiles/two-tabs.dump.json")
 	unchanged, noState := u.frozen(filepath.Dir(dump)), u.frozen(u.home)
-	u.run(2, "clear", dump).says("5 pending writes that will never be sent", "--yes")
+	u.run(2, "clear", dump).says("5 pending writes will never be sent", "--yes")
 	u.run(0, "clear", dump, "--dry-run", "--yes").says("Dry run")
 	u.run(2, "clear", dump, "--yes", "--backup", dump).says("never overwritten")
 	u.run(1, "clear", dump, "--yes", "--backup", filepath.Join(u.home, "no", "such.json")).says("save the backup")
@@ -167,11 +167,11 @@ func TestRestoreProtectsNewerWrites(t *testing.T) {
 
 func TestPlansSayWhatToDoFirst(t *testing.T) {
 	u := newUser(t)
-	u.run(0, "compact", "-n", recorded+"findings/outbox-tab-order.json").says("Run `recached repair` first", "order across 2 tabs")
-	u.run(0, "compact", "-n", recorded+"profiles/sdk-0.2.1").says("relative expiry time of 1 key")
-	u.run(3, "check", recorded+"profiles/sdk-0.2.1-after-reload").says("Run recover first")
+	u.run(0, "compact", "-n", recorded+"findings/outbox-tab-order.json").says("first, while the log still shows what happened", "order across 2 tabs")
+	u.run(0, "compact", "-n", recorded+"profiles/sdk-0.2.1").says("time to live of 1 key")
+	u.run(3, "check", recorded+"profiles/sdk-0.2.1-after-reload").says("Search for deleted rows first")
 	for _, command := range []string{"compact", "migrate", "repair", "clear"} {
-		u.run(0, command, "-n", recorded+"profiles/sdk-0.2.1-after-reload").says("Run `recached recover` first")
+		u.run(0, command, "-n", recorded+"profiles/sdk-0.2.1-after-reload").says("Search for deleted rows before")
 		u.run(0, command, "-n", recorded+"profiles/sdk-0.2.1-before-reload").omits("recached recover")
 	}
 }

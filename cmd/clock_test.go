@@ -22,7 +22,7 @@ func TestAFutureClockDeletesNoLiveMobileRow(t *testing.T) {
 		return fmt.Sprintf("('%s', x'%x')", key, replay.EncodeEntry(key, value))
 	}
 	path := u.mobileAfter("DELETE FROM kv; INSERT INTO kv (key, entry) VALUES ('broken', x'93a1'), " + entry("live", time.Hour) + ", " + entry("dead", -time.Hour))
-	u.run(0, "repair", path, "--fix=mobile-row-unusable", farAhead, "--yes").says("1 row that expires before the clock is live now")
+	u.run(0, "repair", path, "--fix=mobile-row-unusable", farAhead, "--yes").says("1 row has expired only at the time being checked")
 	if db := u.export(path); len(db.Rows(replay.KV)) != 1 || !slices.Equal(liveNow(db), []string{"live"}) {
 		t.Errorf("the file holds %v", db.Rows(replay.KV))
 	}
@@ -79,6 +79,6 @@ func TestARepairMendsWhatCheckFindsAtAFutureClock(t *testing.T) {
 func TestAPlanSaysThatOnlyTheClockMakesAWriteStale(t *testing.T) {
 	u := newUser(t)
 	dump := u.dump(sim.Parse(fmt.Sprint("wal ", time.Now().UnixMilli()-sim.Start, ",A,0 SET k v\nout A,0 A:0 SET k v")))
-	u.run(0, "repair", dump, "--fix=stale-write", farAhead, "--dry-run").says("1 pending write is stale only at the clock")
-	u.run(0, "repair", u.dump(sim.Parse("wal 0,A,0 SET k v\nout A,0 A:0 SET k v")), "--fix=stale-write", farAhead, "--dry-run").says("never be sent").omits("only at the clock")
+	u.run(0, "repair", dump, "--fix=stale-write", farAhead, "--dry-run").says("1 pending write is stale only at the time being checked")
+	u.run(0, "repair", u.dump(sim.Parse("wal 0,A,0 SET k v\nout A,0 A:0 SET k v")), "--fix=stale-write", farAhead, "--dry-run").says("never be sent").omits("only at the time being checked")
 }

@@ -50,7 +50,7 @@ func TestHoldSendRepairs(t *testing.T) {
 	u.run(0, "repair", dump, simAt, "--drop=order-0042", "--yes").says("The server may already have")
 
 	claimed := u.dump(sim.Outbox(sim.Item("claimed-01", 0, `"state":"sending","claimedAt":1741946390000`)))
-	u.run(5, "repair", claimed, simAt, "--drop=claimed-01", "--yes").says("live claim")
+	u.run(5, "repair", claimed, simAt, "--drop=claimed-01", "--yes").says("a tab has claimed")
 }
 
 func TestHoldSendInAClosedProfile(t *testing.T) {

@@ -18,7 +18,7 @@ func TestAMissingStoreIsFoundAndAdded(t *testing.T) {
 	u.ok(files.Copy(recorded+"missing-store", filepath.Join(profile, "Default")))
 	before := u.export(profile)
 	u.run(0, "inspect", profile).omits("No problems")
-	u.run(3, "check", profile).says("store-missing", `lacks the store "outbox"`, "NotFoundError", "recached repair")
+	u.run(3, "check", profile).says("store-missing", `lacks the object store "outbox"`, "NotFoundError", "recached repair")
 
 	u.needsChromium()
 	undo := u.change("repair", profile, recordedAt).Undo
@@ -46,6 +46,6 @@ func TestAStoreWhoseNameWasDamagedIsNotReplacedByAnEmptyOne(t *testing.T) {
 		return bytes.ReplaceAll(data, []byte("o\x00u\x00t\x00b\x00o\x00x\x00"), []byte("o\x00u\x00t\x00b\x00n\x00x\x00"))
 	})
 	u.run(0, "inspect", profile, recordedAt, "--json").says(`"complete":false`, "store-missing")
-	u.run(3, "check", profile, recordedAt).says(`the rows in "outbnx" look like the missing ones`)
-	u.run(0, "repair", profile, recordedAt, "--yes").says("Nothing to change", "Not mended")
+	u.run(3, "check", profile, recordedAt).says(`The rows in "outbnx" look like the missing ones`)
+	u.run(0, "repair", profile, recordedAt, "--yes").says("Nothing to change", "it has no repair")
 }

@@ -92,7 +92,7 @@ func TestExplainNamesTheSkippedWrites(t *testing.T) {
 	u.run(0, "explain", dump, recordedAt).says("2 are skipped as +DUP", "SET draft Dear team, the launch moves to Monday\tskipped", "INCRBY stats:edits 1\tskipped", "room for 9,995")
 	u.run(0, "explain", dump, recordedAt, "--key=otp").says("it expired at 2027-01-15T07:05:09Z")
 	u.run(0, "explain", dump, recordedAt, "--key=todo:1").says("deleted by the DEL in tab 3f9c2a71 at 2027-01-15T07:03:10Z", "applied, pending")
-	u.run(0, "explain", dump, recordedAt, "--key=never").says("no row of the log names it")
+	u.run(0, "explain", dump, recordedAt, "--key=never").says("no log row names it")
 	u.change("repair", dump, recordedAt)
 	u.run(0, "explain", dump, recordedAt, "--outbox-cap=5").says("5 run.", "room for 0").omits("skipped as")
 }
