@@ -11,20 +11,20 @@ import (
 	"recached/internal/fault"
 )
 
-// A Database is a file in which a browser keeps one IndexedDB database.
+// A Database is a SQLite file in which a browser keeps one IndexedDB database.
 type Database struct {
 	*File
 	Path string
-	// Roots maps the name of each table and index to its root page.
+	// Roots maps the name of each table and index to the number of its root page.
 	Roots map[string]uint32
-	// DB is what has been read so far, with all damage that was met.
+	// DB collects what has been read so far, and all the damage that was found.
 	DB *idbdump.Database
-	// StoreNames maps the id that rows carry to their store's name in DB.
+	// StoreNames maps the id by which rows refer to their object store to that store's name in DB.
 	StoreNames map[int64]string
 
-	// used marks the pages of the trees in scanned.
-	used    marks
-	scanned map[string]bool
+	// scanned holds the names of the trees that have been scanned, and usedPages the pages of those trees.
+	scanned   map[string]bool
+	usedPages pageSet
 }
 
 // OpenDatabase opens a file and lists its tables.
@@ -34,15 +34,19 @@ func OpenDatabase(path string) (*Database, error) {
 		return nil, err
 	}
 	d := &Database{
-		File: file, Path: path, Roots: map[string]uint32{}, StoreNames: map[int64]string{},
-		DB:   &idbdump.Database{Damage: file.Damage, Caveats: file.Caveats},
-		used: file.newMarks(), scanned: map[string]bool{},
+		File:       file,
+		Path:       path,
+		Roots:      map[string]uint32{},
+		DB:         &idbdump.Database{Damage: file.Damage, Caveats: file.Caveats},
+		StoreNames: map[int64]string{},
+		scanned:    map[string]bool{},
+		usedPages:  file.newPageSet(),
 	}
-	d.listTrees()
+	d.readSchema()
 	return d, nil
 }
 
-// HasTable reports whether path is a SQLite file with a readable entry for a table of that name.
+// HasTable reports whether path is a SQLite file that lists a table of that name.
 func HasTable(path, table string) bool {
 	d, err := OpenDatabase(path)
 	if err != nil {
@@ -52,40 +56,68 @@ func HasTable(path, table string) bool {
 	return d.Roots[table] != 0
 }
 
-// listTrees reads the schema table, whose columns are a type, a name, a table's name, a root page and SQL.
-func (d *Database) listTrees() {
-	schema := Tree{file: d.File, name: "the list of tables", root: 1, columns: []Type{Text, Text, Text, Integer, Text | Null}, seen: d.newMarks(), used: d.used}
-	d.Report(schema.Scan(func(r *Record) {
-		kind, name, table, sql := string(r.Blob(0)), string(r.Blob(1)), string(r.Blob(2)), string(r.Blob(4))
-		// A name is stored up to three times, so a damaged one is outvoted.
-		agrees := r.Null(4) || strings.Contains(sql, name)
-		if kind == "table" && name != table {
-			if !agrees {
-				name = table
-			}
-			agrees = false
-		}
-		if !agrees || !slices.Contains([]string{"table", "index", "view", "trigger"}, kind) {
+// Columns of sqlite_schema, the table that lists all tables and indexes.
+const (
+	schemaKind = iota
+	schemaName
+	schemaTable // for an index the table that it is on, and for a table its own name
+	schemaRoot
+	schemaSQL
+)
+
+// readSchema fills in d.Roots from the sqlite_schema table.
+func (d *Database) readSchema() {
+	schema := Tree{
+		file:      d.File,
+		name:      "the list of tables",
+		root:      1,
+		columns:   []Type{Text, Text, Text, Integer, Text | Null},
+		visited:   d.newPageSet(),
+		usedPages: d.usedPages,
+	}
+	damage := schema.Scan(func(r *Record) {
+		name, intact := schemaEntryName(r)
+		if !intact {
 			d.Report(r.Damage(fmt.Sprintf("the list of tables has a damaged entry for %q", name)))
 		}
-		if root := r.Int(3); root != 0 {
-			d.Roots[name] = uint32(root)
+		root := uint32(r.Int(schemaRoot))
+		if root != 0 { // views and triggers have no pages
+			d.Roots[name] = root
 		}
-	})...)
+	})
+	d.Report(damage...)
+}
+
+// schemaEntryName returns the name in a row of sqlite_schema, and whether the row is consistent. A table's
+// name is in two columns and in its SQL. If the columns differ, the SQL shows which one is damaged.
+func schemaEntryName(r *Record) (name string, intact bool) {
+	kind := string(r.Blob(schemaKind))
+	name = string(r.Blob(schemaName))
+	table := string(r.Blob(schemaTable))
+	matchesSQL := r.Null(schemaSQL) || strings.Contains(string(r.Blob(schemaSQL)), name)
+	if kind == "table" && name != table {
+		if !matchesSQL {
+			return table, false
+		}
+		return name, false
+	}
+	return name, matchesSQL && slices.Contains([]string{"table", "index", "view", "trigger"}, kind)
 }
 
 // Report adds damage to d.DB.
 func (d *Database) Report(damage ...idbdump.Damage) { d.DB.Damage = append(d.DB.Damage, damage...) }
 
-// Require fails unless the file has all the tables.
+// Require returns an error, with the likely cause, unless the file has all the tables.
 func (d *Database) Require(tables ...string) error {
 	for _, table := range tables {
 		switch {
 		case d.Roots[table] != 0:
 		case len(d.DB.Damage) > 0:
-			return fmt.Errorf("its table %s cannot be found: %s; copy the file again, whole, along with its -wal file", table, d.DB.Damage[0])
+			return fmt.Errorf("its table %s cannot be found: %s; copy the file again, whole, along with its -wal file",
+				table, d.DB.Damage[0])
 		case len(d.Roots) == 0:
-			return fmt.Errorf("it has no tables; they may be in %s-wal, which must be copied along with it, whole", filepath.Base(d.Path))
+			return fmt.Errorf("it has no tables; they may be in %s-wal, which must be copied along with it, whole",
+				filepath.Base(d.Path))
 		default:
 			return fault.Errorf(driver.ErrNeedsRunningBrowser,
 				"it lacks the table %s, so it is damaged or from a newer browser", table)
@@ -94,17 +126,20 @@ func (d *Database) Require(tables ...string) error {
 	return nil
 }
 
-// Tree returns a table or an index that the file has, whose rows start with columns of those types.
+// Tree prepares one scan of a table or an index, which must exist.
+// The scan reports as damage each row whose first columns do not have the given types.
 func (d *Database) Tree(name string, columns ...Type) Tree {
-	tree := Tree{file: d.File, name: name, root: d.Roots[name], columns: columns, seen: d.newMarks()}
+	tree := Tree{file: d.File, name: name, root: d.Roots[name], columns: columns, visited: d.newPageSet()}
+	// Only the first scan counts the tree's pages as used. A second would find each page used twice.
 	if !d.scanned[name] {
-		tree.used = d.used
+		tree.usedPages = d.usedPages
 		d.scanned[name] = true
 	}
 	return tree
 }
 
-// ScanTable visits the rows of a table or an index, if the file has it.
+// ScanTable visits the rows of a table or an index, and adds any damage to d.DB.
+// It does nothing if the file has no such table.
 func (d *Database) ScanTable(name string, columns []Type, visit func(*Record)) {
 	if d.Roots[name] != 0 {
 		d.Report(d.Tree(name, columns...).Scan(visit)...)

@@ -1,11 +1,3 @@
-// Package btree reads the tables of a SQLite file straight from its pages.
-//
-// SQLite itself cannot open a file that a browser has locked, creates files beside one that it
-// only reads, and shows no page that has been superseded. This reader takes no lock, writes
-// nothing, reads on past a damaged page, and can visit old pages for lost rows.
-//
-// Pages have no checksum, so damage shows only where the file contradicts itself. A scan checks
-// each page that it reads, and [Database.Verify] the rest.
 package btree
 
 import (
@@ -20,51 +12,77 @@ import (
 	"recached/internal/files"
 )
 
-// Magic starts every SQLite file.
+// Magic is the text that every SQLite file starts with.
 const Magic = "SQLite format 3\x00"
 
-const headerSize = 100
+// Offsets of the fields in the file header.
+const (
+	headerPageSize      = 16
+	headerReadVersion   = 19
+	headerReservedBytes = 20 // how many bytes at the end of each page are set aside for extensions
+	headerFractions     = 21 // three bytes that are the same in every file
+	headerChangeCount   = 24
+	headerPageCount     = 28
+	headerFirstTrunk    = 32 // the first page of the free list
+	headerFreePages     = 36
+	headerLargestRoot   = 52 // not 0 only if auto_vacuum is on
+	headerPageCountAsOf = 92 // the change count at which the page count was written
 
-// A File is a SQLite database as of the last commit in its -wal file.
+	headerSize = 100
+)
+
+const (
+	// maxPageSize does not fit in the two bytes that hold a size or an offset, so it is stored as 1 or as 0.
+	maxPageSize   = 1 << 16
+	minUsableSize = 480
+)
+
+// A File gives access to the pages of a SQLite database, as they are after the last commit in its -wal file.
 type File struct {
-	// Damage is what opening found. Scans report their own.
+	// Damage is the damage that was found while opening the files. Each scan returns what it finds itself.
 	Damage []idbdump.Damage
-	// Caveats are what opening could not rule out.
+	// Caveats are warnings about things that may or may not be damage.
 	Caveats []string
 
-	main, wal        *os.File
-	pageSize, usable int
-	// mainPages counts the pages in the main file.
+	main, wal *os.File
+	pageSize  int
+	// usableSize is the page size without the reserved bytes.
+	usableSize int
+	// mainPages is the number of pages in the main file.
 	mainPages uint32
-	frames    []frame
-	// committed maps a page to its newest committed frame.
-	committed map[uint32]int
-	// committedPages is the size of the database after the last commit in the -wal file, or 0.
+	// frames describes each version of a page in the -wal file, committed or not.
+	frames []frame
+	// committedFrames maps a page number to the index in frames of its newest committed version.
+	committedFrames map[uint32]int
+	// committedPages is the number of pages after the last commit in the -wal file, or 0 if it has no commit.
 	committedPages uint32
-	opened         string
+	// stampAtOpen is what [checkpointStamp] returned just before the files were opened.
+	stampAtOpen string
 }
 
-// A spot is where a page's bytes lie.
-type spot struct {
+// A position is a byte offset in the main file or in the -wal file.
+type position struct {
 	file   *os.File
 	offset int64
 }
 
-func (s spot) plus(offset int) spot { return spot{s.file, s.offset + int64(offset)} }
+func (p position) plus(offset int) position { return position{p.file, p.offset + int64(offset)} }
 
-func (s spot) damage(err error) idbdump.Damage {
-	return idbdump.Damage{File: s.file.Name(), Offset: s.offset, Problem: err.Error()}
+// damage describes a problem that was found at p.
+func (p position) damage(problem error) idbdump.Damage {
+	return idbdump.Damage{File: p.file.Name(), Offset: p.offset, Problem: problem.Error()}
 }
 
-// Open opens a database and its -wal file.
+// Open opens a database, and its -wal file if it has one.
 func Open(path string) (*File, error) {
-	opened := checkpointStamp(path)
+	stamp := checkpointStamp(path)
 	main, size, err := files.OpenRegular(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{main: main, opened: opened, committed: map[uint32]int{}}
-	if err = f.readHeader(size); err == nil {
+	f := &File{main: main, stampAtOpen: stamp, committedFrames: map[uint32]int{}}
+	err = f.readHeader(size)
+	if err == nil {
 		err = f.readWAL(path + "-wal")
 	}
 	if err != nil {
@@ -74,22 +92,26 @@ func Open(path string) (*File, error) {
 	return f, nil
 }
 
-func (f *File) readHeader(size int64) error {
+func (f *File) readHeader(fileSize int64) error {
 	header := make([]byte, headerSize)
-	if _, err := f.main.ReadAt(header, 0); err != nil || !bytes.HasPrefix(header, []byte(Magic)) {
+	_, err := f.main.ReadAt(header, 0)
+	if err != nil || !bytes.HasPrefix(header, []byte(Magic)) {
 		return errors.New("it has no SQLite header")
 	}
-	if f.pageSize = int(binary.BigEndian.Uint16(header[16:])); f.pageSize == 1 {
-		f.pageSize = 1 << 16
+	f.pageSize = uint16At(header, headerPageSize)
+	if f.pageSize == 1 {
+		f.pageSize = maxPageSize
 	}
-	if f.usable = f.pageSize - int(header[20]); f.usable < 480 || f.pageSize&(f.pageSize-1) != 0 {
+	f.usableSize = f.pageSize - int(header[headerReservedBytes])
+	isPowerOfTwo := f.pageSize&(f.pageSize-1) == 0
+	if f.usableSize < minUsableSize || !isPowerOfTwo {
 		return fmt.Errorf("its header gives the impossible page size %d", f.pageSize)
 	}
-	f.mainPages = uint32(size / int64(f.pageSize))
+	f.mainPages = uint32(fileSize / int64(f.pageSize))
 	return nil
 }
 
-// Close releases the files.
+// Close closes the files.
 func (f *File) Close() {
 	f.main.Close()
 	if f.wal != nil {
@@ -97,40 +119,51 @@ func (f *File) Close() {
 	}
 }
 
-// locate finds the current version of a page.
-func (f *File) locate(page uint32) spot {
-	if i, ok := f.committed[page]; ok {
-		return f.frameSpot(i)
+// PageDamage describes a problem with a page, giving the file and the offset at which the page lies.
+func (f *File) PageDamage(page uint32, problem string) idbdump.Damage {
+	return f.locate(page).damage(errors.New(problem))
+}
+
+// locate returns where the current version of a page lies.
+func (f *File) locate(page uint32) position {
+	if i, ok := f.committedFrames[page]; ok {
+		return f.locateFrame(i)
 	}
-	return f.mainSpot(page)
+	return f.locateInMain(page)
 }
 
-func (f *File) mainSpot(page uint32) spot {
-	return spot{f.main, (int64(page) - 1) * int64(f.pageSize)}
+// locateInMain returns where a page lies in the main file, even if the -wal file has a newer version.
+func (f *File) locateInMain(page uint32) position {
+	return position{f.main, (int64(page) - 1) * int64(f.pageSize)}
 }
 
-// readAhead bounds the pages that one system call reads.
-const readAhead = 32
+// maxReadAhead is the largest number of pages that are read with one system call.
+const maxReadAhead = 32
 
-var errOutside = errors.New("a page lies outside the file, which may be cut short")
+var errOutsideFile = errors.New("a page lies outside the file, which may be cut short")
 
-// A window holds the stretch of a file that was read last.
-type window struct {
-	start spot
+// A pageBuffer holds the pages that were read last, so that neighbouring pages need only one system call.
+type pageBuffer struct {
+	start position
 	data  []byte
 }
 
-// read returns the page at a spot, which is valid until the next call. If it has to read, it takes
-// that many pages at once.
-func (w *window) read(at spot, pageSize, pages int) ([]byte, error) {
-	skip := at.offset - w.start.offset
-	if at.file != w.start.file || skip < 0 || skip+int64(pageSize) > int64(len(w.data)) {
-		w.data = slices.Grow(w.data[:0], pages*pageSize)
-		size, _ := at.file.ReadAt(w.data[:pages*pageSize], at.offset) // the file may end after the first page
-		w.start, w.data, skip = at, w.data[:size], 0
-		if size < pageSize {
-			return nil, errOutside
-		}
+// read returns the page at a position. The result is valid until the next call.
+// If the page is not in the buffer, it fills the buffer with pageCount pages from that position on.
+func (b *pageBuffer) read(at position, pageSize, pageCount int) ([]byte, error) {
+	skip := at.offset - b.start.offset
+	if at.file == b.start.file && skip >= 0 && skip+int64(pageSize) <= int64(len(b.data)) {
+		return b.data[skip : skip+int64(pageSize)], nil
 	}
-	return w.data[skip : skip+int64(pageSize)], nil
+	b.data = slices.Grow(b.data[:0], pageCount*pageSize)
+	size, _ := at.file.ReadAt(b.data[:pageCount*pageSize], at.offset) // only the first page has to exist
+	b.start = at
+	b.data = b.data[:size]
+	if size < pageSize {
+		return nil, errOutsideFile
+	}
+	return b.data[:pageSize], nil
 }
+
+func uint16At(data []byte, offset int) int    { return int(binary.BigEndian.Uint16(data[offset:])) }
+func uint32At(data []byte, offset int) uint32 { return binary.BigEndian.Uint32(data[offset:]) }

@@ -1,183 +1,217 @@
 package btree
 
 import (
-	"encoding/binary"
 	"errors"
 	"slices"
 )
 
-// Types of page.
+// Types of page. A table that was created WITHOUT ROWID is stored in index pages.
 const (
-	interiorPage      = 5
-	leafPage          = 13
-	interiorIndexPage = 2 // the tree of an index, or of a table without a rowid
+	interiorIndexPage = 2
+	interiorTablePage = 5
 	leafIndexPage     = 10
+	leafTablePage     = 13
+)
 
-	smallestCell = 4
+// Offsets of the fields in a page's header. The package comment describes them.
+const (
+	pageFirstFreeBlock = 1
+	pageCellCount      = 3
+	pageContentStart   = 5
+	pageGapBytes       = 7
+	pageLastChild      = 8
+
+	leafHeaderSize     = 8
+	interiorHeaderSize = 12
+)
+
+const (
+	pageNumberSize = 4
+	// minCellSize is the least space that a cell or a free block takes.
+	minCellSize = 4
 )
 
 var (
 	errMalformedPage = errors.New("a page is malformed, so the rows on it and under it are lost")
-	errLayout        = errors.New("the rows of a page do not add up to its size, so some may be missing or wrong")
+	errPageLayout    = errors.New("the rows of a page do not add up to its size, so some may be missing or wrong")
 )
 
-// A node is a page of a tree.
+// A node is a page of a B-tree whose header has been parsed.
 type node struct {
 	kind byte
-	// header starts where the page does, except in page 1.
-	data, header, pointers []byte
-	rightmost              uint32
+	// data is the page without its reserved bytes.
+	data []byte
+	// header is data from the page's header on. It differs only in page 1, where the file header comes first.
+	header []byte
+	// cellOffsets holds the offset of each cell, in two bytes.
+	cellOffsets []byte
+	lastChild   uint32
 }
 
 func (f *File) parseNode(page uint32, data []byte) (node, error) {
-	n := node{data: data[:f.usable], header: data[:f.usable]}
+	n := node{data: data[:f.usableSize], header: data[:f.usableSize]}
 	if page == 1 {
 		n.header = n.header[headerSize:]
 	}
 	n.kind = n.header[0]
 	switch n.kind {
-	case leafPage, leafIndexPage:
-		n.pointers = n.header[8:]
-	case interiorPage, interiorIndexPage:
-		n.pointers = n.header[12:]
-		n.rightmost = binary.BigEndian.Uint32(n.header[8:])
+	case leafTablePage, leafIndexPage:
+		n.cellOffsets = n.header[leafHeaderSize:]
+	case interiorTablePage, interiorIndexPage:
+		n.cellOffsets = n.header[interiorHeaderSize:]
+		n.lastChild = uint32At(n.header, pageLastChild)
 	default:
 		return node{}, errMalformedPage
 	}
-	size := 2 * uint16At(n.header, 3)
-	if size > len(n.pointers) {
+	size := 2 * uint16At(n.header, pageCellCount)
+	if size > len(n.cellOffsets) {
 		return node{}, errMalformedPage
 	}
-	n.pointers = n.pointers[:size]
+	n.cellOffsets = n.cellOffsets[:size]
 	return n, nil
 }
 
-func uint16At(data []byte, offset int) int { return int(binary.BigEndian.Uint16(data[offset:])) }
+func (n *node) isInterior() bool     { return n.kind == interiorTablePage || n.kind == interiorIndexPage }
+func (n *node) hasRowIDs() bool      { return n.kind == interiorTablePage || n.kind == leafTablePage }
+func (n *node) cellCount() int       { return len(n.cellOffsets) / 2 }
+func (n *node) cellOffset(i int) int { return uint16At(n.cellOffsets, 2*i) }
 
-func (n *node) interior() bool       { return n.kind == interiorPage || n.kind == interiorIndexPage }
-func (n *node) hasRowIDs() bool      { return n.kind == interiorPage || n.kind == leafPage }
-func (n *node) cells() int           { return len(n.pointers) / 2 }
-func (n *node) cellOffset(i int) int { return uint16At(n.pointers, 2*i) }
-
-// pointersEnd is the offset at which the page's unused space starts.
-func (n *node) pointersEnd() int {
-	end := len(n.data) - len(n.header) + 8 + len(n.pointers)
-	if n.interior() {
-		end += 4
+// headerEnd returns the offset at which the page's header and its list of cell offsets end.
+func (n *node) headerEnd() int {
+	headerStart := len(n.data) - len(n.header)
+	if n.isInterior() {
+		return headerStart + interiorHeaderSize + len(n.cellOffsets)
 	}
-	return end
+	return headerStart + leafHeaderSize + len(n.cellOffsets)
 }
 
-// A cell is a row, a link to a child page, or in an index both.
+// A cell is one entry of a page: a row, a link to a child page, or in an index both.
 type cell struct {
+	// offset and end say where the cell lies in its page.
 	offset, end int
 	child       uint32
 	rowID       int64
-	// size is that of the whole row, of which local is in the page and the rest starts at overflow.
-	size     uint64
-	local    []byte
-	overflow uint32
+	// rowSize is the size of the whole row. Its first bytes are in local, and any others start on overflowPage.
+	rowSize      uint64
+	local        []byte
+	overflowPage uint32
 }
 
-// parseCell reports whether the cell lies within the page.
+// parseCell parses cell number i into c. It reports false if the cell does not lie within the page.
 func (n *node) parseCell(i int, c *cell) bool {
 	*c = cell{offset: n.cellOffset(i)}
-	if c.offset < len(n.pointers)+8 || c.offset+smallestCell > len(n.data) {
+	if c.offset < leafHeaderSize+len(n.cellOffsets) || c.offset+minCellSize > len(n.data) {
 		return false
 	}
 	at := c.offset
-	if n.interior() {
-		c.child = binary.BigEndian.Uint32(n.data[at:])
-		at += 4
+	if n.isInterior() {
+		c.child = uint32At(n.data, at)
+		at += pageNumberSize
 	}
-	if n.kind != interiorPage {
-		c.size, at = varint(n.data, at)
+	if n.kind != interiorTablePage {
+		c.rowSize, at = varint(n.data, at)
 	}
 	if n.hasRowIDs() {
 		var rowID uint64
 		rowID, at = varint(n.data, at)
 		c.rowID = int64(rowID)
 	}
-	local := n.localSize(c.size)
-	c.end = at + local
-	spills := uint64(local) < c.size
-	if spills {
-		c.end += 4
+	localSize := n.localSize(c.rowSize)
+	c.end = at + localSize
+	overflows := uint64(localSize) < c.rowSize
+	if overflows {
+		c.end += pageNumberSize
 	}
 	if c.end > len(n.data) {
 		return false
 	}
-	c.local = n.data[at : at+local]
-	if spills {
-		c.overflow = binary.BigEndian.Uint32(n.data[at+local:])
+	c.local = n.data[at : at+localSize]
+	if overflows {
+		c.overflowPage = uint32At(n.data, at+localSize)
 	}
-	c.end = max(c.end, c.offset+smallestCell)
+	c.end = max(c.end, c.offset+minCellSize)
 	return true
 }
 
-// localSize returns how many bytes of a row stay in its cell, which SQLite's file format fixes.
-func (n *node) localSize(size uint64) int {
+// localSize returns how many bytes of a row are stored in its cell, and not on overflow pages.
+// The formulas and their numbers are fixed by SQLite's file format.
+func (n *node) localSize(rowSize uint64) int {
 	usable := uint64(len(n.data))
 	most := usable - 35
-	if n.kind != leafPage {
+	if n.kind != leafTablePage {
 		most = (usable-12)*64/255 - 23
 	}
-	if size <= most {
-		return int(size)
+	if rowSize <= most {
+		return int(rowSize)
 	}
 	least := (usable-12)*32/255 - 23
-	if local := least + (size-least)%(usable-4); local <= most {
-		return int(local)
+	// If it fits, the cell takes just so much that the last overflow page is full.
+	remainder := least + (rowSize-least)%(usable-pageNumberSize)
+	if remainder <= most {
+		return int(remainder)
 	}
 	return int(least)
 }
 
-// An extent is a stretch of a page, packed so that extents sort by their start.
-type extent uint64
+// A byteRange is a start and an end offset in a page. Packed into one integer, ranges sort quickly by start.
+type byteRange uint64
 
-func newExtent(start, end int) extent { return extent(start)<<32 | extent(end) }
-func (e extent) start() int           { return int(e >> 32) }
-func (e extent) end() int             { return int(uint32(e)) }
+func newByteRange(start, end int) byteRange { return byteRange(start)<<32 | byteRange(end) }
+func (r byteRange) start() int              { return int(r >> 32) }
+func (r byteRange) end() int                { return int(uint32(r)) }
 
-// fills reports whether the cells, the free blocks and the stray bytes that the header counts cover
-// the page's content area exactly once. A lost cell or a changed length breaks that. It reorders cells.
-func (n *node) fills(cells []extent) bool {
-	// Cells are mostly written from the end of the page backwards.
+// addsUp reports whether each byte of the page's content area belongs to exactly one cell, free block or
+// counted gap. That stops being true if a cell is lost or a length changes. It reorders cells.
+func (n *node) addsUp(cells []byteRange) bool {
+	// SQLite fills a page from its end backwards, so reversing the cells usually sorts them.
 	slices.Reverse(cells)
-	for at := uint16At(n.header, 1); at != 0; {
-		if at+smallestCell > len(n.data) {
-			return false
-		}
-		next, end := uint16At(n.data, at), at+uint16At(n.data, at+2)
-		if end < at+smallestCell || next != 0 && next < end {
-			return false
-		}
-		cells = append(cells, newExtent(at, end))
-		at = next
-	}
-	if !slices.IsSorted(cells) {
-		slices.Sort(cells)
-	}
-	covered := uint16At(n.header, 5)
-	if covered == 0 {
-		covered = 1 << 16
-	}
-	if covered < n.pointersEnd() {
+	ranges, ok := n.appendFreeBlocks(cells)
+	if !ok {
 		return false
 	}
-	stray := 0
-	for _, e := range cells {
-		if e.start() < covered {
+	if !slices.IsSorted(ranges) {
+		slices.Sort(ranges)
+	}
+	checkedTo := uint16At(n.header, pageContentStart)
+	if checkedTo == 0 {
+		checkedTo = maxPageSize
+	}
+	if checkedTo < n.headerEnd() {
+		return false
+	}
+	gapBytes := 0
+	for _, r := range ranges {
+		if r.start() < checkedTo {
 			return false
 		}
-		stray += e.start() - covered
-		covered = e.end()
+		gapBytes += r.start() - checkedTo
+		checkedTo = r.end()
 	}
-	return covered <= len(n.data) && stray+len(n.data)-covered == int(n.header[7])
+	gapBytes += len(n.data) - checkedTo
+	return checkedTo <= len(n.data) && gapBytes == int(n.header[pageGapBytes])
 }
 
-// varint reads SQLite's integer: big-endian groups of 7 bits, and all 8 of a ninth byte.
-// If data ends first, next lies past its end.
+// appendFreeBlocks appends the page's free blocks to ranges, and reports false if their chain is broken.
+// A free block starts with the offset of the next one and its own size, in two bytes each.
+func (n *node) appendFreeBlocks(ranges []byteRange) ([]byteRange, bool) {
+	for at := uint16At(n.header, pageFirstFreeBlock); at != 0; {
+		if at+minCellSize > len(n.data) {
+			return nil, false
+		}
+		next := uint16At(n.data, at)
+		end := at + uint16At(n.data, at+2)
+		if end < at+minCellSize || next != 0 && next < end {
+			return nil, false
+		}
+		ranges = append(ranges, newByteRange(at, end))
+		at = next
+	}
+	return ranges, true
+}
+
+// varint reads one of SQLite's variable-length integers at an offset, and returns it with the offset after it.
+// Each byte gives 7 bits, highest first, except that a ninth byte gives all 8.
+// If data ends in the middle of the integer, next is greater than len(data).
 func varint(data []byte, at int) (n uint64, next int) {
 	for size := 1; at < len(data); size++ {
 		b := data[at]

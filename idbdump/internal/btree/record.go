@@ -1,37 +1,53 @@
 package btree
 
 import (
-	"encoding/binary"
 	"errors"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/arena"
 )
+
+// A stored row is a header followed by the data of each column. The header holds its own size, and then
+// one varint for each column. SQLite calls that varint the serial type. It gives the column's type and size.
+const (
+	serialNull = 0
+	// The types from 1 to serialInt64 are big-endian integers of the sizes in fixedSizes.
+	serialInt64 = 6
+	serialFloat = 7
+	// The types 8 and 9 are the integers 0 and 1, and have no data.
+	serialOne       = 9
+	serialReserved1 = 10
+	serialReserved2 = 11
+	// From serialBytes on, an even type is a blob and an odd one is text, of (type - serialBytes) / 2 bytes.
+	serialBytes = 12
+)
+
+// fixedSizes holds the size of the data for each serial type below serialBytes.
+var fixedSizes = [serialBytes]uint64{0, 1, 2, 3, 4, 6, 8, 8}
 
 var errMalformedRow = errors.New("a row is malformed")
 
-// A Record is one row of a table. It is valid only during the visit.
+// A Record is one row of a SQLite table or index. It and its bytes are valid only until the visit returns.
 type Record struct {
 	RowID   int64
 	columns []column
-	at      spot
+	at      position
 }
 
 type column struct {
-	serial uint64
-	data   []byte
+	serialType uint64
+	data       []byte
 }
 
-// Where returns the file and the offset of the row.
+// Where returns the file that the row lies in, and its offset there.
 func (r *Record) Where() (string, int64) { return r.at.file.Name(), r.at.offset }
 
-// Damage returns a problem with the row, named by where the row lies.
+// Damage describes a problem with the row, giving the file and the offset at which the row lies.
 func (r *Record) Damage(problem string) idbdump.Damage { return r.at.damage(errors.New(problem)) }
 
-// A Type is the set of storage classes that a column may hold.
+// A Type says which of SQLite's types a column may hold. Combine several with |.
 type Type uint8
 
-// SQLite's storage classes. No browser stores a floating-point number.
+// SQLite's types. Floating-point numbers are left out, because no browser stores one in a column.
 const (
 	Null Type = 1 << iota
 	Integer
@@ -39,27 +55,29 @@ const (
 	Blob
 )
 
-func (c column) class() Type {
+// valueType returns the type of the column's value, or 0 for a floating-point number.
+func (c column) valueType() Type {
 	switch {
-	case c.serial >= 12 && c.serial&1 == 0:
+	case c.serialType >= serialBytes && c.serialType%2 == 0:
 		return Blob
-	case c.serial >= 12:
+	case c.serialType >= serialBytes:
 		return Text
-	case c.serial == 0:
+	case c.serialType == serialNull:
 		return Null
-	case c.serial == 7:
+	case c.serialType == serialFloat:
 		return 0
 	}
 	return Integer
 }
 
-// fits reports whether the row starts with columns of those types. A later version may add more.
-func (r *Record) fits(types []Type) bool {
+// hasTypes reports whether the row's first columns have these types.
+// Further columns are allowed, because a newer browser may add some.
+func (r *Record) hasTypes(types []Type) bool {
 	if len(r.columns) < len(types) {
 		return false
 	}
 	for i, allowed := range types {
-		if r.columns[i].class()&allowed == 0 {
+		if r.columns[i].valueType()&allowed == 0 {
 			return false
 		}
 	}
@@ -69,56 +87,58 @@ func (r *Record) fits(types []Type) bool {
 // Len returns the number of columns.
 func (r *Record) Len() int { return len(r.columns) }
 
-// Null reports whether a column is NULL or absent.
-func (r *Record) Null(i int) bool { return i >= len(r.columns) || r.columns[i].serial == 0 }
+// Null reports whether column i is NULL or absent.
+func (r *Record) Null(i int) bool {
+	return i >= len(r.columns) || r.columns[i].serialType == serialNull
+}
 
-// Blob returns the bytes of a text or blob column, and nil for any other.
+// Blob returns the bytes of column i if it is text or a blob, and otherwise nil.
 func (r *Record) Blob(i int) []byte {
-	if r.Null(i) || r.columns[i].serial < 12 {
+	if r.Null(i) || r.columns[i].serialType < serialBytes {
 		return nil
 	}
 	return r.columns[i].data
 }
 
-// Int returns an integer column, and 0 for any other.
+// Int returns column i if it is an integer, and otherwise 0.
 func (r *Record) Int(i int) int64 {
 	if r.Null(i) {
 		return 0
 	}
 	c := r.columns[i]
-	if c.serial == 9 {
+	if c.serialType == serialOne {
 		return 1
 	}
-	if c.serial > 6 {
+	if c.serialType > serialInt64 {
 		return 0
 	}
-	n := int64(int8(c.data[0]))
+	n := int64(int8(c.data[0])) // the first byte carries the sign
 	for _, b := range c.data[1:] {
 		n = n<<8 | int64(b)
 	}
 	return n
 }
 
-// parse splits a row's bytes into columns, which must use them up.
-func (r *Record) parse(payload []byte) error {
-	headerEnd, at := varint(payload, 0)
-	if headerEnd > uint64(len(payload)) || headerEnd < uint64(at) {
+// parse splits a stored row into columns. It fails unless the columns take up exactly the row's bytes.
+func (r *Record) parse(row []byte) error {
+	headerEnd, at := varint(row, 0)
+	if headerEnd > uint64(len(row)) || headerEnd < uint64(at) {
 		return errMalformedRow
 	}
-	header, body := payload[:headerEnd], payload[headerEnd:]
+	header, body := row[:headerEnd], row[headerEnd:]
 	r.columns = r.columns[:0]
 	for at < len(header) {
-		serial := uint64(header[at])
-		if serial < 0x80 {
+		serialType := uint64(header[at])
+		if serialType < 0x80 { // a varint of one byte, as most are
 			at++
 		} else {
-			serial, at = varint(header, at)
+			serialType, at = varint(header, at)
 		}
-		size := columnSize(serial)
-		if size > uint64(len(body)) || serial == 10 || serial == 11 { // those two are reserved
+		size := columnSize(serialType)
+		if size > uint64(len(body)) || serialType == serialReserved1 || serialType == serialReserved2 {
 			return errMalformedRow
 		}
-		r.columns = append(r.columns, column{serial, body[:size:size]})
+		r.columns = append(r.columns, column{serialType, body[:size:size]})
 		body = body[size:]
 	}
 	if at > len(header) || len(body) > 0 {
@@ -127,59 +147,9 @@ func (r *Record) parse(payload []byte) error {
 	return nil
 }
 
-var fixedSizes = [12]uint64{0, 1, 2, 3, 4, 6, 8, 8}
-
-func columnSize(serial uint64) uint64 {
-	if serial >= 12 {
-		return (serial - 12) / 2
+func columnSize(serialType uint64) uint64 {
+	if serialType >= serialBytes {
+		return (serialType - serialBytes) / 2
 	}
-	return fixedSizes[serial]
-}
-
-// readRecord makes a cell's row the walker's record.
-func (w *walker) readRecord(c *cell, at spot) error {
-	payload := c.local
-	if uint64(len(payload)) < c.size {
-		if c.size > arena.MaxValue {
-			// The pages still belong to the row, which is then the only thing wrong.
-			_ = w.followOverflow(c, func([]byte) {})
-			return arena.ErrValueTooLarge
-		}
-		w.payload = append(w.payload[:0], c.local...)
-		if err := w.followOverflow(c, func(part []byte) { w.payload = append(w.payload, part...) }); err != nil {
-			return err
-		}
-		payload = w.payload
-	}
-	w.record.RowID, w.record.at = c.rowID, at
-	return w.record.parse(payload)
-}
-
-// followOverflow visits the parts of a long row that lie on pages of their own.
-func (w *walker) followOverflow(c *cell, visit func(part []byte)) error {
-	room, left, next := uint64(w.usable-4), c.size-uint64(len(c.local)), c.overflow
-	if left/room > uint64(w.mainPages)+uint64(len(w.frames)) {
-		return errMalformedRow
-	}
-	for left > 0 {
-		if next == 0 {
-			return errMalformedRow
-		}
-		if err := w.claim(next); err != nil {
-			return err
-		}
-		// A chain's pages mostly follow one another.
-		page, err := w.overflow.read(w.find(next), w.pageSize, int(min(left/room+1, readAhead)))
-		if err != nil {
-			return err
-		}
-		size := min(left, room)
-		visit(page[4 : 4+size])
-		left -= size
-		next = binary.BigEndian.Uint32(page)
-	}
-	if next != 0 {
-		return errMalformedRow
-	}
-	return nil
+	return fixedSizes[serialType]
 }

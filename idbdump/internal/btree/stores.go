@@ -1,30 +1,33 @@
 package btree
 
 import (
-	"errors"
 	"fmt"
 
 	"recached/idbdump"
 )
 
-// UnknownStore is the damage of a row whose store id is that of no store.
-func UnknownStore(r *Record, store int64) idbdump.Damage {
-	return r.Damage(fmt.Sprintf("a row belongs to store number %d, which the database does not have, so it is not shown", store))
+// UnknownStore describes the damage of a row that refers to an object store that does not exist.
+func UnknownStore(r *Record, storeID int64) idbdump.Damage {
+	return r.Damage(fmt.Sprintf(
+		"a row belongs to store number %d, which the database does not have, so it is not shown", storeID))
 }
 
-// AddIndex gives a store the IndexedDB index that a record describes.
-func (d *Database) AddIndex(r *Record, store int64, index idbdump.Index) {
-	name, known := d.StoreNames[store]
+// AddIndex adds an IndexedDB index to its object store. If there is no such store, it reports
+// damage at r, the record that the index was read from.
+func (d *Database) AddIndex(r *Record, storeID int64, index idbdump.Index) {
+	name, known := d.StoreNames[storeID]
 	if !known {
-		d.Report(r.Damage(fmt.Sprintf("the index %q belongs to store number %d, which the database does not have", index.Name, store)))
+		d.Report(r.Damage(fmt.Sprintf(
+			"the index %q belongs to store number %d, which the database does not have", index.Name, storeID)))
 		return
 	}
-	owner := d.DB.Store(name)
-	owner.Indexes = append(owner.Indexes, index)
+	store := d.DB.Store(name)
+	store.Indexes = append(store.Indexes, index)
 }
 
-// RequireVersion fails if damage has taken the version, which is stored in that table. A sound
-// file has none only if its first upgrade never finished, and then it has no stores.
+// RequireVersion returns an error if the database's version, which is stored in table, was lost to damage.
+// An intact file has no version only if the page's first upgrade never finished, and then it has no
+// object stores either.
 func (d *Database) RequireVersion(table string) error {
 	if d.DB.Version > 0 {
 		return nil
@@ -36,9 +39,4 @@ func (d *Database) RequireVersion(table string) error {
 		return fmt.Errorf("it is too damaged to tell which database it holds: %s; copy it again, whole", d.DB.Damage[0])
 	}
 	return nil
-}
-
-// PageDamage returns a problem, named by where a page lies.
-func (f *File) PageDamage(page uint32, problem string) idbdump.Damage {
-	return f.locate(page).damage(errors.New(problem))
 }

@@ -12,131 +12,159 @@ import (
 	"recached/internal/files"
 )
 
-// A -wal file is a header and frames. A frame is a page number (4 bytes), the size of the database
-// if the frame ends a transaction (4), the header's salt (8), a running checksum (8) and the page.
-// SQLite restarts the file with a new salt, so frames with another salt are left from earlier.
+// A -wal file is a header followed by frames. In SQLite's terms a frame is one new version of a page,
+// behind a header of its own. These are the offsets of the fields in the two headers.
+//
+// After a checkpoint, SQLite restarts the -wal file: it writes from the start again, without
+// truncating, under a new random number called the salt. Frames with another salt are leftovers.
 const (
-	walHeaderSize   = 32
+	walPageSize   = 8
+	walSalt       = 16
+	walChecksum   = 24
+	walHeaderSize = 32
+
+	// A frame starts with its page number.
+	framePageCount  = 4 // the size of the database if this frame commits a transaction, else 0
+	frameSalt       = 8
+	frameChecksum   = 16 // covers the file's header and all frames so far, without their salts and checksums
 	frameHeaderSize = 24
-	walMagic        = 0x377f0682 // its lowest bit picks the checksum's byte order
 )
 
+// walMagic is what a -wal file starts with. Its lowest bit is set if the checksums read words as big-endian.
+const walMagic = 0x377f0682
+
+var errWALHeader = errors.New("the header is damaged, so the newest writes are lost")
+
+// A frame is the parsed header of one frame in the -wal file.
 type frame struct {
-	page    uint32
+	page uint32
+	// commits is set in the last frame of a transaction.
 	commits bool
 	salt    uint64
-	// current is false for a frame that is left from before the last restart.
+	// current is false for a frame that is left over from before the last restart of the file.
 	current bool
 }
 
-func (f *File) frameSpot(i int) spot {
-	return spot{f.wal, walHeaderSize + int64(i)*int64(frameHeaderSize+f.pageSize) + frameHeaderSize}
+func parseFrame(data []byte, currentSalt uint64) frame {
+	salt := binary.BigEndian.Uint64(data[frameSalt:])
+	return frame{
+		page:    uint32At(data, 0),
+		commits: uint32At(data, framePageCount) != 0,
+		salt:    salt,
+		current: salt == currentSalt,
+	}
 }
 
+// locateFrame returns where the page in frame number i lies.
+func (f *File) locateFrame(i int) position {
+	return position{f.wal, walHeaderSize + int64(i)*int64(frameHeaderSize+f.pageSize) + frameHeaderSize}
+}
+
+// readWAL opens the -wal file, if there is one, and finds out which pages it replaces.
 func (f *File) readWAL(path string) error {
 	wal, size, err := files.OpenRegular(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if f.wal = wal; err != nil || size == 0 {
+	f.wal = wal
+	if err != nil || size == 0 {
 		return err
 	}
 	in := bufio.NewReaderSize(io.NewSectionReader(wal, 0, size), 256<<10)
 	header := make([]byte, walHeaderSize)
-	read, _ := io.ReadFull(in, header) // a short header is damage
-	sum := checksum{bigEndian: header[3]&1 == 1}
-	if sum.add(header[:24]); read < walHeaderSize || binary.BigEndian.Uint32(header)&^1 != walMagic || !sum.matches(header[24:]) {
-		f.Damage = append(f.Damage, spot{wal, 0}.damage(errors.New("the header is damaged, so the newest writes are lost")))
+	bytesRead, _ := io.ReadFull(in, header) // a short header is reported as damage below
+	magic := uint32At(header, 0)
+	sum := checksum{bigEndian: magic&1 == 1}
+	sum.add(header[:walChecksum])
+	if bytesRead < walHeaderSize || magic&^1 != walMagic || !sum.matches(header[walChecksum:]) {
+		f.Damage = append(f.Damage, position{wal, 0}.damage(errWALHeader))
 		return nil
 	}
-	if pageSize := int(binary.BigEndian.Uint32(header[8:])); pageSize != f.pageSize {
+	pageSize := int(uint32At(header, walPageSize))
+	if pageSize != f.pageSize {
 		return fmt.Errorf("its header gives the page size %d, and its -wal file %d", f.pageSize, pageSize)
 	}
-	f.readFrames(in, binary.BigEndian.Uint64(header[16:]), sum)
+	tail := f.readFrames(in, binary.BigEndian.Uint64(header[walSalt:]), sum)
+	problem := tail.problem()
+	if problem != nil {
+		f.Damage = append(f.Damage, f.locateFrame(tail.firstFrame).damage(problem))
+	} else if tail.endsAfterHeader {
+		f.Caveats = append(f.Caveats, driver.UnfinishedWriteCaveat(wal.Name()))
+	}
 	return nil
 }
 
-// readFrames lists all frames, and takes in those up to the last commit that the checksums vouch for.
-func (f *File) readFrames(in io.Reader, salt uint64, sum checksum) {
+// readFrames lists all frames in f.frames. As in SQLite, only the transactions that were committed before
+// the first invalid frame become part of the database. It returns what it found from that frame on.
+func (f *File) readFrames(in io.Reader, salt uint64, sum checksum) walTail {
 	data := make([]byte, frameHeaderSize+f.pageSize)
-	var end walEnd
-	uncommitted := 0
+	var tail walTail
+	firstUncommitted := 0
 	for i := 0; ; i++ {
 		size, err := io.ReadFull(in, data)
 		next := parseFrame(data, salt)
 		if err != nil {
-			end.partial(i, data[:size], next)
-			break
+			tail.addIncompleteFrame(i, data[:size], next)
+			return tail
 		}
 		f.frames = append(f.frames, next)
-		if end.found {
-			end.follow(next)
+		if tail.started {
+			tail.addFrame(next)
 			continue
 		}
-		before := sum
+		sumBefore := sum
 		sum.addFrame(data)
-		if !next.current || !sum.matches(data[16:]) {
-			end.start(i, data, next, before)
+		if !next.current || !sum.matches(data[frameChecksum:]) {
+			tail.start(i, data, next, sumBefore)
 			continue
 		}
 		if next.commits {
-			f.committedPages = binary.BigEndian.Uint32(data[4:])
-			for ; uncommitted <= i; uncommitted++ {
-				f.committed[f.frames[uncommitted].page] = uncommitted
+			f.committedPages = uint32At(data, framePageCount)
+			for ; firstUncommitted <= i; firstUncommitted++ {
+				f.committedFrames[f.frames[firstUncommitted].page] = firstUncommitted
 			}
 		}
 	}
-	if problem := end.problem(); problem != "" {
-		f.reportFrame(end.frame, problem)
-	} else if end.midWrite {
-		f.Caveats = append(f.Caveats, driver.UnfinishedWriteCaveat(f.wal.Name()))
-	}
 }
 
-func parseFrame(data []byte, salt uint64) frame {
-	parsed := frame{page: binary.BigEndian.Uint32(data), commits: binary.BigEndian.Uint32(data[4:]) != 0, salt: binary.BigEndian.Uint64(data[8:])}
-	parsed.current = parsed.salt == salt
-	return parsed
-}
-
-func (f *File) reportFrame(i int, problem string) {
-	f.Damage = append(f.Damage, f.frameSpot(i).damage(errors.New(problem)))
-}
-
+// A checksum is the running checksum of a -wal file: two 32-bit sums that feed into each other.
 type checksum struct {
-	a, b      uint32
-	bigEndian bool
+	first, second uint32
+	bigEndian     bool
 }
 
 func (c *checksum) add(data []byte) {
-	a, b := c.a, c.b
+	first, second := c.first, c.second
 	for ; len(data) >= 8; data = data[8:] {
 		x, y := binary.LittleEndian.Uint32(data), binary.LittleEndian.Uint32(data[4:])
 		if c.bigEndian {
 			x, y = binary.BigEndian.Uint32(data), binary.BigEndian.Uint32(data[4:])
 		}
-		a += x + b
-		b += y + a
+		first += x + second
+		second += y + first
 	}
-	c.a, c.b = a, b
+	c.first, c.second = first, second
 }
 
 func (c *checksum) addFrame(frame []byte) {
-	c.add(frame[:8])
+	c.add(frame[:frameSalt])
 	c.add(frame[frameHeaderSize:])
 }
 
+// matches reports whether stored starts with this checksum.
 func (c *checksum) matches(stored []byte) bool {
-	return c.a == binary.BigEndian.Uint32(stored) && c.b == binary.BigEndian.Uint32(stored[4:])
+	return c.first == uint32At(stored, 0) && c.second == uint32At(stored, 4)
 }
 
-// Superseded reports whether SQLite has moved pages into the main file, or restarted its -wal
-// file, since f was opened. Frames that are merely appended leave a read consistent.
-func (f *File) Superseded() bool { return checkpointStamp(f.main.Name()) != f.opened }
+// CheckpointedSinceOpen reports whether SQLite has changed the main file, or restarted the -wal file, since f
+// was opened. If so, what was read may mix old and new pages. Frames that were only appended do no harm.
+func (f *File) CheckpointedSinceOpen() bool { return checkpointStamp(f.main.Name()) != f.stampAtOpen }
 
+// checkpointStamp returns a text that changes whenever the main file or the header of the -wal file does.
 func checkpointStamp(path string) string {
 	header := make([]byte, walHeaderSize)
-	if wal, _, err := files.OpenRegular(path + "-wal"); err == nil {
+	wal, _, err := files.OpenRegular(path + "-wal")
+	if err == nil {
 		defer wal.Close()
 		if _, err := wal.ReadAt(header, 0); err != nil {
 			header = nil

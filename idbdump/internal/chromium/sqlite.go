@@ -101,7 +101,7 @@ func (sqliteFormat) read(s *Store, database string) (*idbdump.Database, error) {
 		return nil, s.errNoDatabase(database)
 	}
 	err = file.loadRows()
-	if file.Superseded() {
+	if file.CheckpointedSinceOpen() {
 		return nil, driver.ErrConcurrentWrite
 	}
 	return file.DB, err

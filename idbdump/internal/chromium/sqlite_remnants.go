@@ -24,7 +24,7 @@ func (sqliteFormat) deletedRows(s *Store, database string, skip driver.SkipFunc)
 	seen, seed := map[content]bool{}, maphash.MakeSeed()
 	decoder, blobs := newRowDecoder(new(arena.Budget)), file.blobsByRecord()
 	var remnants []idbdump.Remnant
-	file.ScanHistory(func(r *btree.Record) {
+	file.ScanAllPages(func(r *btree.Record) {
 		store, known := file.StoreNames[r.Int(recordStore)]
 		if r.Len() != recordColumns || !known || r.Blob(recordKey) == nil || r.Blob(recordValue) == nil {
 			return // a row of another table

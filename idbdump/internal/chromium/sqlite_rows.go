@@ -161,7 +161,7 @@ func (f *sqliteFile) readRecords(budget *arena.Budget) (runs []*recordRun, agree
 	return runs, !hasIndex || stored == listed
 }
 
-type runReader = func(run int, each func(func(*btree.Record)))
+type runReader = btree.ChunkReader
 
 // runReader returns one worker's function for filling in runs.
 func (f *sqliteFile) runReader(runs []*recordRun, budget *arena.Budget) runReader {

@@ -105,7 +105,7 @@ func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, e
 		}
 		defer f.Close()
 		err = f.loadRows()
-		if f.Superseded() {
+		if f.CheckpointedSinceOpen() {
 			return nil, false, driver.ErrConcurrentWrite
 		}
 		return f.DB, len(f.DB.Problems()) > 0, err
@@ -122,7 +122,7 @@ func (s *Store) DeletedRows(database string, skip driver.SkipFunc) (remnants []i
 	}
 	defer f.Close()
 	kept := arena.New(new(arena.Budget))
-	f.ScanHistory(func(r *btree.Record) {
+	f.ScanAllPages(func(r *btree.Record) {
 		if name, known := f.StoreNames[r.Int(rowStore)]; known && r.Len() == rowColumns && r.Blob(rowKey) != nil && kept.Err() == nil {
 			found := idbdump.Remnant{Store: name, Row: f.row(r, &f.DB.Store(name).Schema, kept)}
 			if found.File, found.Offset = r.Where(); found.Key != "" && !skip(name, found.Row) {
