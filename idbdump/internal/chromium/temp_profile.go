@@ -3,6 +3,7 @@ package chromium
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -187,11 +188,9 @@ func (p *tempProfile) inBrowser(ctx context.Context, use func(*devtools.Storage)
 		if err == nil || ctx.Err() != nil {
 			return ctx.Err()
 		}
-		// Only the first sentence of the cause is kept, and not its kind or its advice.
-		// Those are about the copy. The user's profile is unchanged, whatever became of the copy.
-		cause, _, _ := strings.Cut(err.Error(), ". ")
+		// The cause is not wrapped, because its kind is about the copy. The user's profile is unchanged in any case.
 		return fault.Errorf(driver.ErrNeedsOtherBrowser,
-			"the browser that was started to change a temporary copy failed: %s", cause)
+			"the browser that was started to change a temporary copy failed: %s", err.Error())
 	})
 }
 
@@ -209,7 +208,9 @@ func (p *tempProfile) runBrowser(ctx context.Context, use func(*devtools.Storage
 	defer browser.Kill()
 	storage := devtools.WithOneProfile(browser.Conn).StorageOf(p.origin)
 	if err := use(storage); err != nil {
-		return err
+		// The first sentence says what happened. The rest is advice for a user's own running browser.
+		happened, _, _ := strings.Cut(err.Error(), ". ")
+		return errors.New(happened)
 	}
 	storage.Close()
 	return browser.Quit(ctx)

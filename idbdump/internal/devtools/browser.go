@@ -17,10 +17,17 @@ import (
 	"recached/internal/fault"
 )
 
-// A Browser is a running browser as it was when it was reached.
+const (
+	// windowIDLength is how many characters of a browser context's id go into a label.
+	windowIDLength = 8
+	// profilePathScript reads the profile's folder from the page chrome://version.
+	profilePathScript = `document.getElementById("profile_path")?.textContent.trim() ?? ""`
+)
+
+// A Browser is a connection to a running browser, with what was known about its profiles on connecting.
 //
-// Each open profile and private window is a browser context. The protocol names none of them, and
-// opens a tab only in the profile that was used last, which changes as the user clicks on windows.
+// To the protocol, each open profile and private window is a "browser context" with a random id and no name.
+// A tab can be opened only in the profile that was used last, which changes as the user clicks on windows.
 type Browser struct {
 	conn *chrome.Conn
 	// lastUsed is the context of the profile that was used last. It is empty if the browser does not say.
@@ -28,9 +35,9 @@ type Browser struct {
 	// profile is that profile's folder, once [Browser.Profile] has found it.
 	profile      string
 	askedProfile bool
-	// SeveralProfiles is set if another profile is open too, or a private window, which looks the same.
+	// SeveralProfiles is set if a second profile or a private window is open. The protocol cannot tell those apart.
 	SeveralProfiles bool
-	// LabelEveryWindow gives the storage of the last used profile a window's partition too.
+	// LabelEveryWindow adds a window's id to the labels of the last used profile too. Other profiles always have one.
 	LabelEveryWindow bool
 	// LocalStorageSuffixes chooses the localStorage items to read with a database, by the ends of their names.
 	LocalStorageSuffixes []string
@@ -41,18 +48,14 @@ func WithOneProfile(conn *chrome.Conn) *Browser { return &Browser{conn: conn} }
 
 // Connect looks at which profiles are open.
 func Connect(ctx context.Context, conn *chrome.Conn) (*Browser, error) {
-	targets, err := cdp.Call(ctx, conn, target.GetTargets, target.GetTargetsParams{})
-	if err != nil {
-		return nil, err
-	}
-	contexts, err := cdp.Call(ctx, conn, target.GetBrowserContexts, cdp.Empty{})
+	targets, contexts, err := listTargets(ctx, conn)
 	if err != nil {
 		return nil, err
 	}
 	b := &Browser{conn: conn, lastUsed: contexts.DefaultBrowserContextID}
 	open := map[cdp.BrowserContextID]bool{b.lastUsed: true}
-	for _, info := range targets.TargetInfos {
-		// The listed contexts were made over the protocol, and are no profiles.
+	for _, info := range targets {
+		// The contexts in the list were made over the protocol, by a tool such as Playwright. They are not profiles.
 		if info.Type == "page" && !slices.Contains(contexts.BrowserContextIDs, info.BrowserContextID) {
 			open[info.BrowserContextID] = true
 		}
@@ -65,11 +68,21 @@ func Connect(ctx context.Context, conn *chrome.Conn) (*Browser, error) {
 	return b, nil
 }
 
-// LastUsedWindow returns the partition that names the last used profile while the browser runs.
+// listTargets returns the open tabs and workers, and the browser contexts.
+func listTargets(ctx context.Context, conn *chrome.Conn) ([]*target.Info, *target.GetBrowserContextsResult, error) {
+	targets, err := cdp.Call(ctx, conn, target.GetTargets, target.GetTargetsParams{})
+	if err != nil {
+		return nil, nil, err
+	}
+	contexts, err := cdp.Call(ctx, conn, target.GetBrowserContexts, cdp.Empty{})
+	return targets.TargetInfos, &contexts, err
+}
+
+// LastUsedWindow returns the end of a label that identifies the last used profile, until the browser restarts.
 func (b *Browser) LastUsedWindow() string { return windowOf(b.lastUsed) }
 
 func windowOf(id cdp.BrowserContextID) string {
-	return driver.WindowPrefix + strings.ToLower(string(id[:min(len(id), 8)]))
+	return driver.WindowPrefix + strings.ToLower(string(id[:min(len(id), windowIDLength)]))
 }
 
 // Profile returns the folder of the profile that was used last, or "" if the browser does not show it.
@@ -78,9 +91,9 @@ func (b *Browser) Profile(ctx context.Context) string {
 		return b.profile
 	}
 	b.askedProfile = true
-	ctx, cancel := context.WithTimeout(ctx, 2*tabTime)
+	ctx, cancel := context.WithTimeout(ctx, 2*tabTimeout)
 	defer cancel()
-	tab, err := b.openHidden(ctx, "chrome://version", "")
+	tab, err := b.openHiddenTab(ctx, "chrome://version", "")
 	if err != nil {
 		return ""
 	}
@@ -89,10 +102,11 @@ func (b *Browser) Profile(ctx context.Context) string {
 	if err != nil {
 		return ""
 	}
-	ask := runtime.EvaluateParams{Expression: `document.getElementById("profile_path")?.textContent.trim() ?? ""`, ReturnByValue: new(true)}
+	ask := runtime.EvaluateParams{Expression: profilePathScript, ReturnByValue: new(true)}
 	for b.profile == "" && ctx.Err() == nil {
-		// It fails or is empty while the page loads.
-		if reply, err := cdp.Call(ctx, session, runtime.Evaluate, ask); err == nil && reply.ExceptionDetails == nil {
+		// While the page is loading, this fails or gives "".
+		reply, err := cdp.Call(ctx, session, runtime.Evaluate, ask)
+		if err == nil && reply.ExceptionDetails == nil {
 			_ = json.Unmarshal(reply.Result.Value, &b.profile)
 		}
 		time.Sleep(10 * time.Millisecond)
@@ -100,8 +114,9 @@ func (b *Browser) Profile(ctx context.Context) string {
 	return b.profile
 }
 
-// openHidden opens a hidden tab in a context, or else in the profile that was used last when the browser was reached.
-func (b *Browser) openHidden(ctx context.Context, url string, in cdp.BrowserContextID) (target.ID, error) {
+// openHiddenTab opens a hidden tab in a browser context. If that is empty, the tab opens in the last used profile,
+// and it is an error if that is no longer the profile that it was on connecting.
+func (b *Browser) openHiddenTab(ctx context.Context, url string, in cdp.BrowserContextID) (target.ID, error) {
 	tab, err := cdp.Call(ctx, b.conn, target.CreateTarget, target.CreateTargetParams{
 		URL: url, BrowserContextID: in, Hidden: new(true), Background: new(true),
 	})
@@ -110,7 +125,7 @@ func (b *Browser) openHidden(ctx context.Context, url string, in cdp.BrowserCont
 	}
 	made, err := cdp.Call(ctx, b.conn, target.GetTargetInfo, target.GetTargetInfoParams(tab))
 	if err == nil && b.lastUsed != "" && made.TargetInfo.BrowserContextID != b.lastUsed {
-		err = fault.Errorf(idbdump.ErrBusy, "another of the browser's profiles came to the front; run the command again")
+		err = fault.Errorf(idbdump.ErrBusy, "another of the browser's profiles came to the front. Try again")
 	}
 	if err != nil {
 		b.closeTab(tab.TargetID)
@@ -125,6 +140,6 @@ func (b *Browser) openHidden(ctx context.Context, url string, in cdp.BrowserCont
 func (b *Browser) closeTab(tab target.ID) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	// A hidden tab also ends with the connection.
+	// A failure does no harm, since a hidden tab also closes when the connection does.
 	_, _ = cdp.Call(ctx, b.conn, target.CloseTarget, target.CloseTargetParams{TargetID: tab})
 }

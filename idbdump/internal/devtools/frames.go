@@ -17,10 +17,15 @@ import (
 	"recached/internal/chrome"
 )
 
-// tabTime is how long a tab may take to describe itself. One that is paused or shows a dialog never does.
-const tabTime = 3 * time.Second
+// tabTimeout is how long to wait for a tab to answer. One that is paused in the debugger or shows a dialog never does.
+const tabTimeout = 3 * time.Second
 
-// A storageID tells apart the storage of one origin in different partitions and windows.
+// schemesWithoutStorage are those of the browser's own pages, and of pages that have no origin.
+var schemesWithoutStorage = []string{
+	"about", "data", "blob", "chrome", "chrome-error", "chrome-untrusted", "chrome-search", "devtools", "edge",
+}
+
+// A storageID identifies one origin's storage in one partition of one profile or private window.
 type storageID struct {
 	origin, partition string
 	// context is empty for the profile that was used last.
@@ -29,55 +34,55 @@ type storageID struct {
 
 // A frame is an open document or worker.
 type frame struct {
-	id     storageID
-	target target.ID
-	// session is nil if code cannot run there.
+	storage storageID
+	target  target.ID
+	// session is nil if our script cannot run there.
 	session *chrome.Session
-	// frame is empty for a worker.
-	frame cdp.FrameID
-	// background is set for a service worker, which is no tab and cannot be closed like one.
-	background bool
+	// frameID is empty for a worker.
+	frameID cdp.FrameID
+	// isServiceWorker is set for a service worker. It does not count as an open tab, since the user cannot close it.
+	isServiceWorker bool
 }
 
 // OpenStorage returns the storage of each open tab and frame.
 func (b *Browser) OpenStorage(ctx context.Context) ([]*Storage, error) {
 	frames, err := b.openFrames(ctx)
 	var found []*Storage
+	byID := map[storageID]*Storage{}
 	for _, f := range frames {
-		if f.background && f.session == nil {
+		if f.isServiceWorker && f.session == nil {
 			continue
 		}
-		i := slices.IndexFunc(found, func(s *Storage) bool { return s.id == f.id })
-		if i < 0 {
-			i, found = len(found), append(found, &Storage{browser: b, id: f.id})
+		storage := byID[f.storage]
+		if storage == nil {
+			storage = &Storage{browser: b, id: f.storage}
+			byID[f.storage] = storage
+			found = append(found, storage)
 		}
-		if found[i].host == nil && f.session != nil {
-			found[i].host = &f
+		if storage.host == nil && f.session != nil {
+			storage.host = &f
 		}
 	}
 	return found, err
 }
 
+// openFrames lists the frames and workers that have storage. It asks all tabs at once, since each may time out.
 func (b *Browser) openFrames(ctx context.Context) ([]frame, error) {
-	conn := b.conn
-	targets, err := cdp.Call(ctx, conn, target.GetTargets, target.GetTargetsParams{})
-	if err != nil {
-		return nil, err
-	}
-	contexts, err := cdp.Call(ctx, conn, target.GetBrowserContexts, cdp.Empty{})
+	targets, contexts, err := listTargets(ctx, b.conn)
 	if err != nil {
 		return nil, err
 	}
 	var asking sync.WaitGroup
-	frames := make([][]frame, len(targets.TargetInfos))
-	for i, info := range targets.TargetInfos {
+	frames := make([][]frame, len(targets))
+	for i, info := range targets {
+		inOtherProfile := b.lastUsed != "" && info.BrowserContextID != b.lastUsed
+		inOtherContext := inOtherProfile || slices.Contains(contexts.BrowserContextIDs, info.BrowserContextID)
 		asking.Go(func() {
-			for _, f := range framesOf(ctx, conn, info) {
-				isOtherProfile := b.lastUsed != "" && info.BrowserContextID != b.lastUsed
-				if isOtherProfile || slices.Contains(contexts.BrowserContextIDs, info.BrowserContextID) {
-					f.id.context = info.BrowserContextID
+			for _, f := range framesOf(ctx, b.conn, info) {
+				if inOtherContext {
+					f.storage.context = info.BrowserContextID
 				}
-				if hasStorage(f.id.origin) {
+				if hasStorage(f.storage.origin) {
 					frames[i] = append(frames[i], f)
 				}
 			}
@@ -89,28 +94,30 @@ func (b *Browser) openFrames(ctx context.Context) ([]frame, error) {
 
 func hasStorage(origin string) bool {
 	scheme, _, found := strings.Cut(origin, "://")
-	return found && scheme != "" && !slices.Contains([]string{"about", "data", "blob", "chrome", "chrome-error", "chrome-untrusted", "chrome-search", "devtools", "edge"}, scheme)
+	return found && scheme != "" && !slices.Contains(schemesWithoutStorage, scheme)
 }
 
+// framesOf returns the frames of one tab or worker.
 func framesOf(ctx context.Context, conn *chrome.Conn, info *target.Info) []frame {
-	ctx, cancel := context.WithTimeout(ctx, tabTime)
+	ctx, cancel := context.WithTimeout(ctx, tabTimeout)
 	defer cancel()
-	whole := frame{target: info.TargetID, background: info.Type == "service_worker"}
+	// This is all that is known of a target that cannot be asked.
+	fromURL := frame{target: info.TargetID, isServiceWorker: info.Type == "service_worker"}
 	if address, err := url.Parse(strings.TrimPrefix(info.URL, "blob:")); err == nil {
-		whole.id.origin = address.Scheme + "://" + address.Host
+		fromURL.storage.origin = address.Scheme + "://" + address.Host
 	}
 	switch info.Type {
 	case "page", "iframe", "background_page", "webview", "app":
 	case "service_worker":
-		// An extension may have no page, and none can be made for it.
+		// An extension may have no page, and no blank one can be opened for it, so our script runs in its worker.
 		if strings.HasPrefix(info.URL, "chrome-extension:") {
 			if session, err := conn.Attach(ctx, info.TargetID); err == nil {
-				whole.session = session
+				fromURL.session = session
 			}
 		}
-		return []frame{whole}
+		return []frame{fromURL}
 	case "shared_worker":
-		return []frame{whole}
+		return []frame{fromURL}
 	default:
 		return nil
 	}
@@ -120,22 +127,28 @@ func framesOf(ctx context.Context, conn *chrome.Conn, info *target.Info) []frame
 	}
 	tree, err := cdp.Call(ctx, session, page.GetFrameTree, cdp.Empty{})
 	if err != nil {
-		return []frame{whole}
+		return []frame{fromURL}
 	}
-	return descend(ctx, frame{target: info.TargetID, session: session}, tree.FrameTree)
+	return framesInTree(ctx, frame{target: info.TargetID, session: session}, tree.FrameTree)
 }
 
-func descend(ctx context.Context, f frame, tree *page.FrameTree) (frames []frame) {
-	f.frame = tree.Frame.ID
-	// A frame without a storage key, such as a sandboxed one, has no IndexedDB.
-	if key, err := cdp.Call(ctx, f.session, storage.GetStorageKey, storage.GetStorageKeyParams{FrameID: f.frame}); err == nil {
-		f.id.origin, f.id.partition = driver.SplitStorageKey(string(key.StorageKey))
+// framesInTree returns a frame and those nested in it. f gives their target and session.
+func framesInTree(ctx context.Context, f frame, tree *page.FrameTree) (frames []frame) {
+	f.frameID = tree.Frame.ID
+	key, err := cdp.Call(ctx, f.session, storage.GetStorageKey, storage.GetStorageKeyParams{FrameID: f.frameID})
+	switch {
+	case err == nil:
+		f.storage.origin, f.storage.partition = driver.SplitStorageKey(string(key.StorageKey))
 		frames = append(frames, f)
-	} else if f.id = (storageID{origin: tree.Frame.SecurityOrigin}); tree.Frame.ParentID == "" {
-		frames = append(frames, f) // an older browser lacks the command
+	case tree.Frame.ParentID == "":
+		// An older browser lacks the command. A top-level page is never partitioned, so its origin is enough.
+		f.storage = storageID{origin: tree.Frame.SecurityOrigin}
+		frames = append(frames, f)
+	default:
+		// A nested frame without a storage key, such as a sandboxed one, has no IndexedDB.
 	}
 	for _, child := range tree.ChildFrames {
-		frames = append(frames, descend(ctx, f, child)...)
+		frames = append(frames, framesInTree(ctx, f, child)...)
 	}
 	return frames
 }

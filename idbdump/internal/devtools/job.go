@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/runtime"
@@ -16,32 +17,50 @@ import (
 )
 
 const (
-	feedSize = 4 << 20
-	// stallTime is how long a job may show no progress. A large commit shows none.
-	stallTime = 2 * time.Minute
+	// inputChunkSize is how many bytes of a job's input go into one message.
+	inputChunkSize = 4 << 20
+	// stallTimeout is how long a job may show no progress. It is long because a large commit shows none.
+	stallTimeout = 2 * time.Minute
 )
 
-// A remote is the object that page.js's function of that name returned.
-type remote struct {
+// The jobs that jobs.js in package page defines.
+const (
+	jobNames    = "names"
+	jobDescribe = "describe"
+	jobRead     = "read"
+	jobState    = "state"
+	jobApply    = "apply"
+	jobDelete   = "delete"
+)
+
+// A jobRunner is a handle on the object in the page that runs jobs.
+type jobRunner struct {
 	session *chrome.Session
 	object  runtime.RemoteObjectID
 }
 
-// A poll is what a job has produced since the last one.
-type poll struct {
-	Text  string `json:"text"`
-	Ticks int64  `json:"ticks"`
-	End   *struct {
-		Kind    string `json:"kind"`
-		Message string `json:"message"`
-	} `json:"end"`
+// A pollResult is what a job has produced since the last poll.
+type pollResult struct {
+	Text string `json:"text"`
+	// Ticks rises as long as the job makes progress.
+	Ticks int64 `json:"ticks"`
+	// End is set once the job has ended and all its text has been sent.
+	End *jobEnd `json:"end"`
 }
 
-// errLost marks a job whose outcome the page could not report.
-var errLost = errors.New("the page was lost")
+// A jobEnd says how a job ended.
+type jobEnd struct {
+	// Kind is "done", or the name of the JavaScript error.
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+}
 
-// call runs a method of the remote. It decodes the value in the same pass as the reply, which matters for megabytes of rows.
-func call[T any](ctx context.Context, r remote, method, argument string) (T, error) {
+// errPageLost marks a job that was started, and whose outcome is not known.
+var errPageLost = errors.New("the page was lost")
+
+// call calls a method of the runner. It decodes the result in the same pass as the reply around it,
+// which saves time when the result is megabytes of rows.
+func call[T any](ctx context.Context, runner jobRunner, method, argument string) (T, error) {
 	var reply struct {
 		Result struct {
 			Value T `json:"value"`
@@ -49,74 +68,91 @@ func call[T any](ctx context.Context, r remote, method, argument string) (T, err
 		Exception *runtime.ExceptionDetails `json:"exceptionDetails"`
 	}
 	quoted, err := json.Marshal(argument)
-	if err == nil {
-		err = r.session.Call(ctx, runtime.CallFunctionOn.Method, runtime.CallFunctionOnParams{
-			FunctionDeclaration: "function (argument) { return this." + method + "(argument); }",
-			ObjectID:            r.object, Arguments: []*runtime.CallArgument{{Value: quoted}},
-			AwaitPromise: new(true), ReturnByValue: new(true), Silent: new(true),
-		}, &reply)
+	if err != nil {
+		return reply.Result.Value, err
 	}
+	params := runtime.CallFunctionOnParams{
+		FunctionDeclaration: "function (argument) { return this." + method + "(argument); }",
+		ObjectID:            runner.object,
+		Arguments:           []*runtime.CallArgument{{Value: quoted}},
+		AwaitPromise:        new(true),
+		ReturnByValue:       new(true),
+		Silent:              new(true),
+	}
+	err = runner.session.Call(ctx, runtime.CallFunctionOn.Method, params, &reply)
 	if reply.Exception != nil {
-		err = thrown(reply.Exception)
+		err = exceptionError(reply.Exception)
 	}
 	return reply.Result.Value, err
 }
 
-func thrown(details *runtime.ExceptionDetails) error {
+func exceptionError(details *runtime.ExceptionDetails) error {
 	if details.Exception != nil {
 		return errors.New(details.Exception.Description)
 	}
 	return errors.New(details.Text)
 }
 
-// run gives a job its ASCII input and copies its output to w. When ctx ends, it asks the job to
-// stop and waits for the outcome, so that a write is known to have happened or not.
-func (r remote) run(ctx context.Context, job string, input []byte, w io.Writer) error {
-	for ; len(input) > 0; input = input[min(len(input), feedSize):] {
-		if _, err := call[string](ctx, r, "feed", string(input[:min(len(input), feedSize)])); err != nil {
+// run runs a job and copies its output to w. The input must be ASCII, since it is cut at any byte.
+// If ctx ends, it asks the job to stop. For a write it then still waits, to learn whether the write happened.
+func (r jobRunner) run(ctx context.Context, job string, input []byte, w io.Writer) error {
+	for chunk := range slices.Chunk(input, inputChunkSize) {
+		if _, err := call[string](ctx, r, "addInput", string(chunk)); err != nil {
 			return err
 		}
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	lasting := context.WithoutCancel(ctx)
-	defer context.AfterFunc(ctx, func() { _, _ = call[string](lasting, r, "cancel", "") })() // a poll reports any failure
-	_, err := call[string](lasting, r, "start", job)
-	for ticks, progressed := int64(0), time.Now(); err == nil; {
-		var next poll
-		if next, err = call[poll](lasting, r, "next", ""); err != nil {
-			break
+	uncancelled := context.WithoutCancel(ctx)
+	stopWatching := context.AfterFunc(ctx, func() {
+		_, _ = call[string](uncancelled, r, "cancel", "") // if the page is gone, the next poll reports it
+	})
+	defer stopWatching()
+	if _, err := call[string](uncancelled, r, "start", job); err != nil {
+		return pageLostError(err)
+	}
+	var ticks int64
+	lastProgress := time.Now()
+	for {
+		polled, err := call[pollResult](uncancelled, r, "poll", "")
+		if err != nil {
+			return pageLostError(err)
 		}
-		if _, err := io.WriteString(w, next.Text); err != nil {
+		if _, err := io.WriteString(w, polled.Text); err != nil {
 			return err
 		}
 		switch {
-		case next.End != nil:
-			return outcome(ctx, next.End.Kind, next.End.Message)
-		case ctx.Err() != nil && job != "apply":
+		case polled.End != nil:
+			return polled.End.toError(ctx)
+		case ctx.Err() != nil && job != jobApply:
 			return ctx.Err()
-		case next.Ticks != ticks:
-			ticks, progressed = next.Ticks, time.Now()
-		case time.Since(progressed) > stallTime:
-			err = fmt.Errorf("%w: no progress for %v", chrome.ErrGone, stallTime)
+		case polled.Ticks != ticks:
+			ticks = polled.Ticks
+			lastProgress = time.Now()
+		case time.Since(lastProgress) > stallTimeout:
+			return pageLostError(fmt.Errorf("%w: no progress for %v", chrome.ErrGone, stallTimeout))
 		}
 	}
-	return fault.Errorf(errLost, "the browser or its tab went away in mid-work: %w", err)
 }
 
-func outcome(ctx context.Context, kind, message string) error {
+func pageLostError(cause error) error {
+	return fault.Errorf(errPageLost, "the browser or its tab went away before the work was done: %w", cause)
+}
+
+// toError returns nil for a job that succeeded. Whether rows were written counts for more than a cancelled ctx.
+func (e jobEnd) toError(ctx context.Context) error {
 	switch {
-	case kind == "done":
+	case e.Kind == "done":
 		return nil
-	case kind == "partial":
-		return fault.Errorf(idbdump.ErrUnconfirmed, "%s", message)
+	case e.Kind == "partial":
+		return fault.Errorf(idbdump.ErrUnconfirmed, "%s", e.Message)
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case kind == "missing":
-		return fault.Errorf(idbdump.ErrMissing, "%s", message)
-	case kind == "busy":
-		return fault.Errorf(idbdump.ErrBusy, "%s; then run the command again", message)
+	case e.Kind == "missing":
+		return fault.Errorf(idbdump.ErrMissing, "%s", e.Message)
+	case e.Kind == "busy":
+		return fault.Errorf(idbdump.ErrBusy, "%s. Nothing was changed, so you can try again", e.Message)
 	}
-	return fmt.Errorf("the browser reported %s: %s", kind, message)
+	return fmt.Errorf("the browser reported %s: %s", e.Kind, e.Message)
 }

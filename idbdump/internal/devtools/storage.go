@@ -1,8 +1,8 @@
 // Package devtools reads and changes IndexedDB in a running browser, over the DevTools protocol.
 //
-// The work is done by page.js in an isolated world, where the app's code cannot interfere: in an
-// open tab of the origin if there is one, else in a hidden tab whose document is blank. The
-// protocol's own IndexedDB domain is no use, since it returns previews and no bytes.
+// The protocol's own IndexedDB commands return only previews of values, so the work is done by a script
+// from package page. It runs in an open tab of the origin if there is one, and otherwise in a hidden, blank tab.
+// It runs in an isolated world, as an extension's content script does, so the app's code cannot interfere.
 package devtools
 
 import (
@@ -27,53 +27,58 @@ import (
 type Storage struct {
 	browser *Browser
 	id      storageID
-	// host is an open frame or worker to work in. Without one, a blank tab is made.
-	host   *frame
-	remote *remote
-	ownTab target.ID
+	// host is the frame or worker that our script runs in. If it is nil, a blank tab is opened.
+	host *frame
+	// runner is nil until our script has been loaded there.
+	runner *jobRunner
+	// blankTab is the hidden tab that we opened, if any.
+	blankTab target.ID
 }
 
-// StorageOf returns an origin's first-party storage in the last used profile, reached without any tab of the user's.
+// StorageOf returns an origin's unpartitioned storage in the profile that was used last.
+// It is reached through a blank tab, so the app need not be open.
 func (b *Browser) StorageOf(origin string) *Storage {
 	return &Storage{browser: b, id: storageID{origin: origin}}
 }
 
 // Close closes the blank tab, if one was made.
 func (s *Storage) Close() {
-	if s.ownTab != "" {
-		s.browser.closeTab(s.ownTab)
-		s.ownTab = ""
+	if s.blankTab != "" {
+		s.browser.closeTab(s.blankTab)
+		s.blankTab = ""
 	}
 }
 
 // Info describes the storage.
 func (s *Storage) Info() driver.Info {
-	site := driver.Info{Origin: s.id.origin, Partition: s.id.partition, Format: "running browser"}
+	info := driver.Info{Origin: s.id.origin, Partition: s.id.partition, Format: "running browser"}
 	if s.id.context != "" {
-		site.Partition += windowOf(s.id.context)
-		return site
+		info.Partition += windowOf(s.id.context)
+		return info
 	}
-	site.Profile = s.browser.profile
+	info.Profile = s.browser.profile
 	if s.browser.LabelEveryWindow {
-		site.Partition += s.browser.LastUsedWindow()
+		info.Partition += s.browser.LastUsedWindow()
 	}
-	return site
+	return info
 }
 
 func (s *Storage) run(ctx context.Context, job string, input []byte, w io.Writer) error {
-	if err := s.ensureRemote(ctx); err != nil {
+	if err := s.ensureRunner(ctx); err != nil {
 		return err
 	}
-	err := s.remote.run(ctx, job, input, w)
+	err := s.runner.run(ctx, job, input, w)
 	if err != nil {
-		s.remote = nil // the job may still be running there
+		s.runner = nil // the job may still be running there
 	}
 	return err
 }
 
+// ask runs a job that takes no input, and decodes its output.
 func ask[T any](ctx context.Context, s *Storage, job string) (answer T, err error) {
 	var text bytes.Buffer
-	if err = s.run(ctx, job, nil, &text); err == nil {
+	err = s.run(ctx, job, nil, &text)
+	if err == nil {
 		err = json.Unmarshal(text.Bytes(), &answer, jsontext.AllowInvalidUTF8(true))
 	}
 	return answer, err
@@ -89,8 +94,8 @@ func (s *Storage) readRequest(database string) []byte {
 	return fmt.Appendf(nil, `{"database":%s,"suffixes":[%s]}`, name, bytes.Join(suffixes, []byte(",")))
 }
 
-// dump decodes a job's output while the page is still producing it.
-func (s *Storage) dump(ctx context.Context, job, database string) (*idbdump.Database, error) {
+// readDump runs a job whose output is a dump. It decodes the output while the page is still producing it.
+func (s *Storage) readDump(ctx context.Context, job, database string) (*idbdump.Database, error) {
 	r, w := io.Pipe()
 	ran := make(chan error, 1)
 	go func() {
@@ -100,21 +105,24 @@ func (s *Storage) dump(ctx context.Context, job, database string) (*idbdump.Data
 	}()
 	db, err := idbdump.Read(r)
 	r.Close()
-	if failure := <-ran; failure != nil && !errors.Is(failure, io.ErrClosedPipe) {
-		return nil, failure
+	jobErr := <-ran
+	if jobErr != nil && !errors.Is(jobErr, io.ErrClosedPipe) {
+		return nil, jobErr
 	}
 	if err != nil {
 		return nil, err
 	}
-	db.Origin, db.CapturedAt = s.id.origin, time.Time{}
+	db.Origin = s.id.origin
+	db.CapturedAt = time.Time{} // these are live rows, and not a capture
 	return db, nil
 }
 
 // Catalog lists the origin's databases.
 func (s *Storage) Catalog(ctx context.Context) (databases []*idbdump.Database, failure error) {
-	names, failure := ask[[]string](ctx, s, "names")
+	names, failure := ask[[]string](ctx, s, jobNames)
 	for _, name := range names {
-		if db, err := s.dump(ctx, "describe", name); err == nil {
+		db, err := s.readDump(ctx, jobDescribe, name)
+		if err == nil {
 			databases = append(databases, db)
 		} else if !errors.Is(err, idbdump.ErrMissing) {
 			failure = err
@@ -123,21 +131,23 @@ func (s *Storage) Catalog(ctx context.Context) (databases []*idbdump.Database, f
 	return databases, failure
 }
 
-// Read reads all stores of a database in one transaction.
+// Read reads all object stores of a database in one transaction.
 func (s *Storage) Read(ctx context.Context, database string) (*idbdump.Database, error) {
-	db, err := s.dump(ctx, "read", database)
+	db, err := s.readDump(ctx, jobRead, database)
 	if err != nil {
 		return nil, err
 	}
-	if db.Page, err = ask[*idbdump.PageState](ctx, s, "state"); err != nil {
+	db.Page, err = ask[*idbdump.PageState](ctx, s, jobState)
+	if err != nil {
 		return nil, err
 	}
 	return db, s.readNextKeys(ctx, db)
 }
 
-// DeleteDatabase deletes a database. It is not atomic with what follows, so it is for scratch profiles only.
+// DeleteDatabase deletes a database. No transaction can undo that,
+// so it is only for a copy in a temporary profile.
 func (s *Storage) DeleteDatabase(ctx context.Context, database string) error {
-	return s.run(ctx, "erase", jstext.AppendQuoted(nil, database), io.Discard)
+	return s.run(ctx, jobDelete, jstext.AppendQuoted(nil, database), io.Discard)
 }
 
 // Prepare counts the origin's open tabs, and finds the profile's folder for [Storage.Info].
@@ -146,21 +156,21 @@ func (s *Storage) Prepare(ctx context.Context, _ driver.Options) (driver.Status,
 		s.browser.Profile(ctx)
 	}
 	frames, err := s.browser.openFrames(ctx)
-	traits := driver.Status{Shared: true}
+	status := driver.Status{Shared: true}
 	for _, f := range frames {
-		if f.id == s.id && f.target != s.ownTab && !f.background {
-			traits.OpenTabs++
+		if f.storage == s.id && f.target != s.blankTab && !f.isServiceWorker {
+			status.OpenTabs++
 		}
 	}
-	return traits, err
+	return status, err
 }
 
 // Apply makes an edit in one transaction.
 func (s *Storage) Apply(ctx context.Context, _ *idbdump.Database, edit idbdump.Edit, options driver.Options) error {
 	if edit.Alone != "" {
-		traits, err := s.Prepare(ctx, options)
+		status, err := s.Prepare(ctx, options)
 		if err == nil {
-			err = traits.Allow(edit)
+			err = status.Allow(edit)
 		}
 		if err != nil {
 			return err
@@ -170,8 +180,9 @@ func (s *Storage) Apply(ctx context.Context, _ *idbdump.Database, edit idbdump.E
 	if err != nil {
 		return err
 	}
-	if err = s.run(ctx, "apply", input, io.Discard); errors.Is(err, errLost) {
-		return fault.Errorf(idbdump.ErrUnconfirmed, "%w; a transaction is applied whole or not at all", err)
+	err = s.run(ctx, jobApply, input, io.Discard)
+	if errors.Is(err, errPageLost) {
+		return fault.Errorf(idbdump.ErrUnconfirmed, "%w. A transaction is applied whole or not at all", err)
 	}
 	return err
 }

@@ -1,4 +1,13 @@
-// Package page assembles the JavaScript that runs in a browser, from the sections of page.js.
+// Package page puts together the JavaScript that runs in a browser's page.
+//
+// The same code reads and changes a database whether it is sent over the DevTools protocol
+// or pasted into a console. The files are plain scripts that share one scope:
+//
+//	read.js       reads a database as a dump
+//	change.js     applies an edit in one transaction
+//	download.js   saves a dump as a download
+//	patch.js      downloads a backup, and applies an edit
+//	jobs.js       runs jobs for package devtools
 package page
 
 import (
@@ -11,32 +20,58 @@ import (
 	"recached/idbdump/internal/jstext"
 )
 
-//go:embed page.js
-var source string
+var (
+	//go:embed read.js
+	readJS string
+	//go:embed change.js
+	changeJS string
+	//go:embed download.js
+	downloadJS string
+	//go:embed patch.js
+	patchJS string
+	//go:embed jobs.js
+	jobsJS string
+)
 
-// sections returns the named parts of page.js, without the comments that only give types.
-func sections(names ...string) string {
-	var code strings.Builder
-	for _, name := range names {
-		_, rest, _ := strings.Cut(source, "// == "+name+" ==")
-		section, _, _ := strings.Cut(rest, "// == ")
-		code.WriteString(strings.TrimSpace(section) + "\n\n")
-	}
-	return regexp.MustCompile(`(?m)^ */\*\* .*\*/\r?\n|/\*\* .*? \*/ `).ReplaceAllString(code.String(), "")
+// toolComment matches a /* */ comment. The scripts use those only for the type checker and the linter,
+// and never over several lines. Comments for people start with // and are kept.
+var toolComment = regexp.MustCompile(`(?m)^ */\*.*\*/\r?\n|/\*\* .*? \*/ `)
+
+func join(scripts ...string) string {
+	return toolComment.ReplaceAllString(strings.Join(scripts, "\n"), "") + "\n"
 }
 
-// Remote returns an expression whose value is the object that the DevTools path drives.
-func Remote() string {
-	return "(() => {\n" + sections("reading", "changing", "devtools") + "return remote();\n})()"
+// JobRunner returns an expression whose value is the object that package devtools calls.
+func JobRunner() string {
+	return "(() => {\n" + join(readJS, changeJS, jobsJS) + "return makeJobRunner();\n})()"
 }
+
+const (
+	exportHeading = `// Paste this into the console of a page of the app. It downloads a dump of one IndexedDB
+// database. It only reads, and it sends nothing anywhere.
+`
+	patchHeading = `// Paste this into the console of a page of the app. It downloads a backup, and then changes one
+// IndexedDB database in one transaction. It changes nothing if the rows are not as expected,
+// and it sends nothing anywhere. The change is the data at the end.
+`
+	closeTabsHeading = `// FIRST close every tab of the app, and open an address of its origin that does not run it,
+// such as /robots.txt. An open tab could lose writes. The script stops if one has the database open.
+`
+	// reportOutcome ends a console script, and prints how it went.
+	reportOutcome = `})().then((outcome) => {
+  console.log("recached:", outcome);
+  return outcome;
+}, (error) => {
+  console.error(error.name === "partial" ? "recached:" : "recached: nothing was changed:", error.message);
+  throw error;
+});
+`
+)
 
 // ExportScript returns a script for a browser's console that downloads a dump of a database.
 func ExportScript(database string) string {
-	return consoleScript(
-		"// Paste this into the console of a page of the app. It downloads a dump of one IndexedDB\n"+
-			"// database. It only reads, and it sends nothing anywhere.\n",
-		sections("reading", "console"),
-		fmt.Sprintf(`"saved " + await downloadDump(%s, "dump")`, jstext.AppendQuoted(nil, database)))
+	call := fmt.Sprintf(`"saved " + await downloadDump(%s, "dump")`, jstext.AppendQuoted(nil, database))
+	return consoleScript(exportHeading, join(readJS, downloadJS), call)
 }
 
 // PatchScript returns a script for a browser's console that applies an edit.
@@ -45,26 +80,17 @@ func PatchScript(edit idbdump.Edit) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// The edit is parsed and never evaluated. These are all that could end a raw template, and in
-	// JSON they occur only inside strings, where an escape means the same.
-	inert := strings.NewReplacer("`", `\u0060`, "${", `\u0024{`).Replace(string(data))
-	heading := ""
+	// The rows must never run as code, so they go in a raw template literal and are parsed as JSON.
+	// Only ` and ${ could break out of that. JSON has them only inside strings, where an escape means the same.
+	escaped := strings.NewReplacer("`", `\u0060`, "${", `\u0024{`).Replace(string(data))
+	heading := patchHeading
 	if edit.Alone != "" {
-		heading = "// FIRST close every tab of the app, and open an address of its origin that does not run it,\n// such as /robots.txt. An open tab could lose writes. The script stops if one has the database open.\n"
+		heading = closeTabsHeading + heading
 	}
-	return consoleScript(heading+
-		"// Paste this into the console of a page of the app. It downloads a backup, and then changes one\n"+
-		"// IndexedDB database in one transaction. It changes nothing if the rows are not as expected,\n"+
-		"// and it sends nothing anywhere. The change is the data at the end.\n",
-		sections("reading", "console", "changing", "patch"),
-		"await patch(JSON.parse(String.raw`"+inert+"`))"), nil
+	call := "await patch(JSON.parse(String.raw`" + escaped + "`))"
+	return consoleScript(heading, join(readJS, downloadJS, changeJS, patchJS), call), nil
 }
 
-func consoleScript(heading, code, outcome string) string {
-	return heading + "(async () => {\n" + code + "return " + outcome + ";\n" +
-		`})().then((outcome) => (console.log("recached:", outcome), outcome), (error) => {
-  console.error("recached: nothing was changed:", error.message);
-  throw error;
-});
-`
+func consoleScript(heading, code, call string) string {
+	return heading + "(async () => {\n" + code + "return " + call + ";\n" + reportOutcome
 }

@@ -1,0 +1,36 @@
+package devtools
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/indexeddb"
+	"github.com/chromedp/cdproto/storage"
+
+	"recached/idbdump"
+)
+
+// readNextKeys asks the browser which key each autoIncrement store would generate next.
+// A script in the page could find that out only by writing a row.
+func (s *Storage) readNextKeys(ctx context.Context, db *idbdump.Database) error {
+	for i, store := range db.Stores {
+		if !store.AutoIncrement || s.host.frameID == "" { // the protocol answers only for a page
+			continue
+		}
+		params := indexeddb.GetMetadataParams{DatabaseName: db.Name, ObjectStoreName: store.Name}
+		ofFrame := storage.GetStorageKeyParams{FrameID: s.host.frameID}
+		key, err := cdp.Call(ctx, s.host.session, storage.GetStorageKey, ofFrame)
+		if err == nil {
+			params.StorageKey = string(key.StorageKey)
+		} else { // an older browser lacks the command
+			params.SecurityOrigin = s.id.origin
+		}
+		metadata, err := cdp.Call(ctx, s.host.session, indexeddb.GetMetadata, params)
+		if err != nil {
+			return fmt.Errorf("read the next key of the object store %s: %w", store.Name, err)
+		}
+		db.Stores[i].NextKey = uint64(metadata.KeyGeneratorValue)
+	}
+	return nil
+}

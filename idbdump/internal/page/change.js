@@ -1,0 +1,249 @@
+// Applies an edit in one transaction, after checking in that transaction that the rows are as expected.
+/* oxlint-disable no-unused-vars -- the other scripts use these functions */
+
+const ROWS_PER_WRITE = 1000;
+// A connection that is closing blocks an upgrade for a moment, so only a longer wait counts as blocked.
+const BLOCKED_AFTER_MS = 4000;
+
+/** @param {string} text */
+const fromBase64 = (text) =>
+  Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
+
+/** @type {(key: Json) => IDBValidKey} */
+function decodeKey(key) {
+  if (Array.isArray(key)) return key.map(decodeKey);
+  if (typeof key !== "object" || key === null) return /** @type {IDBValidKey} */ (key);
+  if ("date" in key) return new Date(Number(key.date));
+  if ("infinity" in key) return Number(key.infinity) * Infinity;
+  return fromBase64(String(key.base64));
+}
+
+// Turns the tags that encodeValue writes back into values.
+/** @type {(part: Json) => unknown} */
+function decodeTags(part) {
+  if (Array.isArray(part)) return part.map(decodeTags);
+  if (typeof part !== "object" || part === null) return part;
+  if ("$undefined" in part) return undefined;
+  if ("$number" in part) return Number(part.$number);
+  if ("$date" in part) return new Date(Number(part.$date));
+  if ("$bytes" in part) return fromBase64(String(part.$bytes));
+  if ("$buffer" in part) return fromBase64(String(part.$buffer)).buffer;
+  return Object.fromEntries(Object.entries(part).map(([name, item]) => [name.replace(/^\$/, ""), decodeTags(item)]));
+}
+
+/** @type {(value: DumpValue) => unknown} */
+function decodeValue(value) {
+  if (value.unreadable !== undefined) throw new Error(`an unreadable row cannot be written: ${value.unreadable}`);
+  if (value.base64 !== undefined) return fromBase64(value.base64);
+  return value.text ?? (value.tagged === undefined ? value.json : decodeTags(value.tagged));
+}
+
+// Compares two JSON values, whatever the order of their fields.
+/** @type {(a: unknown, b: unknown) => boolean} */
+function sameJson(a, b) {
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return a === b;
+  const entries = Object.entries(a);
+  return Array.isArray(a) === Array.isArray(b) && entries.length === Object.keys(b).length &&
+    entries.every(([name, item]) => Object.hasOwn(b, name) && sameJson(item, Reflect.get(b, name)));
+}
+
+/** @type {(a: DumpValue, b: DumpValue) => boolean} */
+const sameValue = (a, b) => ("unreadable" in a && "unreadable" in b) || sameJson(a, b);
+
+/** @param {string} what */
+const changedError = (what) => failure("busy", `the database changed after it was read: ${what}`);
+
+// Throws unless the rows are as the edit expects. Returns key ranges that cover the rows to delete and no others.
+/** @type {(store: IDBObjectStore, change: StoreEdit, noNewRows: boolean, tick: Progress) => Promise<IDBKeyRange[]>} */
+async function checkRows(store, change, noNewRows, tick) {
+  const notSeenYet = new Map(change.expect.map((row) => [JSON.stringify(row.key), row.value]));
+  const toDelete = new Set(change.delete.map((key) => JSON.stringify(key)));
+  /** @type {{first: IDBValidKey, last: IDBValidKey}[]} */
+  const ranges = [];
+  let previousIsDeleted = false;
+  for await (const batch of batches(store)) {
+    tick();
+    for (const { key, value } of batch) {
+      const id = JSON.stringify(encodeKey(key));
+      const expected = notSeenYet.get(id);
+      if (!expected && noNewRows) throw changedError(`${store.name} row ${id} was added`);
+      if (expected && !sameValue(expected, encodeValue(value))) {
+        throw changedError(`${store.name} row ${id} is no longer the same`);
+      }
+      notSeenYet.delete(id);
+      const isDeleted = toDelete.has(id);
+      if (isDeleted && previousIsDeleted) ranges[ranges.length - 1].last = key;
+      else if (isDeleted) ranges.push({ first: key, last: key });
+      previousIsDeleted = isDeleted;
+    }
+  }
+  const [missing] = notSeenYet.keys();
+  if (missing !== undefined) throw changedError(`${store.name} row ${missing} is gone`);
+  return ranges.map(({ first, last }) => IDBKeyRange.bound(first, last));
+}
+
+// An edit with change.fields concerns only those fields of each object that it replaces. Another tab may have
+// written other fields since the object was read. This copies them into the edit, so that they are kept.
+/** @type {(store: IDBObjectStore, change: StoreEdit) => Promise<void>} */
+async function keepOtherFields(store, change) {
+  /** @type {(object: unknown) => [string, unknown][]} */
+  const editedFields = (object) => Object.entries(Object(object)).filter(([name]) => change.fields.includes(name));
+  /** @param {unknown} object */
+  const encodeEdited = (object) => encodeValue(Object.fromEntries(editedFields(object)));
+  for (const expected of change.expect) {
+    const id = JSON.stringify(expected.key);
+    const replacement = change.put.find((row) => JSON.stringify(row.key) === id);
+    if (!replacement) continue;
+    const current = await resultOf(store.get(decodeKey(expected.key)));
+    if (!sameValue(encodeEdited(current), encodeEdited(decodeValue(expected.value)))) {
+      throw changedError(`${store.name} row ${id} is no longer the same`);
+    }
+    const otherFields = Object.entries(current).filter(([name]) => !change.fields.includes(name));
+    const merged = Object.fromEntries([...otherFields, ...editedFields(decodeValue(replacement.value))]);
+    expected.value = encodeValue(current);
+    replacement.value = encodeValue(merged);
+  }
+}
+
+// Makes an autoIncrement store generate keys above lastUsed. IndexedDB has no call for that, but its counter
+// moves past any number that is used as a key, and stays there when that row is deleted.
+/** @type {(store: IDBObjectStore, lastUsed: number) => Promise<void>} */
+async function raiseNextKey(store, lastUsed) {
+  if (!store.autoIncrement) return;
+  const alreadyUsed = (await resultOf(store.count(lastUsed))) > 0;
+  if (alreadyUsed) return;
+  if (typeof store.keyPath === "string") {
+    const path = store.keyPath.split(".");
+    const withKey = path.reduceRight((inner, name) => ({ [name]: inner }), /** @type {Json} */ (lastUsed));
+    await resultOf(store.add(withKey));
+  } else {
+    await resultOf(store.add(null, lastUsed));
+  }
+  await resultOf(store.delete(lastUsed));
+}
+
+/** @type {(db: IDBDatabase, name: string, schema: Schema) => void} */
+function createStore(db, name, schema) {
+  const store = db.createObjectStore(name, { keyPath: schema.key_path, autoIncrement: schema.auto_increment });
+  for (const index of schema.indexes ?? []) {
+    store.createIndex(index.name, index.key_path, { unique: index.unique, multiEntry: index.multi_entry });
+  }
+}
+
+// This uses add and not put, so that it fails if another tab has taken one of the keys.
+/** @type {(store: IDBObjectStore, rows: DumpRow[]) => Promise<void>} */
+async function addRows(store, rows) {
+  const requests = rows.map((row) =>
+    resultOf(store.add(decodeValue(row.value), store.keyPath === null ? decodeKey(row.key) : undefined)));
+  await Promise.all(requests).catch((error) => {
+    if (error.name !== "ConstraintError") throw error;
+    throw changedError(`a row was added to ${store.name} under a key that the change needs`);
+  });
+}
+
+/** @type {(transaction: IDBTransaction, change: StoreEdit, noNewRows: boolean, tick: Progress) => Promise<void>} */
+async function changeStore(transaction, change, noNewRows, tick) {
+  const existsAlready = change.drop || !change.create;
+  if (existsAlready) {
+    const store = transaction.objectStore(change.name);
+    if (change.fields.length) await keepOtherFields(store, change);
+    const ranges = await checkRows(store, change, noNewRows || change.drop, tick);
+    await Promise.all(ranges.map((range) => resultOf(store.delete(range))));
+  }
+  if (change.drop) transaction.db.deleteObjectStore(change.name);
+  if (change.create) createStore(transaction.db, change.name, change.create);
+  for (let start = 0; start < change.put.length; start += ROWS_PER_WRITE) {
+    tick();
+    await addRows(transaction.objectStore(change.name), change.put.slice(start, start + ROWS_PER_WRITE));
+  }
+  if (change.nextKey > 1) await raiseNextKey(transaction.objectStore(change.name), change.nextKey - 1);
+}
+
+// Makes the edit in a transaction, and waits until that has committed or aborted.
+/** @type {(transaction: IDBTransaction, edit: Edit, version: number, tick: Progress) => Promise<void>} */
+async function runTransaction(transaction, edit, version, tick) {
+  /** @type {Promise<Event>} */
+  const ended = new Promise((resolve) => {
+    transaction.oncomplete = resolve;
+    transaction.onabort = resolve;
+  });
+  try {
+    if (version !== edit.from) throw changedError(`its version is now ${version}, not ${edit.from}`);
+    for (const change of edit.stores) await changeStore(transaction, change, edit.alone, tick);
+    tick();
+  } catch (error) {
+    if (!transaction.error) transaction.abort();
+    await ended;
+    throw error;
+  }
+  const event = await ended;
+  if (event.type === "abort") throw transaction.error ?? new Error("the browser aborted the transaction");
+}
+
+// Opens the database at a higher version, and runs work in the upgrade's transaction.
+// The browser allows that only once no other connection is open. If one stays open, this fails with blockedMessage.
+/** @type {(name: string, version: number, blockedMessage: string, work: UpgradeWork) => Promise<void>} */
+const inUpgrade = (name, version, blockedMessage, work) => new Promise((resolve, reject) => {
+  const request = indexedDB.open(name, version);
+  const giveUp = () => {
+    // The request cannot be withdrawn, so it is aborted whenever it gets its turn.
+    request.onupgradeneeded = () => request.transaction?.abort();
+    reject(failure("busy", blockedMessage));
+  };
+  const timer = setTimeout(giveUp, BLOCKED_AFTER_MS);
+  /** @type {Promise<void> | undefined} */
+  let outcome;
+  request.onupgradeneeded = (event) => {
+    clearTimeout(timer);
+    outcome = work(/** @type {IDBTransaction} */ (request.transaction), event.oldVersion);
+  };
+  resultOf(request)
+    .then((db) => db.close(), () => {}) // if the upgrade failed, outcome says why
+    .then(() => outcome ?? Promise.reject(changedError("its version has changed")))
+    .then(resolve, reject);
+});
+
+// Throws if the app has the database open. A page can find that out only by starting an upgrade,
+// which is aborted at once.
+/** @param {Edit} edit */
+async function requireNoOtherConnection(edit) {
+  const db = await openExisting(edit.database);
+  db.close();
+  if (db.version !== edit.from) throw changedError(`its version is now ${db.version}, not ${edit.from}`);
+  const blocked = "a tab or worker of the app has the database open, and would go on sending from its memory. " +
+    "Close every tab of the app, and this one too if it runs the app. No new tab can load its cache until then";
+  await inUpgrade(edit.database, db.version + 1, blocked, async (transaction) => transaction.abort());
+}
+
+/** @type {(edit: Edit, tick: Progress) => Promise<void>} */
+async function writeRows(edit, tick) {
+  if (edit.to !== edit.from) {
+    const blocked = "another tab or worker holds the database open, which blocks the upgrade. Close it";
+    await inUpgrade(edit.database, edit.to, blocked,
+      (transaction, oldVersion) => runTransaction(transaction, edit, oldVersion, tick));
+    return;
+  }
+  if (!edit.stores.length) return;
+  if (edit.alone) await requireNoOtherConnection(edit);
+  const db = await openExisting(edit.database);
+  try {
+    const names = edit.stores.map((store) => store.name);
+    const transaction = db.transaction(names, "readwrite", { durability: "strict" });
+    await runTransaction(transaction, edit, db.version, tick);
+  } finally {
+    db.close();
+  }
+}
+
+// Applies an edit. If it throws, or tick does, nothing was changed, unless the error's name is "partial".
+/** @type {(edit: Edit, tick?: Progress) => Promise<void>} */
+async function applyEdit(edit, tick = () => {}) {
+  await writeRows(edit, tick);
+  try {
+    for (const [name, value] of Object.entries(edit.removeItems)) {
+      if (localStorage.getItem(name) === value) localStorage.removeItem(name);
+    }
+  } catch (error) {
+    throw failure("partial", `the rows were written, but a localStorage item could not be removed: ${error}`);
+  }
+}

@@ -1,0 +1,212 @@
+// Reads a database, and turns it into the text of a dump.
+/* oxlint-disable no-unused-vars -- the other scripts use these functions */
+
+const OPEN_TIMEOUT_MS = 10000;
+const MAX_DEPTH = 1000;
+// About how many bytes to read in one request, and how many to turn into one string.
+const BATCH_BYTES = 2e7;
+const PIECE_BYTES = 4e6;
+
+// Makes an error whose name tells the caller what kind of failure it is.
+/** @type {(kind: "missing" | "busy" | "partial", message: string) => Error} */
+const failure = (kind, message) => Object.assign(new Error(message), { name: kind });
+
+/** @type {<T>(request: IDBRequest<T>) => Promise<T>} */
+const resultOf = (request) => new Promise((resolve, reject) => {
+  request.onsuccess = () => resolve(request.result);
+  request.onerror = (event) => {
+    event.preventDefault(); // one unreadable row must not abort the transaction
+    reject(request.error);
+  };
+});
+
+/** @type {<T>(work: Promise<T>) => Promise<T>} */
+function withOpenTimeout(work) {
+  const stuck = failure("busy", "the database does not open. An upgrade may be waiting for another tab");
+  return Promise.race([work, new Promise((_, reject) => setTimeout(reject, OPEN_TIMEOUT_MS, stuck))]);
+}
+
+const databaseNames = async () => (await withOpenTimeout(indexedDB.databases())).map((db) => db.name);
+
+/** @param {string} name */
+async function openExisting(name) {
+  const names = await databaseNames();
+  if (!names.includes(name)) {
+    throw failure("missing", `${location.origin} has no database named ${JSON.stringify(name)}`);
+  }
+  const request = indexedDB.open(name);
+  request.onupgradeneeded = () => request.transaction?.abort(); // never create it
+  return withOpenTimeout(resultOf(request).then((db) => {
+    db.onversionchange = () => db.close(); // never block the app's own upgrade
+    return db;
+  }));
+}
+
+/** @param {Uint8Array} bytes */
+const toBase64 = (bytes) =>
+  bytes.toBase64?.() ?? btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+
+/** @type {(key: IDBValidKey) => Json} */
+function encodeKey(key) {
+  if (typeof key === "string") return key;
+  if (typeof key === "number") return Number.isFinite(key) ? key : { infinity: Math.sign(key) };
+  if (Array.isArray(key)) return key.map(encodeKey);
+  if (key instanceof Date) return { date: key.getTime() };
+  return { base64: toBase64(new Uint8Array(/** @type {ArrayBuffer} */ (key))) };
+}
+
+// Spells a value as a dump does. A part that JSON lacks becomes an object with a tag, such as {"$date": "0"}.
+/** @type {(value: unknown) => DumpValue} */
+function encodeValue(value) {
+  if (value instanceof Uint8Array) return { base64: toBase64(value) };
+  if (typeof value === "string") return { text: value };
+  let hasTags = false;
+  /** @type {(name: string, text: string) => Json} */
+  const tag = (name, text) => {
+    hasTags = true;
+    return { [name]: text };
+  };
+  /** @type {(part: unknown, depth: number) => Json} */
+  const encodePart = (part, depth) => {
+    if (depth > MAX_DEPTH) {
+      throw new Error(`it contains itself, or is nested deeper than the limit of ${MAX_DEPTH} levels`);
+    }
+    if (part === null || typeof part === "string" || typeof part === "boolean") return part;
+    if (Object.is(part, -0)) return tag("$number", "-0");
+    if (typeof part === "number") return Number.isFinite(part) ? part : tag("$number", String(part));
+    if (part === undefined) return tag("$undefined", "");
+    if (part instanceof Date) return tag("$date", String(part.getTime()));
+    if (part instanceof Uint8Array) return tag("$bytes", toBase64(part));
+    if (part instanceof ArrayBuffer) return tag("$buffer", toBase64(new Uint8Array(part)));
+    const entries = Object.entries(part);
+    // An array with holes or extra properties cannot be kept.
+    if (Array.isArray(part) && entries.length === part.length && entries.every(([name], i) => name === String(i))) {
+      return part.map((item) => encodePart(item, depth + 1));
+    }
+    if (Object.getPrototypeOf(part) === Object.prototype) {
+      // A name that starts with $ gets a second one, so that it is not taken for a tag.
+      return Object.fromEntries(entries.map(([name, item]) =>
+        [name.startsWith("$") ? "$" + name : name, encodePart(item, depth + 1)]));
+    }
+    if (part instanceof DOMException) throw part; // from readBatch, for a row that the browser could not read
+    throw new Error(`it holds a value of type ${part.constructor.name}, which a dump cannot keep`);
+  };
+  try {
+    const tagged = encodePart(value, 0);
+    return hasTags ? { tagged } : { json: /** @type {Json} */ (value) };
+  } catch (error) {
+    return { unreadable: /** @type {Error} */ (error).message };
+  }
+}
+
+/** @type {(store: IDBObjectStore, query: IDBKeyRange | null, count: number) => Promise<Row[]>} */
+async function readBatch(store, query, count) {
+  try {
+    if (store.getAllRecords) return await resultOf(store.getAllRecords({ query, count }));
+    const requests = [resultOf(store.getAllKeys(query, count)), resultOf(store.getAll(query, count))];
+    const [keys, values] = await Promise.all(requests);
+    return keys.map((key, i) => ({ key, value: values[i] }));
+  } catch {
+    // One unreadable row fails the whole batch. Read the rows singly, and let its error stand for its value.
+    const keys = await resultOf(store.getAllKeys(query, count));
+    return Promise.all(keys.map(async (key) => {
+      const value = await resultOf(store.get(key)).catch((error) => error);
+      return { key, value };
+    }));
+  }
+}
+
+// The size of a string or of bytes, and a guess for any other value.
+/** @param {unknown} value */
+const roughSize = (value) => (typeof value === "string" || value instanceof Uint8Array ? value.length : 1000);
+
+// Batches start small and grow, as far as the last row's size suggests that they fit in memory.
+/** @type {(count: number, last: Row) => number} */
+function nextBatchSize(count, { key, value }) {
+  // Under a numeric key, a few bytes may be a view on a buffer of megabytes, all of which is loaded.
+  const mayBeView = typeof key === "number" && value instanceof Uint8Array;
+  return Math.min(count * 8, Math.ceil(BATCH_BYTES / roughSize(value)), mayBeView ? 100 : 2000);
+}
+
+// Yields all rows in key order. The next batch is requested before one is yielded, so that the browser is never idle.
+/** @type {(store: IDBObjectStore) => AsyncGenerator<Row[]>} */
+async function* batches(store) {
+  let count = 8;
+  let pending = readBatch(store, null, count);
+  for (;;) {
+    const rows = await pending;
+    if (rows.length < count) {
+      yield rows;
+      return;
+    }
+    const last = rows[rows.length - 1];
+    count = nextBatchSize(count, last);
+    pending = readBatch(store, IDBKeyRange.lowerBound(last.key, true), count);
+    yield rows;
+  }
+}
+
+/** @type {(store: IDBObjectStore) => Schema} */
+const schemaOf = (store) => ({
+  key_path: store.keyPath,
+  auto_increment: store.autoIncrement,
+  indexes: Array.from(store.indexNames, (name) => {
+    const index = store.index(name);
+    return { name, key_path: index.keyPath, unique: index.unique, multi_entry: index.multiEntry };
+  }),
+});
+
+/** @type {RowEncoder} */
+function encodeRows(rows) {
+  const encoded = rows.map(({ key, value }) => ({ key: encodeKey(key), value: encodeValue(value) }));
+  return JSON.stringify(encoded).slice(1, -1);
+}
+
+// Emits an object store's rows in pieces, since a string has a maximum length.
+// A row that shows only part of its buffer is also added to views.
+/** @type {(store: IDBObjectStore, emit: Emit, encode: RowEncoder, views: Json[]) => Promise<void>} */
+async function emitRows(store, emit, encode, views) {
+  let separator = "\n";
+  for await (const batch of batches(store)) {
+    /** @type {Row[]} */
+    let piece = [];
+    let size = 0;
+    for (const row of batch) {
+      const { key, value } = row;
+      if (value instanceof Uint8Array && value.buffer.byteLength > value.length) {
+        views.push({ store: store.name, key: encodeKey(key), buffer_bytes: value.buffer.byteLength });
+      }
+      piece.push({ key, value });
+      size += roughSize(value);
+      if (size < PIECE_BYTES && row !== batch[batch.length - 1]) continue;
+      emit(separator + encode(piece));
+      separator = ",\n";
+      piece = [];
+      size = 0;
+    }
+  }
+}
+
+// Emits a dump, from one read-only transaction. If encode is null, the object stores are left empty.
+/** @type {(name: string, emit: Emit, encode: RowEncoder | null) => Promise<void>} */
+async function emitDump(name, emit, encode) {
+  const db = await openExisting(name);
+  try {
+    const names = Array.from(db.objectStoreNames);
+    const transaction = names.length ? db.transaction(names, "readonly") : null;
+    const stores = transaction ? names.map((store) => transaction.objectStore(store)) : [];
+    const schemas = Object.fromEntries(stores.map((store) => [store.name, schemaOf(store)]));
+    const head = { format: "idbdump/1", origin: location.origin, database: name, version: db.version, schemas };
+    emit(`${JSON.stringify(head).slice(0, -1)},"stores":{`);
+    /** @type {Json[]} */
+    const views = [];
+    for (const store of stores) {
+      emit(`${store === stores[0] ? "" : ","}\n${JSON.stringify(store.name)}:[`);
+      if (encode) await emitRows(store, emit, encode, views);
+      emit("]");
+    }
+    emit(`},\n${JSON.stringify({ views, captured_at: new Date() }).slice(1)}\n`);
+  } finally {
+    db.close();
+  }
+}
