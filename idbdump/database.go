@@ -14,19 +14,20 @@ type Database struct {
 	Name   string
 	// Version is 0 for a database that does not exist yet.
 	Version uint64
-	// CapturedAt is when the rows left the device, or zero.
+	// CapturedAt is when the rows were copied from the device into a dump. It is zero for any other source.
 	CapturedAt time.Time
 	// Stores are in name order.
 	Stores []Store
 	// Damage names the parts of the source that could not be read. Rows may be missing.
 	Damage []Damage
-	// Caveats are what a reader could not rule out, though it found no damage.
+	// Caveats are reasons why rows might be missing, although no damage was found.
 	Caveats []string
-	// LeftOut holds recovered rows that are for reading only, and are never loaded.
+	// LeftOut holds recovered rows that are in a dump only for people to read. They are never written to a database.
 	LeftOut []Store
-	// Undoes is set in a backup: the [Database.Digest] of what the change left.
+	// Undoes is set in a backup. It is the [Database.Digest] of the database after the change,
+	// which shows later whether the app has written since.
 	Undoes string
-	// Page is what a running browser reported beside the rows, or nil.
+	// Page is what a running browser reported about its storage. It is nil for any other source.
 	Page *PageState
 }
 
@@ -41,13 +42,13 @@ type Store struct {
 	NextKey uint64
 }
 
-// A Row is one record of a store.
+// A Row is one entry of an object store.
 type Row struct {
 	Key   Key
 	Value Value
 }
 
-// Damage is a stretch of a file that could not be read.
+// Damage is a part of a file that could not be read.
 type Damage struct {
 	File    string `json:"file"`
 	Offset  int64  `json:"offset"`
@@ -58,7 +59,8 @@ func (d Damage) String() string {
 	return fmt.Sprintf("%s at offset %d: %s", d.File, d.Offset, d.Problem)
 }
 
-// A Remnant is a row that lies in a store's files but need not be part of the database.
+// A Remnant is a row found by searching a browser's files. It may have been deleted or overwritten since.
+// File and Offset say where it was found.
 type Remnant struct {
 	Store string
 	Row
@@ -123,7 +125,8 @@ func (db *Database) Get(store string, key Key) (Value, bool) {
 
 func compareRowKey(row Row, key Key) int { return cmp.Compare(row.Key, key) }
 
-// With returns a copy of db in which a store, added if need be, holds rows. It sorts rows.
+// With returns a copy of db in which an object store holds the given rows, which it sorts.
+// The object store is added if db lacks it.
 func (db *Database) With(store string, rows []Row) *Database {
 	changed := *db
 	changed.Stores = slices.Clone(db.Stores)
@@ -144,7 +147,7 @@ func (db *Database) Sort() {
 	}
 }
 
-// Problems names each damaged stretch and each unreadable row. It is empty if all was read.
+// Problems names each damaged part and each unreadable row. It is empty if all was read.
 func (db *Database) Problems() []string {
 	var problems []string
 	for _, damage := range db.Damage {
@@ -152,20 +155,24 @@ func (db *Database) Problems() []string {
 	}
 	for _, store := range db.Stores {
 		for i := range store.Rows {
-			if row := &store.Rows[i]; row.Value.Kind == Unreadable {
-				problems = append(problems, fmt.Sprintf("%s row %s is unreadable: %s", store.Name, row.Key, row.Value.Data))
+			row := &store.Rows[i]
+			if row.Value.Kind == Unreadable {
+				problem := fmt.Sprintf("%s row %s is unreadable: %s", store.Name, row.Key, row.Value.Data)
+				problems = append(problems, problem)
 			}
 		}
 	}
 	return problems
 }
 
-// Size returns the number of rows and the bytes stored for their values, whole buffers included.
+// Size returns the number of rows and the bytes that their values take up.
+// A value that is a view on a larger buffer counts as the whole buffer, since a browser stores all of it.
 func (db *Database) Size() (rows int, bytes int64) {
 	for _, store := range db.Stores {
 		rows += len(store.Rows)
 		for i := range store.Rows {
-			if value := &store.Rows[i].Value; value.Kind != Unreadable {
+			value := &store.Rows[i].Value
+			if value.Kind != Unreadable {
 				bytes += max(int64(len(value.Data)), int64(value.Buffer))
 			}
 		}
@@ -173,7 +180,8 @@ func (db *Database) Size() (rows int, bytes int64) {
 	return rows, bytes
 }
 
-// Digest identifies the version, stores and rows. Backups store it, so its input never changes.
+// Digest is a hash of the version, the names of the object stores, and the rows.
+// Backups store it, so every release computes it in the same way.
 func (db *Database) Digest() string {
 	hash := sha256.New()
 	line := fmt.Appendf(nil, "%d\n", db.Version)

@@ -10,10 +10,14 @@ import (
 	"recached/idbdump/internal/keycode"
 )
 
-var errPack = errors.New(`found a list where a row belongs, expected {"key": ..., "value": ...}`)
+var errNotAPack = errors.New(`found a list where a row belongs, expected {"key": ..., "value": ...}`)
 
-// A pack is the form in which a running browser sends rows of bytes: see packRows in page.js.
-// No file is written so.
+// A pack is the short form in which a running browser sends rows of bytes under array keys:
+//
+//	[words, keys, sizes, base64]
+//
+// Each element of a key is a number, or [n] for the nth of the words. The values are joined into one
+// base64 string, and sizes says where to cut it. packRows in internal/page/jobs.js writes it. No file holds one.
 type pack struct {
 	words  []Key
 	keys   []Key
@@ -26,13 +30,13 @@ func (d *dumpReader) readPack(store *Store) error {
 	var p pack
 	parts := []func() error{
 		func() error { return json.UnmarshalDecode(d.in, &p.words) },
-		func() error { return eachElement(d.in, func() error { return d.readShortKey(&p) }) },
+		func() error { return eachElement(d.in, func() error { return d.readPackedKey(&p) }) },
 		func() error { return json.UnmarshalDecode(d.in, &p.sizes) },
 		func() error { return json.UnmarshalDecode(d.in, &p.joined) },
 	}
 	err := eachElement(d.in, func() error {
 		if len(parts) == 0 {
-			return errPack
+			return errNotAPack
 		}
 		read := parts[0]
 		parts = parts[1:]
@@ -43,32 +47,33 @@ func (d *dumpReader) readPack(store *Store) error {
 	case errors.As(err, &broken), errors.Is(err, arena.ErrTooLarge):
 		return err
 	case err != nil, len(parts) > 0, len(p.sizes) != len(p.keys):
-		return errPack
+		return errNotAPack
 	}
 	for i, size := range p.sizes {
 		if int(size) > len(p.joined) {
-			return errPack
+			return errNotAPack
 		}
 		row := Row{Key: p.keys[i]}
 		if size > arena.MaxValue {
 			row.Value = UnreadableValue(arena.ErrValueTooLarge)
 		} else {
-			row.Value = Value{Kind: Bytes, Data: d.kept.Keep(p.joined[:size])}
+			row.Value = Value{Kind: Bytes, Data: d.memory.Keep(p.joined[:size])}
 		}
 		store.Rows = append(store.Rows, row)
 		p.joined = p.joined[size:]
 	}
 	if len(p.joined) > 0 {
-		return errPack
+		return errNotAPack
 	}
-	return d.kept.Err()
+	return d.memory.Err()
 }
 
-func (d *dumpReader) readShortKey(p *pack) error {
-	d.scratch = append(d.scratch[:0], keycode.Array)
+// readPackedKey adds the next key to p.keys.
+func (d *dumpReader) readPackedKey(p *pack) error {
+	d.buffer = append(d.buffer[:0], keycode.Array)
 	err := eachElement(d.in, func() (err error) {
 		if d.in.PeekKind() != '[' {
-			d.scratch, err = readKey(d.scratch, d.in)
+			d.buffer, err = readKey(d.buffer, d.in)
 			return err
 		}
 		return eachElement(d.in, func() error {
@@ -76,17 +81,17 @@ func (d *dumpReader) readShortKey(p *pack) error {
 			if err != nil {
 				return err
 			}
-			if token.Kind() != '0' || token.Uint() >= uint64(len(p.words)) || len(d.scratch) > arena.MaxValue {
-				return errPack
+			if token.Kind() != '0' || token.Uint() >= uint64(len(p.words)) || len(d.buffer) > arena.MaxValue {
+				return errNotAPack
 			}
-			d.scratch = append(d.scratch, p.words[token.Uint()]...)
+			d.buffer = append(d.buffer, p.words[token.Uint()]...)
 			return nil
 		})
 	})
 	if err != nil {
 		return err
 	}
-	d.scratch = append(d.scratch, keycode.End)
-	p.keys = append(p.keys, Key(d.kept.Keep(d.scratch)))
-	return d.kept.Err()
+	d.buffer = append(d.buffer, keycode.End)
+	p.keys = append(p.keys, Key(d.memory.Keep(d.buffer)))
+	return d.memory.Err()
 }

@@ -17,39 +17,43 @@ import (
 	"recached/internal/textfile"
 )
 
-// loneSurrogates lets through the escapes that a JavaScript string can need. Package jstext
-// still rejects bytes that are not UTF-8.
+// loneSurrogates lets through an escape for half of a surrogate pair, which a JavaScript string may hold.
+// Package jstext still rejects bytes that are not UTF-8.
 var loneSurrogates = jsontext.AllowInvalidUTF8(true)
 
 func newDecoder(r io.Reader) *jsontext.Decoder { return jsontext.NewDecoder(r, loneSurrogates) }
 
-// Read reads a dump file, with its fields and rows in any order.
-// Input that is no dump at all gives [ErrNotDump].
+// Read reads a dump file, whose fields and rows may be in any order.
+// It fails with [ErrNotDump] if the input is some other kind of file, as opposed to a damaged dump.
 func Read(r io.Reader) (*Database, error) {
-	d := dumpReader{in: newDecoder(textfile.Decode(r)), kept: arena.New(new(arena.Budget))}
+	d := dumpReader{in: newDecoder(textfile.Decode(r)), memory: arena.New(new(arena.Budget))}
 	if d.in.PeekKind() != '{' {
-		return nil, d.notAnObject()
+		return nil, d.errNotAnObject()
 	}
 	err := eachField(d.in, d.readField)
 	if d.format != "" && d.format != dumpFormat {
-		return nil, d.foreignFormat()
+		return nil, d.errOtherFormat()
 	}
 	if err == nil {
-		if _, err = d.in.ReadToken(); errors.Is(err, io.EOF) {
+		_, err = d.in.ReadToken()
+		if errors.Is(err, io.EOF) {
 			return d.finish()
 		}
-		return nil, errors.New("more text follows the JSON document; keep one dump to a file, with nothing after it")
+		return nil, errors.New("more text follows the JSON document. A file must hold one dump and nothing else")
 	}
+	offset := d.in.InputOffset()
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, fmt.Errorf("the file is truncated: it ends in mid-JSON after byte %d; copy or export it again", d.in.InputOffset())
+		return nil, fmt.Errorf("the file is truncated: its JSON breaks off after byte %d. Copy or save it again", offset)
 	}
-	return nil, fmt.Errorf("malformed dump near byte %d: %w; export it again", d.in.InputOffset(), err)
+	return nil, fmt.Errorf("malformed dump near byte %d: %w. Save it again", offset, err)
 }
 
 type dumpReader struct {
-	in      *jsontext.Decoder
-	kept    *arena.Arena
-	scratch []byte
+	in *jsontext.Decoder
+	// memory holds the keys and values that have been read.
+	memory *arena.Arena
+	// buffer is reused for each key and value while it is decoded.
+	buffer []byte
 
 	db         Database
 	extras     dumpExtras
@@ -58,15 +62,17 @@ type dumpReader struct {
 	hasStores  bool
 }
 
-func (d *dumpReader) notAnObject() error {
+// errNotAnObject tells input that cannot be read at all from input that is not a dump.
+func (d *dumpReader) errNotAnObject() error {
 	var syntax *jsontext.SyntacticError
-	if _, err := d.in.ReadToken(); err != nil && !errors.Is(err, io.EOF) && !errors.As(err, &syntax) {
+	_, err := d.in.ReadToken()
+	if err != nil && !errors.Is(err, io.EOF) && !errors.As(err, &syntax) {
 		return err
 	}
-	return fault.Errorf(ErrNotDump, "it does not start with {, as a dump does")
+	return fault.Errorf(ErrNotDump, "it does not start with {")
 }
 
-func (d *dumpReader) foreignFormat() error {
+func (d *dumpReader) errOtherFormat() error {
 	if strings.HasPrefix(d.format, "idbdump/") {
 		return fmt.Errorf("the dump has format %s and this build reads %s; use a newer recached", d.format, dumpFormat)
 	}
@@ -115,9 +121,10 @@ func (d *dumpReader) readField(name []byte) (err error) {
 	return err
 }
 
-func (d *dumpReader) readScalar(field, wanted string, take func(raw string) bool) error {
+// readScalar passes the next value to parse. If that rejects it, the error names the field and what was wanted.
+func (d *dumpReader) readScalar(field, wanted string, parse func(raw string) bool) error {
 	raw, err := d.in.ReadValue()
-	if err == nil && !take(string(raw)) {
+	if err == nil && !parse(string(raw)) {
 		return fmt.Errorf("its %s is %.40s, not %s", field, raw, wanted)
 	}
 	return err
@@ -138,12 +145,13 @@ func (d *dumpReader) readStores() (stores []Store, err error) {
 	return stores, err
 }
 
+// finish checks the dump as a whole, and joins the fields that may have come in any order.
 func (d *dumpReader) finish() (*Database, error) {
 	switch {
 	case d.format == "":
 		return nil, fault.Errorf(ErrNotDump, `it has no "format" field`)
 	case !d.hasVersion || !d.hasStores:
-		return nil, errors.New(`the dump lacks its "version" or its "stores"; export it again`)
+		return nil, errors.New(`the dump lacks its "version" or its "stores". Save it again`)
 	}
 	db := &d.db
 	db.Damage = append(d.extras.Damage, db.Damage...)
@@ -154,8 +162,10 @@ func (d *dumpReader) finish() (*Database, error) {
 	db.Sort()
 	for _, store := range db.Stores {
 		for i := 1; i < len(store.Rows); i++ {
-			if key := store.Rows[i].Key; key == store.Rows[i-1].Key {
-				return nil, fmt.Errorf("%s has two rows with the key %s, which no database can; remove or re-key one", store.Name, key)
+			key := store.Rows[i].Key
+			if key == store.Rows[i-1].Key {
+				return nil, fmt.Errorf("%s has two rows with the key %s, which no database can. "+
+					"Remove one, or give it another key", store.Name, key)
 			}
 		}
 	}
@@ -168,7 +178,8 @@ func (d *dumpReader) finish() (*Database, error) {
 	return db, nil
 }
 
-// eachField calls read with the name of each field of an object. The name is valid until read reads on.
+// eachField calls read with the name of each field of an object. read must consume the field's value,
+// and the name is valid only until it does.
 func eachField(in *jsontext.Decoder, read func(name []byte) error) error {
 	return eachIn(in, '{', '}', func() error {
 		quoted, err := in.ReadValue()
@@ -177,7 +188,8 @@ func eachField(in *jsontext.Decoder, read func(name []byte) error) error {
 		}
 		name := quoted[1 : len(quoted)-1]
 		if slices.Contains(name, '\\') {
-			if name, err = jstext.AppendUnquoted(nil, quoted); err != nil {
+			name, err = jstext.AppendUnquoted(nil, quoted)
+			if err != nil {
 				return err
 			}
 		}

@@ -12,7 +12,10 @@ import (
 	"recached/idbdump/internal/keycode"
 )
 
-var errNoValue = errors.New("its value has an unknown format, with none of the fields text, base64, json or tagged; a newer recached may read it")
+var errNoValue = errors.New("its value has an unknown format, " +
+	"with none of the fields text, base64, json or tagged. A newer recached may read it")
+
+var errSeveralValues = errors.New("its value has more than one of the fields text, base64, json and tagged")
 
 func isMalformedKey(err error) bool { return errors.Is(err, keycode.ErrMalformed) }
 
@@ -24,8 +27,9 @@ func (d *dumpReader) readRow(store *Store) error {
 	err := eachField(d.in, func(name []byte) (err error) {
 		switch string(name) {
 		case "key":
-			if d.scratch, err = readKey(d.scratch[:0], d.in); err == nil {
-				row.Key = Key(d.kept.Keep(d.scratch))
+			d.buffer, err = readKey(d.buffer[:0], d.in)
+			if err == nil {
+				row.Key = Key(d.memory.Keep(d.buffer))
 			} else if isMalformedKey(err) {
 				return nil
 			}
@@ -41,11 +45,12 @@ func (d *dumpReader) readRow(store *Store) error {
 	case err != nil:
 		return err
 	case row.Key == "":
-		d.db.Damage = append(d.db.Damage, Damage{"the dump", start, "a row of " + store.Name + " has no valid key"})
+		problem := "a row of " + store.Name + " has no valid key"
+		d.db.Damage = append(d.db.Damage, Damage{File: "the dump", Offset: start, Problem: problem})
 	default:
 		store.Rows = append(store.Rows, row)
 	}
-	return d.kept.Err()
+	return d.memory.Err()
 }
 
 func (d *dumpReader) readValue(value *Value) error {
@@ -57,29 +62,31 @@ func (d *dumpReader) readValue(value *Value) error {
 			return err
 		}
 		if seen {
-			*value = UnreadableValue(errors.New("its value has more than one of the fields text, base64, json and tagged"))
+			*value = UnreadableValue(errSeveralValues)
 			return nil
 		}
 		seen = true
-		data, err := decodeValue(d.scratch[:0], Kind(kind), raw)
+		data, err := decodeValue(d.buffer[:0], Kind(kind), raw)
 		if err != nil {
 			*value = UnreadableValue(fmt.Errorf("its %s field: %w", valueFields[kind], err))
 			return nil
 		}
-		d.scratch, *value = data, Value{Kind: Kind(kind), Data: d.kept.Keep(data)}
+		d.buffer = data
+		*value = Value{Kind: Kind(kind), Data: d.memory.Keep(data)}
 		return nil
 	})
 }
 
+// decodeValue appends the Data for a value's JSON text to dst.
 func decodeValue(dst []byte, kind Kind, raw []byte) ([]byte, error) {
 	switch {
-	case len(raw) > arena.MaxValue/3*4:
+	case len(raw) > arena.MaxValue/3*4: // the length of the largest value in base64
 		return nil, arena.ErrValueTooLarge
 	case kind == JSON || kind == Tagged:
 		return jstext.AppendJSON(dst, raw)
 	case kind != Bytes:
 		return jstext.AppendUnquoted(dst, raw)
-	case raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0:
+	case raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0: // no escapes, so it can be decoded where it lies
 		return base64.StdEncoding.AppendDecode(dst, raw[1:len(raw)-1])
 	}
 	text, err := jstext.AppendUnquoted(nil, raw)

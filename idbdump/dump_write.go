@@ -29,7 +29,7 @@ type dumpExtras struct {
 	Views    []view            `json:"views,omitempty"`
 }
 
-// A view records that a row shows only part of its buffer.
+// A view records that a row's Uint8Array is only part of a larger buffer.
 type view struct {
 	Store  string `json:"store"`
 	Key    Key    `json:"key"`
@@ -48,7 +48,8 @@ func Write(w io.Writer, db *Database) error {
 	if !db.CapturedAt.IsZero() {
 		fmt.Fprintf(out, `"captured_at": %q,`+"\n ", db.CapturedAt.UTC().Format(timeLayout))
 	}
-	if fields := extras[1 : len(extras)-1]; len(fields) > 0 {
+	fields := extras[1 : len(extras)-1] // without the braces
+	if len(fields) > 0 {
 		fmt.Fprintf(out, "%s,\n ", fields)
 	}
 	writeStores(out, "stores", db.Stores)
@@ -61,7 +62,10 @@ func Write(w io.Writer, db *Database) error {
 }
 
 func extrasOf(db *Database) dumpExtras {
-	extras := dumpExtras{Undoes: db.Undoes, Damage: db.Damage, Caveats: db.Caveats, Schemas: map[string]Schema{}, NextKeys: map[string]uint64{}}
+	extras := dumpExtras{
+		Undoes: db.Undoes, Damage: db.Damage, Caveats: db.Caveats,
+		Schemas: map[string]Schema{}, NextKeys: map[string]uint64{},
+	}
 	for _, store := range db.Stores {
 		if !store.Equal(Schema{}) {
 			extras.Schemas[store.Name] = store.Schema
@@ -71,7 +75,7 @@ func extrasOf(db *Database) dumpExtras {
 		}
 		for _, row := range store.Rows {
 			if row.Value.Buffer > 0 {
-				extras.Views = append(extras.Views, view{store.Name, row.Key, row.Value.Buffer})
+				extras.Views = append(extras.Views, view{Store: store.Name, Key: row.Key, Buffer: row.Value.Buffer})
 			}
 		}
 	}
@@ -113,10 +117,14 @@ func writeRows(out *bufio.Writer, rows []Row) {
 
 func (r Row) appendJSON(dst []byte) []byte {
 	dst = r.Key.appendJSON(append(dst, `{"key": `...))
-	dst = append(append(append(dst, `, "value": {"`...), valueFields[r.Value.Kind]...), `": `...)
+	dst = append(dst, `, "value": {"`...)
+	dst = append(dst, valueFields[r.Value.Kind]...)
+	dst = append(dst, `": `...)
 	switch r.Value.Kind {
 	case Bytes:
-		dst = append(base64.StdEncoding.AppendEncode(append(dst, '"'), []byte(r.Value.Data)), '"')
+		dst = append(dst, '"')
+		dst = base64.StdEncoding.AppendEncode(dst, []byte(r.Value.Data))
+		dst = append(dst, '"')
 	case Text, Unreadable:
 		dst = jstext.AppendQuoted(dst, r.Value.Data)
 	default:

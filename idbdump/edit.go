@@ -8,15 +8,16 @@ import (
 )
 
 // An Edit is one change to a database, applied whole or not at all.
-// It fails with [ErrBusy] if a row that it expects has changed or gone, or if another row has
-// taken a key that it puts. Other rows that were added meanwhile stay.
+// It fails with [ErrBusy] if a row that it expects has changed or gone, or if a row that it puts
+// has been added by someone else. Any other rows that were added after it was planned are kept.
 type Edit struct {
 	Origin   string
 	Database string
 	// From is the version expected, 0 for a new database. To is the version afterwards.
 	From, To uint64
 	Stores   []StoreEdit
-	// Alone, if set, is why no tab of the origin may be open. Added rows then fail the edit too.
+	// If Alone is set, the edit is refused while a tab of the origin is open, or if any row was added to an
+	// object store that it changes. The text is the reason that the user is shown, in whole sentences.
 	Alone string
 	// RemoveItems names localStorage items that a running browser removes after it has written the rows.
 	// An item is removed only if it still has the value given here.
@@ -27,19 +28,22 @@ type Edit struct {
 	DropLeases map[string]string
 }
 
-// A StoreEdit is the part of an [Edit] for one store. Its rows and keys are in key order.
+// A StoreEdit is the part of an [Edit] for one object store. Its rows and keys are in key order.
 type StoreEdit struct {
 	Name string
-	// Create, if set, makes the store anew. With no Create, Drop removes it.
+	// Create, if set, creates the object store with this schema.
 	Create *Schema
-	Drop   bool
+	// Drop deletes the object store. Together with Create, it replaces it.
+	Drop bool
+	// Expect are the rows that must be there, unchanged, for the edit to go ahead.
 	Expect []Row
+	// Delete is done before Put. To replace a row, list it in both.
 	Delete []Key
 	Put    []Row
 	// NextKey, if set, raises [Store.NextKey]. Nothing lowers it.
 	NextKey uint64
-	// Fields, if set, narrows the replacement of an object to these top-level fields in a running
-	// browser: only they must be as expected, and only they are written.
+	// Fields, if set, limits the replacement of an object in a running browser to these top-level fields.
+	// Only they must be as expected, and only they are written, so another tab's writes to the rest are kept.
 	Fields []string
 }
 
@@ -52,26 +56,7 @@ func Diff(before, after *Database) Edit {
 		}
 	}
 	for _, store := range after.Stores {
-		change := StoreEdit{Name: store.Name, Expect: before.Rows(store.Name)}
-		kept := change.Expect
-		was := before.Store(store.Name)
-		if was == nil || !was.Equal(store.Schema) {
-			change.Create, change.Drop, kept = &store.Schema, was != nil, nil
-		}
-		if change.Create != nil || store.NextKey > was.NextKey {
-			change.NextKey = store.NextKey
-		}
-		for old, fresh := range Pairs(kept, store.Rows) {
-			if old != nil && fresh != nil && old.Value.Equal(fresh.Value) && old.Value.Buffer <= fresh.Value.Buffer {
-				continue
-			}
-			if old != nil {
-				change.Delete = append(change.Delete, old.Key)
-			}
-			if fresh != nil {
-				change.Put = append(change.Put, *fresh)
-			}
-		}
+		change := diffStore(before.Store(store.Name), store)
 		if change.Create != nil || change.NextKey > 0 || len(change.Delete)+len(change.Put) > 0 {
 			edit.Stores = append(edit.Stores, change)
 		}
@@ -79,7 +64,38 @@ func Diff(before, after *Database) Edit {
 	return edit
 }
 
-// Pairs walks two sorted lists of rows by key. A row that the other list lacks comes with nil.
+// diffStore returns the edit of one object store. before is nil if the object store is new.
+func diffStore(before *Store, after Store) StoreEdit {
+	change := StoreEdit{Name: after.Name}
+	if before != nil {
+		change.Expect = before.Rows
+	}
+	existing := change.Expect
+	if before == nil || !before.Equal(after.Schema) { // a schema can be changed only by starting afresh
+		change.Create = &after.Schema
+		change.Drop = before != nil
+		existing = nil
+	}
+	if change.Create != nil || after.NextKey > before.NextKey {
+		change.NextKey = after.NextKey
+	}
+	for old, wanted := range Pairs(existing, after.Rows) {
+		// A row with the same value is still rewritten if that frees a larger buffer behind it.
+		if old != nil && wanted != nil && old.Value.Equal(wanted.Value) && old.Value.Buffer <= wanted.Value.Buffer {
+			continue
+		}
+		if old != nil {
+			change.Delete = append(change.Delete, old.Key)
+		}
+		if wanted != nil {
+			change.Put = append(change.Put, *wanted)
+		}
+	}
+	return change
+}
+
+// Pairs goes through two sorted lists of rows, and yields the row that each has for every key.
+// If only one list has the key, the other row is nil.
 func Pairs(a, b []Row) iter.Seq2[*Row, *Row] {
 	return func(yield func(*Row, *Row) bool) {
 		for len(a)+len(b) > 0 {
@@ -90,7 +106,8 @@ func Pairs(a, b []Row) iter.Seq2[*Row, *Row] {
 			case len(a) == 0 || b[0].Key < a[0].Key:
 				right, b = &b[0], b[1:]
 			default:
-				left, right, a, b = &a[0], &b[0], a[1:], b[1:]
+				left, a = &a[0], a[1:]
+				right, b = &b[0], b[1:]
 			}
 			if !yield(left, right) {
 				return
@@ -102,13 +119,15 @@ func Pairs(a, b []Row) iter.Seq2[*Row, *Row] {
 // Empty reports whether e changes nothing.
 func (e Edit) Empty() bool { return e.From == e.To && len(e.Stores)+len(e.itemsToRemove()) == 0 }
 
-// Apply returns what e makes of db.
+// Apply returns the database that results from applying e to db. It does not change db.
 func (e Edit) Apply(db *Database) (*Database, error) {
 	if db.Version != e.From {
-		return nil, changed("its version is now %d, not %d", db.Version, e.From)
+		return nil, changedError("its version is now %d, not %d", db.Version, e.From)
 	}
 	result := *db
-	result.Version, result.Damage, result.Undoes = e.To, nil, ""
+	result.Version = e.To
+	result.Damage = nil
+	result.Undoes = ""
 	result.Stores = slices.Clone(db.Stores)
 	for _, change := range e.Stores {
 		rows, err := change.apply(db.Rows(change.Name), e.Alone != "")
@@ -125,20 +144,21 @@ func (e Edit) Apply(db *Database) (*Database, error) {
 			store.Rows = rows
 			store.NextKey = max(store.NextKey, change.NextKey)
 		} else if !change.Drop {
-			return nil, changed("its store %s is gone", change.Name)
+			return nil, changedError("its store %s is gone", change.Name)
 		}
 	}
 	result.Sort()
 	return &result, nil
 }
 
-func (s StoreEdit) apply(current []Row, alone bool) ([]Row, error) {
+// apply checks an object store's current rows, and returns its new ones.
+func (s StoreEdit) apply(current []Row, noNewRows bool) ([]Row, error) {
 	for expected, found := range Pairs(s.Expect, current) {
 		switch {
-		case expected == nil && (alone || s.Drop):
-			return nil, changed("%s row %s was added", s.Name, found.Key)
+		case expected == nil && (noNewRows || s.Drop):
+			return nil, changedError("%s row %s was added", s.Name, found.Key)
 		case expected != nil && (found == nil || !found.Value.Equal(expected.Value)):
-			return nil, changed("%s row %s is no longer the same", s.Name, expected.Key)
+			return nil, changedError("%s row %s is no longer the same", s.Name, expected.Key)
 		}
 	}
 	kept := slices.DeleteFunc(slices.Clone(current), func(row Row) bool {
@@ -146,19 +166,19 @@ func (s StoreEdit) apply(current []Row, alone bool) ([]Row, error) {
 		return deleted || s.Drop
 	})
 	rows := make([]Row, 0, len(kept)+len(s.Put))
-	for old, fresh := range Pairs(kept, s.Put) {
+	for old, added := range Pairs(kept, s.Put) {
 		switch {
 		case old == nil:
-			rows = append(rows, *fresh)
-		case fresh == nil:
+			rows = append(rows, *added)
+		case added == nil:
 			rows = append(rows, *old)
 		default:
-			return nil, changed("%s row %s was added", s.Name, old.Key)
+			return nil, changedError("%s row %s was added", s.Name, old.Key)
 		}
 	}
 	return rows, nil
 }
 
-func changed(format string, args ...any) error {
-	return fault.Errorf(ErrBusy, "the database changed after it was read: "+format+"; run the command again", args...)
+func changedError(format string, args ...any) error {
+	return fault.Errorf(ErrBusy, "the database changed after it was read: "+format+". Try again", args...)
 }

@@ -6,33 +6,45 @@ import (
 	"fmt"
 )
 
-// MarshalJSON returns e as ASCII for the code that applies it in a page. The form is private to one build.
+// editHead and storeEditHead hold all of an edit except its rows. The page's types.d.ts has the same fields.
+type editHead struct {
+	Origin      string            `json:"origin"`
+	Database    string            `json:"database"`
+	From        uint64            `json:"from"`
+	To          uint64            `json:"to"`
+	Alone       bool              `json:"alone"`
+	RemoveItems map[string]string `json:"removeItems"`
+}
+
+type storeEditHead struct {
+	Name    string   `json:"name"`
+	Create  *Schema  `json:"create"`
+	Drop    bool     `json:"drop"`
+	Fields  []string `json:"fields"`
+	Delete  []Key    `json:"delete"`
+	NextKey uint64   `json:"nextKey"`
+}
+
+// MarshalJSON encodes e, in ASCII, for the script that applies it in a page.
+// The form may differ between releases, so do not store it.
 func (e Edit) MarshalJSON() ([]byte, error) {
-	type storeHead struct {
-		Name    string   `json:"name"`
-		Create  *Schema  `json:"create"`
-		Drop    bool     `json:"drop"`
-		Fields  []string `json:"fields"`
-		Delete  []Key    `json:"delete"`
-		NextKey uint64   `json:"nextKey"`
-	}
-	type editHead struct {
-		Origin      string            `json:"origin"`
-		Database    string            `json:"database"`
-		From        uint64            `json:"from"`
-		To          uint64            `json:"to"`
-		Alone       bool              `json:"alone"`
-		RemoveItems map[string]string `json:"removeItems"`
-	}
-	head, err := marshalASCII(editHead{e.Origin, e.Database, e.From, e.To, e.Alone != "", e.itemsToRemove()})
+	head, err := marshalASCII(editHead{
+		Origin: e.Origin, Database: e.Database, From: e.From, To: e.To,
+		Alone: e.Alone != "", RemoveItems: e.itemsToRemove(),
+	})
 	if err != nil {
 		return nil, err
 	}
+	// Each head is written without its closing brace, so that more fields can follow.
 	var text bytes.Buffer
 	out := bufio.NewWriter(&text)
 	fmt.Fprintf(out, `%s,"stores":[`, head[:len(head)-1])
 	for i, store := range e.Stores {
-		if head, err = marshalASCII(storeHead{store.Name, store.Create, store.Drop, store.Fields, store.Delete, store.NextKey}); err != nil {
+		head, err := marshalASCII(storeEditHead{
+			Name: store.Name, Create: store.Create, Drop: store.Drop,
+			Fields: store.Fields, Delete: store.Delete, NextKey: store.NextKey,
+		})
+		if err != nil {
 			return nil, err
 		}
 		if i > 0 {

@@ -6,7 +6,7 @@ import (
 )
 
 // A Key is an IndexedDB key. Keys compare with == and < as they do in a browser.
-// Their bytes are private: make keys with the functions here, and store them only as JSON.
+// The encoding may change, so make keys with the functions here, and store them only as JSON.
 type Key string
 
 // NumberKey returns the key for a number other than NaN.
@@ -32,11 +32,11 @@ func appendStringKey(dst []byte, s string) []byte {
 	return append(dst, keycode.End)
 }
 
-func (k Key) is(tag byte) bool { return k != "" && k[0] == tag }
+func (k Key) hasType(tag byte) bool { return k != "" && k[0] == tag }
 
 // Number returns the number that k is, if it is one.
 func (k Key) Number() (float64, bool) {
-	if !k.is(keycode.Number) {
+	if !k.hasType(keycode.Number) {
 		return 0, false
 	}
 	return keycode.Float(string(k)), true
@@ -44,36 +44,38 @@ func (k Key) Number() (float64, bool) {
 
 // Text returns the string that k is, if it is one.
 func (k Key) Text() (string, bool) {
-	if !k.is(keycode.String) {
+	if !k.hasType(keycode.String) {
 		return "", false
 	}
 	if text, ok := keycode.ASCII(string(k)); ok {
 		return text, true
 	}
-	return string(k.units(jstext.AppendUnit)), true
+	return string(k.decodeUnits(jstext.AppendUnit)), true
 }
 
-// units decodes a string or binary key with add.
-func (k Key) units(add func([]byte, uint16) []byte) []byte {
+// decodeUnits decodes a string or binary key. It calls add to append each UTF-16 unit or byte to the result.
+func (k Key) decodeUnits(add func([]byte, uint16) []byte) []byte {
 	var decoded []byte
 	for code := string(k[1:]); code[0] != keycode.End; {
 		unit, size := keycode.Unit(code)
-		decoded, code = add(decoded, unit), code[size:]
+		decoded = add(decoded, unit)
+		code = code[size:]
 	}
 	return decoded
 }
 
 // AppendElements appends the elements of an array key to dst, and nothing for any other key.
 func (k Key) AppendElements(dst []Key) []Key {
-	if !k.is(keycode.Array) {
+	if !k.hasType(keycode.Array) {
 		return dst
 	}
 	for rest := k[1:]; rest[0] != keycode.End; {
 		size := keycode.Size(string(rest))
-		dst, rest = append(dst, rest[:size]), rest[size:]
+		dst = append(dst, rest[:size])
+		rest = rest[size:]
 	}
 	return dst
 }
 
-// String returns k as it stands in a dump file.
+// String returns k as it is written in a dump file.
 func (k Key) String() string { return string(k.appendJSON(nil)) }

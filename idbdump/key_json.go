@@ -14,10 +14,10 @@ import (
 	"recached/idbdump/internal/keycode"
 )
 
-// MarshalJSON returns k as it stands in a dump file.
+// MarshalJSON returns k as it is written in a dump file.
 func (k Key) MarshalJSON() ([]byte, error) { return k.appendJSON(nil), nil }
 
-// UnmarshalJSON reads a key as it stands in a dump file.
+// UnmarshalJSON reads a key as it is written in a dump file.
 func (k *Key) UnmarshalJSON(text []byte) error {
 	in := newDecoder(bytes.NewReader(text))
 	code, err := readKey(nil, in)
@@ -37,13 +37,17 @@ func (k Key) appendJSON(dst []byte) []byte {
 		}
 		return jstext.AppendNumber(dst, n)
 	case keycode.Date:
-		return append(jstext.AppendNumber(append(dst, `{"date":`...), keycode.Float(string(k))), '}')
+		dst = append(dst, `{"date":`...)
+		dst = jstext.AppendNumber(dst, keycode.Float(string(k)))
+		return append(dst, '}')
 	case keycode.String:
 		text, _ := k.Text()
 		return jstext.AppendQuoted(dst, text)
 	case keycode.Binary:
-		data := k.units(func(data []byte, unit uint16) []byte { return append(data, byte(unit)) })
-		return append(base64.StdEncoding.AppendEncode(append(dst, `{"base64":"`...), data), `"}`...)
+		data := k.decodeUnits(func(data []byte, unit uint16) []byte { return append(data, byte(unit)) })
+		dst = append(dst, `{"base64":"`...)
+		dst = base64.StdEncoding.AppendEncode(dst, data)
+		return append(dst, `"}`...)
 	}
 	dst = append(dst, '[')
 	for i, element := range k.AppendElements(make([]Key, 0, 3)) {
@@ -55,8 +59,8 @@ func (k Key) appendJSON(dst []byte) []byte {
 	return append(dst, ']')
 }
 
-// readKey appends the code of the next JSON value, which it reads whole even if it is no key.
-// The error is then [keycode.ErrMalformed].
+// readKey reads the next JSON value as a key, and appends the key's encoding to dst. If the value is not
+// a valid key, it fails with [keycode.ErrMalformed], but still consumes the whole value so that reading can go on.
 func readKey(dst []byte, in *jsontext.Decoder) ([]byte, error) {
 	if in.PeekKind() == '[' && in.StackDepth() < keycode.MaxDepth {
 		return readArrayKey(dst, in)
@@ -84,8 +88,10 @@ func readArrayKey(dst []byte, in *jsontext.Decoder) ([]byte, error) {
 	dst = append(dst, keycode.Array)
 	var malformed error
 	err := eachElement(in, func() (err error) {
-		if dst, err = readKey(dst, in); isMalformedKey(err) {
-			malformed, err = err, nil
+		dst, err = readKey(dst, in)
+		if isMalformedKey(err) {
+			malformed = err
+			return nil
 		}
 		return err
 	})
@@ -95,13 +101,15 @@ func readArrayKey(dst []byte, in *jsontext.Decoder) ([]byte, error) {
 	return append(dst, keycode.End), err
 }
 
+// appendTaggedKey reads a key that JSON has no type for: an infinity, a date or bytes.
 func appendTaggedKey(dst, raw []byte) ([]byte, error) {
 	var tagged struct {
 		Infinity int      `json:"infinity"`
 		Date     *float64 `json:"date"`
 		Base64   *[]byte  `json:"base64"`
 	}
-	switch err := json.Unmarshal(raw, &tagged); {
+	err := json.Unmarshal(raw, &tagged)
+	switch {
 	case err != nil:
 	case tagged.Infinity != 0:
 		return keycode.AppendFloat(dst, keycode.Number, math.Inf(tagged.Infinity)), nil

@@ -6,14 +6,14 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// A Schema is how a store was created. The zero value has out-of-line keys and no indexes.
+// A Schema is the options that an object store was created with. The zero value has no key path and no indexes.
 type Schema struct {
 	KeyPath       KeyPath `json:"key_path,omitzero"`
 	AutoIncrement bool    `json:"auto_increment,omitzero"`
 	Indexes       []Index `json:"indexes,omitempty"`
 }
 
-// An Index is how an index was created. A browser derives its entries from the rows.
+// An Index is the options that an index was created with. Its entries are not kept, since a browser rebuilds them.
 type Index struct {
 	Name       string  `json:"name"`
 	KeyPath    KeyPath `json:"key_path"`
@@ -46,13 +46,14 @@ func (p *KeyPath) UnmarshalJSON(text []byte) error {
 		*p = KeyPath{Array: true}
 		return json.Unmarshal(text, &p.Paths)
 	}
-	if *p = (KeyPath{}); single != nil {
+	*p = KeyPath{}
+	if single != nil {
 		p.Paths = []string{*single}
 	}
 	return nil
 }
 
-// Equal reports whether two stores were created alike.
+// Equal reports whether two object stores were created with the same options.
 func (s Schema) Equal(other Schema) bool {
 	if len(s.Indexes) == 0 && len(other.Indexes) == 0 {
 		s.Indexes, other.Indexes = nil, nil

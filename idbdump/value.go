@@ -11,13 +11,14 @@ type Kind uint8
 
 // The kinds of value.
 const (
-	// Bytes is what a Uint8Array shows.
+	// Bytes is the content of a Uint8Array.
 	Bytes Kind = iota
-	// Text is a JavaScript string in UTF-8, in which a lone surrogate keeps its three bytes.
+	// Text is a JavaScript string in UTF-8. Half of a surrogate pair is encoded in three bytes, like a character.
 	Text
 	// JSON is other plain data, as JSON text.
 	JSON
-	// Tagged is plain data with parts that JSON lacks, as JSON text in which those parts are tagged.
+	// Tagged is plain data with parts that JSON lacks, such as a Date.
+	// It is JSON text in which each such part is an object with a tag, as in {"$date":"0"}.
 	Tagged
 	// Unreadable is a value that could not be decoded or cannot be dumped. Data says why.
 	Unreadable
@@ -51,13 +52,14 @@ func (v Value) Equal(w Value) bool {
 	return v.Kind == w.Kind && (v.Data == w.Data || v.canonical() == w.canonical())
 }
 
-// canonical is Data without the differences that spelling and field order make.
+// canonical returns Data in one fixed spelling and field order, so that equal values give equal text.
 func (v Value) canonical() string {
 	switch v.Kind {
 	case Unreadable:
 		return ""
 	case JSON, Tagged:
-		if text := jsontext.Value(v.Data); text.Canonicalize() == nil {
+		text := jsontext.Value(v.Data)
+		if text.Canonicalize() == nil {
 			return string(text)
 		}
 	}

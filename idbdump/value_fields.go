@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"recached/idbdump/internal/jstext"
 )
 
@@ -18,17 +20,21 @@ func (v Value) Fields() map[string]string {
 }
 
 func (v Value) eachField(visit func(name, text string)) (isObject bool) {
+	if v.Kind != JSON && v.Kind != Tagged {
+		return false
+	}
 	in := newDecoder(strings.NewReader(v.Data))
-	return (v.Kind == JSON || v.Kind == Tagged) && eachField(in, func(field []byte) error {
-		name := string(field)
+	err := eachField(in, func(field []byte) error {
+		name := string(field) // copied, since the next read overwrites it
 		text, err := in.ReadValue()
 		visit(name, string(text))
 		return err
-	}) == nil
+	})
+	return err == nil
 }
 
-// WithFields returns an object with some fields set to other JSON text, or removed where that is
-// empty. All other fields keep their place and their value.
+// WithFields returns a copy of an object with some fields changed. changes gives the new JSON text of each,
+// or "" to remove it. All other fields keep their position and their value.
 func (v Value) WithFields(changes map[string]string) Value {
 	var members []string
 	add := func(name, text string) {
@@ -36,40 +42,50 @@ func (v Value) WithFields(changes map[string]string) Value {
 			members = append(members, string(jstext.AppendQuoted(nil, name))+":"+text)
 		}
 	}
-	left := maps.Clone(changes)
+	notApplied := maps.Clone(changes)
 	v.eachField(func(name, text string) {
-		if changed, ok := left[name]; ok {
+		if changed, ok := notApplied[name]; ok {
 			text = changed
 		}
 		add(name, text)
-		delete(left, name)
+		delete(notApplied, name)
 	})
-	for _, name := range slices.Sorted(maps.Keys(left)) {
-		add(name, left[name])
+	for _, name := range slices.Sorted(maps.Keys(notApplied)) {
+		add(name, notApplied[name])
 	}
-	if v.Data = "{" + strings.Join(members, ",") + "}"; v.Kind == Tagged {
+	v.Data = "{" + strings.Join(members, ",") + "}"
+	if v.Kind == Tagged {
 		return v.untagged()
 	}
 	return v
 }
 
-// untagged returns a tagged value as plain JSON if it has no tag left, as a reader would.
+// untagged turns a Tagged value that has no tags left into a JSON value, which is how it would be read back.
+// In a Tagged value, a name that starts with "$" is a tag, and "$$" stands for a real "$".
 func (v Value) untagged() Value {
 	var plain strings.Builder
 	copied := 0
-	for in := newDecoder(strings.NewReader(v.Data)); ; {
-		if within, read := in.StackIndex(in.StackDepth()); within != '{' || read%2 == 1 || in.PeekKind() != '"' {
-			if _, err := in.ReadToken(); err != nil {
+	in := newDecoder(strings.NewReader(v.Data))
+	for {
+		if !atFieldName(in) {
+			if _, err := in.ReadToken(); err != nil { // the end was reached without meeting a tag
 				return Value{Kind: JSON, Data: plain.String() + v.Data[copied:]}
 			}
 			continue
 		}
 		name, err := in.ReadValue()
-		if start := int(in.InputOffset()) - len(name); strings.HasPrefix(string(name), `"$$`) {
-			plain.WriteString(v.Data[copied : start+1])
-			copied = start + 2
+		start := int(in.InputOffset()) - len(name)
+		if strings.HasPrefix(string(name), `"$$`) {
+			plain.WriteString(v.Data[copied : start+len(`"`)])
+			copied = start + len(`"$`)
 		} else if err != nil || strings.HasPrefix(string(name), `"$`) {
 			return v
 		}
 	}
+}
+
+// atFieldName reports whether the next token is the name of an object's field.
+func atFieldName(in *jsontext.Decoder) bool {
+	container, tokensRead := in.StackIndex(in.StackDepth())
+	return container == '{' && tokensRead%2 == 0 && in.PeekKind() == '"'
 }

@@ -27,8 +27,9 @@ var (
 // userDataPolicy is the policy that overrides --user-data-dir.
 const userDataPolicy = "UserDataDir"
 
-// UserDataPolicy returns where a policy sets the user-data directory of a browser's program, or "" if none does.
-// For a program that is not recognised, the policy of any browser counts.
+// UserDataPolicy looks for an administrator's policy that forces a browser to use one user-data folder.
+// It returns the file or registry key that sets it, or "". If the program is not a known browser's,
+// the policies of all browsers are checked.
 func UserDataPolicy(getenv func(string) string, program string) string {
 	for _, location := range policyLocationsOf(getenv, program) {
 		var where string
@@ -61,6 +62,7 @@ func policyLocationsOf(getenv func(string) string, program string) []policyLocat
 	return []policyLocation{chromiumPolicies, chromePolicies, edgePolicies, bravePolicies, vivaldiPolicies}
 }
 
+// userName returns the name of the current user, or else a pattern that matches every user.
 func userName() string {
 	current, err := user.Current()
 	if err != nil {
@@ -69,14 +71,15 @@ func userName() string {
 	return current.Username
 }
 
-// managedPreference looks in the property lists that a configuration profile installs, for the Mac or for one user.
+// managedPreference looks in macOS's managed preferences, both the computer's and the user's.
 func managedPreference(root, user, bundle string) string {
 	for _, folder := range []string{root, filepath.Join(root, user)} {
 		paths, _ := filepath.Glob(filepath.Join(folder, bundle+".plist")) // the pattern is well formed
 		for _, path := range paths {
 			data, _ := os.ReadFile(path) // what cannot be read here, the browser cannot read either
 			var policies struct{ UserDataDir string }
-			if _, err := plist.Unmarshal(data, &policies); err == nil && policies.UserDataDir != "" {
+			_, err := plist.Unmarshal(data, &policies)
+			if err == nil && policies.UserDataDir != "" {
 				return path
 			}
 		}
@@ -84,8 +87,8 @@ func managedPreference(root, user, bundle string) string {
 	return ""
 }
 
-// policyFile looks in Linux's policy files. Chromium ignores this policy there, but another
-// browser may not, and a refusal costs less than a user's profile.
+// policyFile looks in Linux's policy files. Chromium ignores this policy on Linux, but another browser
+// may not. It is better to refuse a change than to start a browser on the user's real profile.
 func policyFile(root string) string {
 	paths, _ := filepath.Glob(filepath.Join(root, "policies", "managed", "*")) // the pattern is well formed
 	for _, path := range paths {

@@ -1,4 +1,4 @@
-// Package chrome finds, starts and talks to browsers of the Chromium family.
+// Package chrome starts browsers of the Chromium family, and talks to them over the DevTools protocol.
 package chrome
 
 import (
@@ -18,17 +18,24 @@ import (
 // ErrGone means that the browser closed the connection or stopped answering.
 var ErrGone = errors.New("the browser stopped answering")
 
-// patience is how long one command may take. Long jobs are polled, so no command needs more.
-const patience = 15 * time.Second
+const (
+	// commandTimeout is how long one command may take. Long jobs are polled, so no command needs more.
+	commandTimeout = 15 * time.Second
+	maxMessageSize = 1 << 30
+	// eventBuffer is how many events may wait for a listener. Later ones are dropped.
+	eventBuffer = 64
+)
 
 // A Conn is a DevTools connection. As a [cdp.Session] it addresses the browser itself.
 type Conn struct {
 	Session
 	socket *websocket.Conn
+	// closed is closed once no more messages will arrive.
 	closed chan struct{}
 
-	mu        sync.Mutex
-	lastID    int64
+	mu     sync.Mutex
+	lastID int64
+	// waiting has a channel for the reply to each command, by its id.
 	waiting   map[int64]chan *message
 	listeners map[topic]chan jsonv2.Value
 }
@@ -39,11 +46,13 @@ type Session struct {
 	id   target.SessionID
 }
 
+// A topic is one kind of event from one tab or worker.
 type topic struct {
 	session target.SessionID
 	method  string
 }
 
+// A message is a command, a reply or an event.
 type message struct {
 	ID      int64            `json:"id,omitzero"`
 	Session target.SessionID `json:"sessionId,omitzero"`
@@ -56,14 +65,19 @@ type message struct {
 }
 
 func newConn(socket *websocket.Conn) *Conn {
-	socket.SetReadLimit(1 << 30)
-	c := &Conn{socket: socket, closed: make(chan struct{}), waiting: map[int64]chan *message{}, listeners: map[topic]chan jsonv2.Value{}}
+	socket.SetReadLimit(maxMessageSize)
+	c := &Conn{
+		socket:    socket,
+		closed:    make(chan struct{}),
+		waiting:   map[int64]chan *message{},
+		listeners: map[topic]chan jsonv2.Value{},
+	}
 	c.conn = c
 	go c.receive()
 	return c
 }
 
-// Close ends the connection, which detaches from every tab and closes none that the user opened.
+// Close ends the connection. The user's tabs stay open.
 func (c *Conn) Close() {
 	_ = c.socket.CloseNow() // it fails only if the connection has already ended
 	<-c.closed
@@ -71,20 +85,23 @@ func (c *Conn) Close() {
 
 // Attach returns a session for a tab or worker.
 func (c *Conn) Attach(ctx context.Context, id target.ID) (*Session, error) {
-	attached, err := cdp.Call(ctx, c, target.AttachToTarget, target.AttachToTargetParams{TargetID: id, Flatten: new(true)})
-	return &Session{c, attached.SessionID}, err
+	params := target.AttachToTargetParams{TargetID: id, Flatten: new(true)}
+	attached, err := cdp.Call(ctx, c, target.AttachToTarget, params)
+	return &Session{conn: c, id: attached.SessionID}, err
 }
 
+// receive passes each message to whoever waits for it, until the connection ends.
 func (c *Conn) receive() {
 	defer close(c.closed)
 	var data bytes.Buffer
 	for {
 		_, frames, err := c.socket.Reader(context.Background())
-		if data.Reset(); err == nil {
+		data.Reset()
+		if err == nil {
 			_, err = data.ReadFrom(frames)
 		}
 		received := &message{}
-		if err != nil || jsonv2.Unmarshal(data.Bytes(), received, lenient) != nil {
+		if err != nil || jsonv2.Unmarshal(data.Bytes(), received, loneSurrogates) != nil {
 			return
 		}
 		c.mu.Lock()
@@ -102,7 +119,8 @@ func (c *Conn) receive() {
 
 // Call implements [cdp.Session].
 func (s *Session) Call(ctx context.Context, method string, params, result any) error {
-	c, reply := s.conn, make(chan *message, 1)
+	c := s.conn
+	reply := make(chan *message, 1)
 	c.mu.Lock()
 	c.lastID++
 	request := message{ID: c.lastID, Session: s.id, Method: method}
@@ -117,18 +135,19 @@ func (s *Session) Call(ctx context.Context, method string, params, result any) e
 		if answer.Error != nil {
 			return fmt.Errorf("%s: %s", method, answer.Error.Message)
 		}
-		return jsonv2.Unmarshal(answer.Result, result, lenient)
+		return jsonv2.Unmarshal(answer.Result, result, loneSurrogates)
 	case <-c.closed:
 		return fmt.Errorf("%w: the connection closed", ErrGone)
-	case <-time.After(patience):
-		return fmt.Errorf("%w: no reply for %v", ErrGone, patience)
+	case <-time.After(commandTimeout):
+		return fmt.Errorf("%w: no reply for %v", ErrGone, commandTimeout)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
 func (c *Conn) send(ctx context.Context, request message, params any) (err error) {
-	if request.Params, err = jsonv2.Marshal(params); err != nil {
+	request.Params, err = jsonv2.Marshal(params)
+	if err != nil {
 		return err
 	}
 	data, err := jsonv2.Marshal(request)
@@ -136,7 +155,7 @@ func (c *Conn) send(ctx context.Context, request message, params any) (err error
 		return err
 	}
 	// A cancelled write would close the socket, which the caller still needs in order to clean up.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandTimeout)
 	defer cancel()
 	if err := c.socket.Write(ctx, websocket.MessageText, data); err != nil {
 		return fmt.Errorf("%w: the connection closed", ErrGone)
@@ -144,9 +163,11 @@ func (c *Conn) send(ctx context.Context, request message, params any) (err error
 	return nil
 }
 
-// Subscribe implements [cdp.Session], for one listener to each event.
+// Subscribe implements [cdp.Session]. Each kind of event can have only one listener.
 func (s *Session) Subscribe(method string) (<-chan jsonv2.Value, func()) {
-	c, key, events := s.conn, topic{s.id, method}, make(chan jsonv2.Value, 64)
+	c := s.conn
+	key := topic{session: s.id, method: method}
+	events := make(chan jsonv2.Value, eventBuffer)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.listeners[key] = events

@@ -16,14 +16,21 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// consentTime is how long a browser may wait for its user to allow the connection.
-const consentTime = time.Minute
+const (
+	// consentTimeout is how long a browser may wait for its user to allow the connection.
+	consentTimeout = time.Minute
+	// discoveryTimeout is how long a browser may take to say where its WebSocket is.
+	discoveryTimeout = 5 * time.Second
+	maxDiscoverySize = 1 << 20
+	// socketPath starts the path of the WebSocket that addresses the browser as a whole.
+	socketPath = "/devtools/browser"
+)
 
-// lenient accepts the half surrogate pairs that a page's title can hold.
-var lenient = jsontext.AllowInvalidUTF8(true)
+// loneSurrogates lets through half of a surrogate pair, which a page's title may hold.
+var loneSurrogates = jsontext.AllowInvalidUTF8(true)
 
-// direct ignores proxy settings, so that a cache's rows never pass through one.
-var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+// noProxyClient ignores proxy settings, so that a cache's rows never pass through one.
+var noProxyClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
 // ErrAddress means that the text names no DevTools endpoint.
 var ErrAddress = errors.New("expected a port, host:port, or an http:// or ws:// URL")
@@ -40,42 +47,46 @@ func Dial(ctx context.Context, address string) (*Conn, error) {
 	if err != nil || endpoint.Port() == "" && endpoint.Scheme == "http" || endpoint.Host == "" {
 		return nil, ErrAddress
 	}
-	if !strings.HasPrefix(endpoint.Path, "/devtools/browser") && (endpoint.Path == "" || strings.HasPrefix(endpoint.Scheme, "http")) {
+	isOtherSocket := endpoint.Path != "" && !strings.HasPrefix(endpoint.Scheme, "http")
+	if !strings.HasPrefix(endpoint.Path, socketPath) && !isOtherSocket {
 		if err := discover(ctx, endpoint); err != nil {
 			return nil, err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, consentTime)
+	ctx, cancel := context.WithTimeout(ctx, consentTimeout)
 	defer cancel()
-	socket, _, err := websocket.Dial(ctx, endpoint.String(), &websocket.DialOptions{HTTPClient: direct}) //nolint:bodyclose // the socket owns it
+	options := &websocket.DialOptions{HTTPClient: noProxyClient}
+	socket, _, err := websocket.Dial(ctx, endpoint.String(), options) //nolint:bodyclose // the socket owns it
 	if err != nil {
 		return nil, err
 	}
 	return newConn(socket), nil
 }
 
-// discover asks the browser for its socket's path, and keeps the host that the user gave.
+// discover asks the browser for the path of its WebSocket, and puts that in endpoint.
+// The host stays as the user gave it, since the browser does not know of a forwarded port.
 func discover(ctx context.Context, endpoint *url.URL) error {
-	ctx, cancel := context.WithTimeout(ctx, patience/3)
+	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
 	defer cancel()
-	endpoint.Scheme, endpoint.Path = strings.Replace(endpoint.Scheme, "ws", "http", 1), "/json/version"
+	endpoint.Scheme = strings.Replace(endpoint.Scheme, "ws", "http", 1)
+	endpoint.Path = "/json/version"
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.String(), nil)
 	if err != nil {
 		return err
 	}
-	response, err := direct.Do(request)
+	response, err := noProxyClient.Do(request)
 	if err != nil {
-		return errors.Unwrap(err)
+		return errors.Unwrap(err) // without the URL, which the caller names
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotFound { // as when debugging was turned on in chrome://inspect
-		endpoint.Path = "/devtools/browser"
+		endpoint.Path = socketPath
 		return nil
 	}
 	var version struct {
 		Socket string `json:"webSocketDebuggerUrl"`
 	}
-	err = json.UnmarshalRead(io.LimitReader(response.Body, 1<<20), &version)
+	err = json.UnmarshalRead(io.LimitReader(response.Body, maxDiscoverySize), &version)
 	socket, _ := url.Parse(version.Socket)
 	if err != nil || socket == nil || socket.Path == "" {
 		return fmt.Errorf("%s answers, but not as a browser does", endpoint.Host)

@@ -16,9 +16,10 @@ import (
 // browserNames are parts of what the programs of the Chromium family are called.
 var browserNames = []string{"chrom", "edge", "brave", "vivaldi", "opera", "electron", "headless"}
 
-// InUse returns the sign that a browser runs on a user-data directory, or "" if there is none.
-// It judges as Chromium's process_singleton_posix.cc does: first by the socket, then by SingletonLock,
-// a link to "host-pid" that stays behind when the browser is killed.
+// InUse says what shows that a browser is running on a user-data folder, or returns "" if none is.
+//
+// A running browser keeps SingletonLock, a symbolic link to "host-pid". A killed browser leaves it behind,
+// so this checks as Chromium's process_singleton_posix.cc does: first the browser's socket, then its process.
 func InUse(userData string) string {
 	lock := filepath.Join(userData, "SingletonLock")
 	owner, _ := os.Readlink(lock) // a browser that exits removes it
@@ -27,12 +28,14 @@ func InUse(userData string) string {
 		return ""
 	}
 	host := owner[:cut]
-	pid, _ := strconv.Atoi(owner[cut+1:]) // 0 is no process
-	if listens(userData) {
+	pid, _ := strconv.Atoi(owner[cut+1:]) // a failure gives 0, which is no process
+	if answersOnSocket(userData) {
 		return fmt.Sprintf("%s names the running process %d", lock, pid)
 	}
-	if here, _ := os.Hostname(); host != here {
-		return fmt.Sprintf("%s names the computer %q, whose browser cannot be seen from here; delete that file if this is a copy of the profile", lock, host)
+	thisHost, _ := os.Hostname()
+	if host != thisHost {
+		return fmt.Sprintf("%s names the computer %q, whose browser cannot be seen from here. "+
+			"Delete that file if this is a copy of the profile", lock, host)
 	}
 	if pid > 0 && isBrowser(pid) {
 		return fmt.Sprintf("%s names the running process %d", lock, pid)
@@ -40,9 +43,9 @@ func InUse(userData string) string {
 	return ""
 }
 
-// listens reports whether the directory's browser answers on its socket. That also finds an app
-// of any name, and a browser in a sandbox with process ids of its own.
-func listens(userData string) bool {
+// answersOnSocket reports whether the folder's browser accepts a connection. Unlike a look at the process,
+// this also works for an Electron app of any name, and for a browser in a sandbox that has its own process ids.
+func answersOnSocket(userData string) bool {
 	socket, err := os.Readlink(filepath.Join(userData, "SingletonSocket"))
 	if err != nil || !filepath.IsAbs(socket) {
 		return false

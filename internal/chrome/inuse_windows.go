@@ -6,9 +6,10 @@ import (
 	"recached/internal/files"
 )
 
-// InUse returns the sign that a browser runs on a user-data directory, or "" if there is none.
+// InUse says what shows that a browser is running on a user-data folder, or returns "" if none is.
 func InUse(userData string) string {
-	if lock := filepath.Join(userData, "lockfile"); files.InUse(lock) {
+	lock := filepath.Join(userData, "lockfile")
+	if files.InUse(lock) {
 		return lock + " is locked"
 	}
 	return ""

@@ -11,13 +11,17 @@ import (
 	"strings"
 	"time"
 
-	"recached/internal/files"
-
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
+
+	"recached/internal/files"
 )
 
-const startTime = 30 * time.Second
+const (
+	// startTimeout is how long a browser may take to start, and to quit.
+	startTimeout     = 30 * time.Second
+	portPollInterval = 10 * time.Millisecond
+)
 
 // A Browser is a headless browser that this process started.
 type Browser struct {
@@ -29,30 +33,34 @@ type Browser struct {
 	temp    string
 }
 
-// quiet keeps a browser from contacting anything or touching the user's keyring.
-var quiet = []string{
+// baseFlags keep a browser from contacting any server or touching the user's keyring.
+var baseFlags = []string{
 	"--disable-gpu", "--no-first-run", "--no-default-browser-check", "--disable-background-networking",
 	"--disable-component-update", "--disable-sync", "--disable-quic", "--disable-breakpad", "--disable-default-apps",
 	"--disable-component-extensions-with-background-pages", "--password-store=basic", "--use-mock-keychain",
 	"--no-proxy-server", "--remote-debugging-port=0",
 }
 
-// NoDisplay is a flag for [Launch] that gives a browser its usual windows, shown nowhere, in place of headless mode.
+// NoDisplay is a flag for [Launch] that starts a browser as a user would, with windows, but draws them nowhere.
+// Without it, the browser is headless.
 const NoDisplay = "--ozone-platform=headless"
 
 // Launch starts program on a user-data directory, and connects to it.
 // The browser keeps its temporary files in temp, which the caller removes, since a killed browser leaves some.
 func Launch(ctx context.Context, program, userData, temp string, flags ...string) (_ *Browser, err error) {
-	if program, err = exec.LookPath(program); err != nil {
+	program, err = exec.LookPath(program)
+	if err != nil {
 		return nil, err
 	}
-	// Links are kept, since a Snap's program knows itself by the link's name.
-	program, userData = files.Absolute(program), files.Absolute(userData)
+	// Symbolic links are not followed, since Snap decides what to run by the name of the link.
+	program = files.Absolute(program)
+	userData = files.Absolute(userData)
 	portFile := filepath.Join(userData, "DevToolsActivePort")
-	if err := errors.Join(os.MkdirAll(userData, 0o700), os.MkdirAll(temp, 0o700), os.RemoveAll(portFile)); err != nil {
+	err = errors.Join(os.MkdirAll(userData, 0o700), os.MkdirAll(temp, 0o700), os.RemoveAll(portFile))
+	if err != nil {
 		return nil, err
 	}
-	flags = append(append([]string{"--user-data-dir=" + userData}, quiet...), flags...)
+	flags = slices.Concat([]string{"--user-data-dir=" + userData}, baseFlags, flags)
 	if !slices.Contains(flags, NoDisplay) {
 		flags = append(flags, "--headless")
 	}
@@ -85,40 +93,58 @@ func (b *Browser) start(program string, args []string) error {
 	}
 	defer log.Close()
 	command := exec.Command(program, args...)
-	// The browser aborts if the path of its socket in TMPDIR is over about 100 bytes, so that is relative.
-	command.Dir, command.Env = b.temp, append(os.Environ(), "TMPDIR=.")
-	command.Stderr, command.SysProcAttr = log, ownGroup()
+	// The browser aborts if the path of its socket in TMPDIR is over about 100 bytes.
+	// A relative TMPDIR keeps it short.
+	command.Dir = b.temp
+	command.Env = append(os.Environ(), "TMPDIR=.")
+	command.Stderr = log
+	command.SysProcAttr = ownProcessGroup()
 	if err := command.Start(); err != nil {
 		return err
 	}
 	b.process = command.Process
 	go func() {
-		_ = command.Wait() // what counts is the files that it leaves
+		_ = command.Wait() // the exit code does not matter, since callers check the files that it leaves
 		close(b.exited)
 	}()
 	return nil
 }
 
+// awaitPort waits until the browser has written its port to portFile, and returns the URL of its WebSocket.
 func (b *Browser) awaitPort(ctx context.Context, portFile string) (string, error) {
-	for deadline := time.After(startTime); ; {
+	deadline := time.After(startTimeout)
+	for {
 		text, _ := os.ReadFile(portFile) // it appears once the browser listens
-		if port, path, whole := strings.Cut(string(text), "\n"); whole && path != "" {
+		port, path, _ := strings.Cut(string(text), "\n")
+		if path != "" {
 			b.Port = port
 			return "ws://127.0.0.1:" + port + strings.TrimSpace(path), nil
 		}
 		select {
 		case <-b.exited:
-			log, _ := os.ReadFile(filepath.Join(b.temp, "log"))
-			lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-			fatal := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "FATAL") })
-			return "", errors.New(strings.TrimSuffix("it exited at once: "+lines[(fatal+len(lines))%len(lines)], ": "))
+			return "", b.earlyExitError()
 		case <-deadline:
-			return "", fmt.Errorf("it opened no debugging port in %v", startTime)
+			return "", fmt.Errorf("it opened no debugging port in %v", startTimeout)
 		case <-ctx.Done():
 			return "", ctx.Err()
-		case <-time.After(10 * time.Millisecond):
+		case <-time.After(portPollInterval):
 		}
 	}
+}
+
+// earlyExitError quotes the first fatal line of the browser's log, or else its last line.
+func (b *Browser) earlyExitError() error {
+	log, _ := os.ReadFile(filepath.Join(b.temp, "log"))
+	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
+	reason := lines[len(lines)-1]
+	fatal := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "FATAL") })
+	if fatal >= 0 {
+		reason = lines[fatal]
+	}
+	if reason == "" {
+		return errors.New("it exited at once")
+	}
+	return errors.New("it exited at once: " + reason)
 }
 
 // Quit lets the browser close its files and exit.
@@ -128,7 +154,7 @@ func (b *Browser) Quit(ctx context.Context) error {
 	select {
 	case <-b.exited:
 		return nil
-	case <-time.After(startTime):
+	case <-time.After(startTimeout):
 		return fmt.Errorf("%w: it did not exit", ErrGone)
 	case <-ctx.Done():
 		return ctx.Err()

@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-// ownGroup keeps Ctrl-C from the browser.
-func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+// ownProcessGroup starts the browser in a process group of its own, so that Ctrl-C does not reach it.
+func ownProcessGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 // programOf returns the name of the program that a process runs, or "" if it has ended.
 func programOf(pid int) string {

@@ -9,8 +9,9 @@ import (
 	"syscall"
 )
 
-// ownGroup keeps Ctrl-C from the browser, and ends the browser if this process is killed.
-func ownGroup() *syscall.SysProcAttr {
+// ownProcessGroup starts the browser in a process group of its own, so that Ctrl-C does not reach it.
+// The browser is killed if this process dies.
+func ownProcessGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 

@@ -7,5 +7,5 @@ import (
 	"syscall"
 )
 
-// killGroup fails only if the group has already gone.
+// killGroup kills the browser and its helper processes. That fails only if they have already ended.
 func killGroup(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGKILL) }

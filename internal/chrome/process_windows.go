@@ -5,10 +5,10 @@ import (
 	"syscall"
 )
 
-// ownGroup keeps Ctrl-C from the browser.
-func ownGroup() *syscall.SysProcAttr {
+// ownProcessGroup starts the browser in a process group of its own, so that Ctrl-C does not reach it.
+func ownProcessGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
-// killGroup fails only if the browser has already gone. Its helpers end with its job object.
+// killGroup kills the browser, which fails only if it has already ended. Windows then ends its helper processes.
 func killGroup(leader *os.Process) { _ = leader.Kill() }

@@ -17,7 +17,8 @@ func Create(path string, write func(io.Writer) error) error {
 	return CreateWith(path, func(temp string) error { return writeNew(temp, write) })
 }
 
-// CreateWith has build make a file or a folder under a temporary name, and then gives it a path that must not exist.
+// CreateWith creates a file or a folder, and fails if the path exists.
+// build makes it under a temporary name, and it is renamed to path once it is whole.
 func CreateWith(path string, build func(temp string) error) error {
 	lock, err := AcquireIfPossible(path)
 	if err != nil {
@@ -33,17 +34,17 @@ func CreateWith(path string, build func(temp string) error) error {
 	return Rename(lock.Temp(), path)
 }
 
-// Replace writes a file beside path, lets approve inspect it, and renames it into place.
+// Replace writes a file beside path, and renames it into place if check, which may be nil, accepts it.
 // It keeps the permissions of the file that it replaces. The caller holds a [Lock] that covers path.
-func Replace(path string, write func(io.Writer) error, approve func(written string) error) error {
+func Replace(path string, write func(io.Writer) error, check func(written string) error) error {
 	path = Resolve(path)
 	temp := path + tempSuffix
 	if err := writeNew(temp, write); err != nil {
 		return err
 	}
 	defer os.Remove(temp)
-	if approve != nil {
-		if err := approve(temp); err != nil {
+	if check != nil {
+		if err := check(temp); err != nil {
 			return err
 		}
 	}
@@ -71,7 +72,7 @@ func writeNew(path string, write func(io.Writer) error) error {
 	return nil
 }
 
-// Rename is [os.Rename] that outlasts a power cut.
+// Rename is [os.Rename] that also syncs both folders, so that a power cut cannot undo it.
 func Rename(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return err
@@ -81,7 +82,7 @@ func Rename(from, to string) error {
 
 // SyncDir puts a directory's entries on disk.
 func SyncDir(path string) error {
-	if runtime.GOOS == "windows" { // which has no such call, and journals renames itself
+	if runtime.GOOS == "windows" { // Windows has no such call, and its file system logs renames itself
 		return nil
 	}
 	dir, err := os.Open(path)
@@ -131,19 +132,19 @@ func copyContent(w io.Writer, path string) error {
 	return err
 }
 
-// Exists reports whether anything may be at path. Only a certain absence is false.
+// Exists is false only if it is certain that nothing is at path. It is true if path cannot be looked at.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Absolute returns the absolute path, with its links.
+// Absolute returns the absolute path. It leaves symbolic links in it.
 func Absolute(path string) string {
 	absolute, _ := filepath.Abs(path) // it fails only without a working directory
 	return cmp.Or(absolute, path)
 }
 
-// Resolve returns the absolute path without links, as far as the path exists.
+// Resolve returns the absolute path with its symbolic links followed. The end of the path need not exist.
 func Resolve(path string) string {
 	path = Absolute(path)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {

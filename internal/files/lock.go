@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"os"
@@ -12,16 +13,19 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Whoever writes PATH holds a lock on PATH.recached-lock, and keeps unfinished work in
-// PATH.recached-tmp. The system releases the lock when its holder dies, so unfinished work whose
-// lock is free has been abandoned.
+// A process that writes PATH holds a lock on PATH.recached-lock, and keeps its unfinished work in
+// PATH.recached-tmp. The system releases a lock when its process dies. So if the lock is free,
+// any unfinished work was left by a killed process, and can be removed.
 const (
 	lockSuffix = ".recached-lock"
 	tempSuffix = ".recached-tmp"
 )
 
-// lockPatience outlasts another process that is only testing the lock.
-const lockPatience = 250 * time.Millisecond
+const (
+	// lockWait is how long Acquire keeps trying. Another process takes the lock for a moment just to test it.
+	lockWait       = 250 * time.Millisecond
+	lockRetryDelay = 10 * time.Millisecond
+)
 
 // ErrHeld means that another process holds the lock.
 var ErrHeld = errors.New("another recached process is changing it")
@@ -35,19 +39,20 @@ type Lock struct {
 	file *flock.Flock
 }
 
-// Acquire takes the lock on a path, or fails with [ErrHeld]. It removes what an earlier holder abandoned.
+// Acquire takes the lock on a path, or fails with [ErrHeld]. It removes a killed holder's unfinished work.
 func Acquire(path string) (*Lock, error) {
-	deadline := time.Now().Add(lockPatience)
+	deadline := time.Now().Add(lockWait)
 	for {
 		lock, err := tryAcquire(Resolve(path))
 		if !errors.Is(err, ErrHeld) || time.Now().After(deadline) {
 			return lock, err
 		}
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(lockRetryDelay)
 	}
 }
 
-// AcquireIfPossible is [Acquire] for work that destroys nothing, and so may go on where the file system has no locks.
+// AcquireIfPossible is like [Acquire], but goes on without a lock where the file system has none.
+// Use it only for work that overwrites nothing.
 func AcquireIfPossible(path string) (*Lock, error) {
 	lock, err := Acquire(path)
 	if errors.Is(err, ErrNoLocks) {
@@ -58,7 +63,7 @@ func AcquireIfPossible(path string) (*Lock, error) {
 }
 
 func tryAcquire(path string) (*Lock, error) {
-	// Anyone may read the empty file, so that one left by a run under sudo locks nobody out.
+	// The empty lock file is readable by everyone, so that a user can still lock one that a run under sudo left.
 	file := flock.New(path+lockSuffix, flock.SetPermissions(0o644))
 	taken, err := file.TryLock()
 	if errors.Is(err, syscall.ENOLCK) || errors.Is(err, errors.ErrUnsupported) {
@@ -71,10 +76,11 @@ func tryAcquire(path string) (*Lock, error) {
 	if !taken {
 		return nil, ErrHeld
 	}
-	// The last holder may have removed the file after it was opened here, and then it guards nothing.
+	// The last holder may have removed the lock file after we opened it. Our lock would then be
+	// on a file that no other process can see, so check that the path still leads to it.
 	opened, err := file.Stat()
-	named, missing := os.Stat(file.Path())
-	if err != nil || missing != nil || !os.SameFile(opened, named) {
+	atPath, pathErr := os.Stat(file.Path())
+	if err != nil || pathErr != nil || !os.SameFile(opened, atPath) {
 		return nil, errors.Join(ErrHeld, file.Unlock())
 	}
 	lock := &Lock{path: path, file: file}
@@ -106,7 +112,7 @@ func LockIsHeld(path string) bool {
 	return err == nil && !free
 }
 
-// PathOfLock returns the path that a lock file guards, if name is one.
+// PathOfLock returns the path that a lock file is for, if name is that of a lock file.
 func PathOfLock(name string) (path string, isLock bool) { return strings.CutSuffix(name, lockSuffix) }
 
 // IsUnfinished reports whether a path is some process's unfinished work.
@@ -132,10 +138,8 @@ func RemoveAbandoned(dir string) {
 // MakeTempDir makes a private folder in parent, or in the temporary folder if parent is empty.
 // If this process is killed before it calls remove, [RemoveAbandoned] removes the folder.
 func MakeTempDir(parent string) (dir string, remove func(), _ error) {
-	if parent == "" {
-		parent = os.TempDir()
-	}
-	lock, err := AcquireIfPossible(filepath.Join(parent, "recached-"+strings.ToLower(rand.Text()[:10])))
+	name := "recached-" + strings.ToLower(rand.Text()[:10])
+	lock, err := AcquireIfPossible(filepath.Join(cmp.Or(parent, os.TempDir()), name))
 	if err != nil {
 		return "", nil, err
 	}

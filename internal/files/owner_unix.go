@@ -9,7 +9,8 @@ import (
 	"syscall"
 )
 
-// CopyOwner gives a tree the owner of model, so that a run under sudo does not lock a user out.
+// CopyOwner gives root and everything under it the owner of model, if this process runs as the superuser.
+// Otherwise a run under sudo would leave files that the user cannot open.
 func CopyOwner(root string, model fs.FileInfo) error {
 	owner, ok := model.Sys().(*syscall.Stat_t)
 	if !ok || os.Geteuid() != 0 {

@@ -11,13 +11,14 @@ import (
 	"strings"
 )
 
-// A Stamp sums up the files under some paths. It differs after any of them was written.
+// A Stamp records the names, sizes and times of some files. Compare two with == to see whether any was written.
 type Stamp struct {
+	// Bytes is their total size.
 	Bytes   int64
 	listing string
 }
 
-// StampOf lists the name, size and time of every file under paths. Missing paths count as empty.
+// StampOf returns the stamp of every file under paths. Missing paths count as empty.
 func StampOf(paths ...string) Stamp {
 	var stamp Stamp
 	var listing strings.Builder
@@ -32,7 +33,8 @@ func StampOf(paths ...string) Stamp {
 		if err != nil {
 			continue
 		}
-		if add(root, info); !info.IsDir() {
+		add(root, info)
+		if !info.IsDir() {
 			continue
 		}
 		// A file that vanishes or cannot be listed shows as a difference, so errors need no report.
@@ -49,18 +51,21 @@ func StampOf(paths ...string) Stamp {
 	return stamp
 }
 
-// SameContent reports whether two folders have the same files, byte for byte. It does not descend.
+// SameContent reports whether two folders have the same files, byte for byte. It does not look in subfolders.
 func SameContent(a, b string) bool {
 	left, errLeft := os.ReadDir(a)
 	right, errRight := os.ReadDir(b)
-	return errLeft == nil && errRight == nil && slices.EqualFunc(left, right, func(x, y fs.DirEntry) bool {
+	if errLeft != nil || errRight != nil {
+		return false
+	}
+	return slices.EqualFunc(left, right, func(x, y fs.DirEntry) bool {
 		first, errFirst := os.ReadFile(filepath.Join(a, x.Name()))
 		second, errSecond := os.ReadFile(filepath.Join(b, x.Name()))
 		return x.Name() == y.Name() && errFirst == nil && errSecond == nil && bytes.Equal(first, second)
 	})
 }
 
-// ReadLimited is [os.ReadFile] into buffer, for a regular file of at most limit bytes.
+// ReadLimited reads a whole regular file of at most limit bytes. It reuses buffer if that is large enough.
 func ReadLimited(path string, limit int64, buffer []byte) ([]byte, error) {
 	file, size, err := OpenRegular(path)
 	if err != nil {

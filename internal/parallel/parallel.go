@@ -7,12 +7,13 @@ import (
 	"sync/atomic"
 )
 
-// maxWorkers bounds the memory that workers' buffers take on a large machine.
+// maxWorkers keeps the workers' buffers from taking too much memory on a machine with many cores.
 const maxWorkers = 4
 
-// Each runs jobs 0 to n-1. Every worker calls start once, for a function that may own buffers.
+// Each runs jobs 0 to n-1. Each worker calls newWorker once, and runs its jobs with the function
+// that it returns. So that function can reuse buffers without locking.
 // A panic in a job is raised again in the caller.
-func Each(n int, start func() func(job int)) {
+func Each(n int, newWorker func() func(job int)) {
 	var (
 		workers  sync.WaitGroup
 		next     atomic.Int64
@@ -25,8 +26,12 @@ func Each(n int, start func() func(job int)) {
 					panicked.Store(new(func() { panic(cause) }))
 				}
 			}()
-			run := start()
-			for job := int(next.Add(1)) - 1; job < n; job = int(next.Add(1)) - 1 {
+			run := newWorker()
+			for {
+				job := int(next.Add(1)) - 1
+				if job >= n {
+					return
+				}
 				run(job)
 			}
 		})
@@ -38,10 +43,10 @@ func Each(n int, start func() func(job int)) {
 }
 
 // Batches is [Each] for jobs that are too small to hand out one at a time.
-func Batches(n int, start func() func(job int)) {
+func Batches(n int, newWorker func() func(job int)) {
 	const size = 2048
 	Each((n+size-1)/size, func() func(int) {
-		run := start()
+		run := newWorker()
 		return func(batch int) {
 			for job := batch * size; job < min((batch+1)*size, n); job++ {
 				run(job)

@@ -1,4 +1,4 @@
-// Package textfile reads text as editors and shells save it.
+// Package textfile reads text files that an editor or PowerShell may have saved as UTF-16.
 package textfile
 
 import (
@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Decode returns r as UTF-8, following and dropping a byte order mark.
+// Decode returns the text in r as UTF-8. A byte order mark gives its encoding, and is removed.
 func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
