@@ -44,12 +44,28 @@ write is lost.`,
 	repair: removeDuplicateWrites,
 }
 
-// removeDuplicateWrites keeps the first copy of each write, unless that has a numeric key and a later one has an
-// array key. An open tab on SDK 0.5 deletes the row with the array key once the server has answered.
+// removeDuplicateWrites keeps the copies that SDK 0.5 wrote, unless the server would then skip a write.
+// Keeping the first copy of each write is always safe.
 func removeDuplicateWrites(r *repairer, f Finding) {
-	unwanted := slices.Clone(f.Rows)
+	unwanted := preferArrayKeys(r, f.Rows)
+	result := replay.Load(withoutRows(r.DB, replay.Outbox, unwanted), r.At)
+	stillRuns := framesThatRun(result)
+	for frame := range framesThatRun(r.Cache) {
+		if !stillRuns[frame] {
+			unwanted = f.Rows
+			break
+		}
+	}
+	removed := r.removeRows(replay.Outbox, unwanted)
+	r.step("Remove %s from the outbox. Each write stays queued once.", words.Count(removed, "extra copy"))
+}
+
+// preferArrayKeys returns the rows to remove so that each write keeps a copy with an array key, if it has one.
+// That is the row which a tab on SDK 0.5 deletes once the server has answered.
+func preferArrayKeys(r *repairer, laterCopies []Evidence) []Evidence {
+	unwanted := slices.Clone(laterCopies)
 	firstCopyGoes := map[int]bool{}
-	for i, row := range f.Rows {
+	for i, row := range laterCopies {
 		w := &r.Pending[r.position(row)]
 		first := &r.Pending[w.CopyOf]
 		if !w.Numbered() && first.Numbered() && !firstCopyGoes[w.CopyOf] {
@@ -57,6 +73,16 @@ func removeDuplicateWrites(r *repairer, f Finding) {
 			firstCopyGoes[w.CopyOf] = true
 		}
 	}
-	removed := r.removeRows(replay.Outbox, unwanted)
-	r.step("Remove %s from the outbox. Each write stays queued once.", words.Count(removed, "extra copy"))
+	return unwanted
+}
+
+// framesThatRun returns the frames of the pending writes that a server would run.
+func framesThatRun(c *replay.Cache) map[string]bool {
+	frames := map[string]bool{}
+	for i, fate := range c.Reconnect(nil).Fates {
+		if fate == replay.Runs {
+			frames[c.Pending[i].Frame] = true
+		}
+	}
+	return frames
 }

@@ -94,6 +94,19 @@ func TestEveryRepairRemovesItsFinding(t *testing.T) {
 	}
 }
 
+func TestRemovingACopyNeverPutsAWriteBehindANewerOne(t *testing.T) {
+	for rows, want := range map[string]string{
+		"out 0 A:0 SET a 1\nout A,0 A:0 SET a 1":                    "out A,0 A:0 SET a 1",
+		"out 0 A:0 SET a 1\nout 1 A:1 SET b 1\nout A,0 A:0 SET a 1": "out 0 A:0 SET a 1\nout 1 A:1 SET b 1",
+	} {
+		choice := migrate.Choice{Fix: []string{"outbox-duplicate"}}
+		after := applied(t)(migrate.Repair(sim.Parse(rows), migrate.Options{At: sim.At}, choice))
+		if after.Digest() != sim.Parse(want).Digest() {
+			t.Errorf("%q: the outbox is %v", rows, after.Rows(replay.Outbox))
+		}
+	}
+}
+
 func TestARunningBrowserGetsTheOtherRepairsButNoNewStore(t *testing.T) {
 	db := sim.Parse("out A,0 A:1 SET a 1\nout A,1 A:0 SET b 1")
 	db.Stores = slices.DeleteFunc(db.Stores, func(store idbdump.Store) bool { return store.Name == replay.WAL })
