@@ -180,5 +180,6 @@ func moveWritesAfterSnapshot(r *repairer, f Finding) {
 		r.MayDiscard = append(r.MayDiscard, snapshotRow.Subject) // the edit may be a DEL
 	}
 	r.setRows(replay.WAL, rows)
-	r.step("Move %s after the snapshot.", words.Count(len(f.Rows)/2, "log row"))
+	keys := slices.Compact(slices.Sorted(slices.Values(r.MayChange)))
+	r.step("Move %s for %s after the snapshot.", words.Count(len(f.Rows)/2, "log row"), words.Some(keys))
 }

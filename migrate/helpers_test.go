@@ -69,9 +69,13 @@ func frames(db *idbdump.Database, store string) (all []string) {
 	return all
 }
 
+func sortedFrames(db *idbdump.Database, store string) []string {
+	return slices.Sorted(slices.Values(frames(db, store)))
+}
+
 // distinctWrites returns the frame of each pending write once, sorted.
 func distinctWrites(db *idbdump.Database) []string {
-	return slices.Compact(slices.Sorted(slices.Values(frames(db, replay.Outbox))))
+	return slices.Compact(sortedFrames(db, replay.Outbox))
 }
 
 // deliveredWrites returns the frames that a server would run, sorted. All must have a wire id. It follows the

@@ -61,8 +61,7 @@ func checkUpgrade(t *testing.T, c *replay.Cache) {
 	if after.Version != 3 || !slices.Equal(frames(after, replay.WAL), frames(c.DB, replay.WAL)) {
 		t.Fatalf("the upgrade gave version %d and the log %q", after.Version, frames(after, replay.WAL))
 	}
-	sortedWrites := func(db *idbdump.Database) []string { return slices.Sorted(slices.Values(frames(db, replay.Outbox))) }
-	if !slices.Equal(sortedWrites(after), sortedWrites(c.DB)) {
+	if !slices.Equal(sortedFrames(after, replay.Outbox), sortedFrames(c.DB, replay.Outbox)) {
 		t.Fatal("the upgrade added or removed a pending write")
 	}
 	for _, row := range slices.Concat(after.Rows(replay.WAL), after.Rows(replay.Outbox)) {
@@ -90,7 +89,15 @@ func checkAutomaticRepair(t *testing.T, c *replay.Cache) {
 func checkNamedRepair(t *testing.T, c *replay.Cache, id string) {
 	plan, err := migrate.Repair(c.DB, fuzzOptions(), migrate.Choice{Fix: []string{id}})
 	after := applied(t)(plan, err)
-	if id != "mobile-row-unusable" { // deleting such a row can remove one key and uncover another
+	switch id {
+	case "mobile-row-unusable":
+		// Deleting such a row can remove one key and uncover another.
+	case "snapshot-over-write":
+		// Moving one row can uncover another case, so more keys may change than the finding named.
+		if !slices.Equal(sortedFrames(after, replay.WAL), sortedFrames(c.DB, replay.WAL)) {
+			t.Fatalf("%s added or removed a log row", id)
+		}
+	default:
 		checkKeysStay(t, id, c, after, keysAtFault(c, id))
 	}
 	mayDrop := slices.Contains([]string{"frame-too-large", "frame-refused", "queued-pubsub", "stale-write"}, id)
