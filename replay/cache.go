@@ -42,6 +42,8 @@ type Cache struct {
 	// At is the time being checked. It decides which keys have expired.
 	At time.Time
 	// Mobile is set for the file of the Kotlin and Swift SDKs.
+	//
+	// Deprecated: Use [Cache.Platform], whose methods say how the platforms differ.
 	Mobile bool
 	// Log holds the log rows of a browser's cache, in the order in which a reload replays them.
 	Log []Record
