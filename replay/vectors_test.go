@@ -4,8 +4,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"math"
 	"os"
-	"slices"
 	"testing"
 	"time"
 
@@ -16,7 +16,7 @@ import (
 	"recached/replay"
 )
 
-// A vector is WAL rows and what the real 0.3.2 engine made of them.
+// A vector is a recording of the real engine of release 0.3.2: some log rows, and the result of replaying them.
 type vector struct {
 	Name     string       `json:"name"`
 	Now      int64        `json:"now_ms"`
@@ -25,18 +25,21 @@ type vector struct {
 	State    replay.State `json:"state"`
 }
 
-func vectors(t testing.TB) (all []vector) {
+func readVectors(t testing.TB) (all []vector) {
 	t.Helper()
 	file, err := os.Open("testdata/engine-vectors.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	for in := jsontext.NewDecoder(file); ; {
+	decoder := jsontext.NewDecoder(file)
+	for {
 		var v vector
-		if err := json.UnmarshalDecode(in, &v); errors.Is(err, io.EOF) {
+		err := json.UnmarshalDecode(decoder, &v)
+		if errors.Is(err, io.EOF) {
 			return all
-		} else if err != nil {
+		}
+		if err != nil {
 			t.Fatal(err)
 		}
 		for key, value := range v.State {
@@ -46,7 +49,7 @@ func vectors(t testing.TB) (all []vector) {
 	}
 }
 
-// withBytesDecoded undoes the base64 that vectors use for every value that may be binary.
+// withBytesDecoded decodes the base64 in which a vector gives every string that may be binary.
 func withBytesDecoded(t testing.TB, v replay.Value) replay.Value {
 	decode := func(text *string) {
 		data, err := base64.StdEncoding.DecodeString(*text)
@@ -66,6 +69,7 @@ func withBytesDecoded(t testing.TB, v replay.Value) replay.Value {
 	return v
 }
 
+// loadFrames replays a log that has one row for each frame, at a time in Unix milliseconds.
 func loadFrames[Frame string | []byte](frames []Frame, now int64) *replay.Cache {
 	var rows []idbdump.Row
 	for i, frame := range frames {
@@ -75,7 +79,7 @@ func loadFrames[Frame string | []byte](frames []Frame, now int64) *replay.Cache 
 }
 
 func TestEngineAgreesWithTheRealOne(t *testing.T) {
-	all := vectors(t)
+	all := readVectors(t)
 	if len(all) != 356 {
 		t.Fatalf("read %d vectors, want 356", len(all))
 	}
@@ -86,23 +90,23 @@ func TestEngineAgreesWithTheRealOne(t *testing.T) {
 				t.Errorf("%s: %q is %s (%v), want %s", v.Name, v.Rows[i], record.Outcome, record.Problem, v.Outcomes[i])
 			}
 		}
-		state := cache.State()
-		for _, key := range slices.Concat(state.Keys(), v.State.Keys()) {
-			if got, want := state.Lookup(key), v.State.Lookup(key); !got.Equal(want) {
-				t.Errorf("%s: key %q is %+v, want %+v", v.Name, key, got, want)
-			}
-		}
+		checkState(t, v.Name, cache.State(), v.State)
 	}
 }
 
 func TestSnapshotReplaysToTheSameState(t *testing.T) {
-	for _, v := range vectors(t) {
-		state := loadFrames(loadFrames(v.Rows, v.Now).Snapshot(), v.Now).State()
-		for _, key := range slices.Concat(state.Keys(), v.State.Keys()) {
-			got, want := state.Lookup(key), v.State.Lookup(key)
-			if !got.Same(want) || min(got.Deadline, 1<<63-1) != min(want.Deadline, 1<<63-1) {
-				t.Errorf("%s: key %q is %+v, want %+v", v.Name, key, got, want)
-			}
-		}
+	for _, v := range readVectors(t) {
+		snapshot := loadFrames(v.Rows, v.Now).Snapshot()
+		checkState(t, v.Name, loadFrames(snapshot, v.Now).State(), withSettableExpiryTimes(v.State))
 	}
+}
+
+// withSettableExpiryTimes lowers each expiry time to the latest that a command can set.
+func withSettableExpiryTimes(state replay.State) replay.State {
+	lowered := replay.State{}
+	for key, value := range state {
+		value.Deadline = min(value.Deadline, math.MaxInt64)
+		lowered[key] = value
+	}
+	return lowered
 }

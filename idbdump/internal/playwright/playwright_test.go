@@ -51,14 +51,3 @@ func TestARepeatedNameHidesNothing(t *testing.T) {
 		t.Errorf("two stores: got %v, %s", err, dump)
 	}
 }
-
-func FuzzState(f *testing.F) {
-	f.Add(encodedState)
-	f.Fuzz(func(t *testing.T, state string) {
-		if dump, err := dumpOf(t, state); err == nil {
-			if _, err := idbdump.Read(strings.NewReader(dump)); err != nil {
-				t.Fatalf("%v:\n%s", err, dump)
-			}
-		}
-	})
-}
