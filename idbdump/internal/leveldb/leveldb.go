@@ -1,12 +1,3 @@
-// Package leveldb reads the files of a LevelDB without opening it as a database.
-//
-// A library's Open would lock, recover and compact the directory, and would need Chromium's
-// comparator. This reader writes nothing and never compares keys. It yields every version of
-// every entry and leaves the newest to its caller, skips table blocks that the caller does not
-// want, and reads on past damage.
-//
-// A directory holds CURRENT, which names the manifest, which lists the live tables (N.ldb) and
-// the oldest live log (N.log). Other tables and logs are obsolete: they hold deleted rows.
 package leveldb
 
 import (
@@ -25,51 +16,51 @@ import (
 	"recached/internal/files"
 )
 
-// An Entry is one version of a key. Its bytes are valid only during the visit.
+// An Entry is one write to a key: a new value, or a deletion. Its bytes are valid only until the visit returns.
 type Entry struct {
 	Key, Value []byte
-	// Seq orders all writes: of a key's entries, the highest counts.
+	// Seq is the write's sequence number. Of all entries for one key, the one with the highest is current.
 	Seq     uint64
 	Deleted bool
-	// Offset is where the entry's log record or table block starts.
+	// Offset is where in its file the record or block with the entry starts.
 	Offset int64
 }
 
-// A Filter reports whether any key from low to high is wanted. A nil low is the lowest key.
+// entryDeleted is the type that a deletion has in both log files and table files. A new value has type 1.
+const entryDeleted = 0
+
+// A Filter reports whether the caller wants any key in the range from low to high.
+// A nil low means that the range starts at the lowest key.
 type Filter func(low, high []byte) bool
 
-// A File is a log or a table.
+// AllKeys is the [Filter] that wants every key.
+func AllKeys(_, _ []byte) bool { return true }
+
+// A File is a log file or a table file.
 type File interface {
 	Path() string
-	// Scan visits at least the entries that want accepts. A table yields them in key order.
+	// Scan visits the entries that want accepts, and perhaps others too. It returns the damage that it finds.
+	// The entries of a table file come in key order.
 	Scan(want Filter, buffers *Buffers, visit func(Entry)) []idbdump.Damage
 }
 
-// A DB is the open files of one directory.
+// A DB holds the open files of one LevelDB folder.
 type DB struct {
 	Files []File
-	// Damage is what opening found. Scans report their own.
+	// Damage is the damage that was found while opening the files. Each scan returns what it finds itself.
 	Damage []idbdump.Damage
-	// Caveats are what opening could not rule out.
+	// Caveats are warnings about things that may or may not be damage.
 	Caveats []string
-	// Both are in the order of their numbers.
+
+	// tables and logs hold the members of Files by kind, each in the order of the files' numbers.
 	tables []*table
-	logs   []*Log
+	logs   []*logFile
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// masked returns a CRC as LevelDB stores it, rotated and offset.
-func masked(sum uint32) uint32 { return (sum>>15 | sum<<17) + 0xa282ead8 }
-
-func checksumOK(data []byte, stored uint32) bool {
-	return masked(crc32.Checksum(data, castagnoli)) == stored
-}
-
-// Open opens the live files. If the manifest cannot say which those are, it opens all and reports that as damage.
+// Open opens the live files in dir. If the manifest is unreadable, it opens all files and reports that as damage.
 func Open(dir string) (*DB, error) {
 	live, damage := readManifest(dir)
-	present, err := list(dir)
+	present, err := listFiles(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -77,44 +68,46 @@ func Open(dir string) (*DB, error) {
 	if live == nil {
 		damage.Problem += "; every table and log was read instead, so deleted rows may show"
 		db.Damage = append(db.Damage, damage)
-		return db, db.open(present)
+		return db, db.openFiles(present)
 	}
-	missing := live.missing(present)
+	missing := live.missingFiles(present)
 	for _, name := range missing {
-		db.damaged(filepath.Join(dir, name), 0, "the manifest lists this file, and it is missing")
+		db.report(filepath.Join(dir, name), 0, "the manifest lists this file, and it is missing")
 	}
-	var chosen []numbered
+	var chosen []numberedFile
 	for _, f := range present {
-		if live.holds(f) {
+		if live.isLive(f) {
 			chosen = append(chosen, f)
-		} else if !f.isLog && len(missing) > 0 && f.number > live.log {
-			// A manifest that has lost its last records lists files that were since merged into newer ones.
-			db.damaged(f.path, 0, "the manifest does not list this newer table; it was read too, so deleted rows may show")
+		} else if !f.isLog && len(missing) > 0 && f.number > live.oldestLog {
+			// The manifest may have lost its last records. The missing files were then merged into this one.
+			db.report(f.path, 0,
+				"the manifest does not list this newer table; it was read too, so deleted rows may show")
 			chosen = append(chosen, f)
 		}
 	}
-	if err := db.open(chosen); err != nil {
+	if err := db.openFiles(chosen); err != nil {
 		return nil, err
 	}
-	db.checkSizes(live)
+	db.checkTableSizes(live)
 	if len(missing) == 0 {
-		db.checkSequence(live)
+		db.checkForMissingWrites(live)
 	}
 	return db, nil
 }
 
-// OpenAll opens every log and table, obsolete ones too.
+// OpenAll opens every log file and table file in dir, including the obsolete ones.
 func OpenAll(dir string) (*DB, error) {
-	present, err := list(dir)
+	present, err := listFiles(dir)
 	if err != nil {
 		return nil, err
 	}
 	db := &DB{}
-	return db, db.open(present)
+	return db, db.openFiles(present)
 }
 
-func (db *DB) open(present []numbered) error {
-	for _, f := range present {
+// openFiles adds files to db. One that cannot be read counts as damage, unless permission was denied.
+func (db *DB) openFiles(chosen []numberedFile) error {
+	for _, f := range chosen {
 		var err error
 		if f.isLog {
 			err = db.openLog(f.path)
@@ -126,42 +119,57 @@ func (db *DB) open(present []numbered) error {
 			return err
 		}
 		if err != nil {
-			db.damaged(f.path, 0, files.Cause(err).Error())
+			db.report(f.path, 0, files.Cause(err).Error())
 		}
 	}
 	return nil
 }
 
-func (db *DB) damaged(path string, offset int64, problem string) {
+func (db *DB) report(path string, offset int64, problem string) {
 	db.Damage = append(db.Damage, idbdump.Damage{File: path, Offset: offset, Problem: problem})
 }
 
-// Close releases the files.
+// Close closes the files.
 func (db *DB) Close() {
 	for _, t := range db.tables {
 		t.file.Close()
 	}
 }
 
-type numbered struct {
+// A numberedFile is a log file or a table file in the folder. A newer file has a higher number.
+type numberedFile struct {
 	path   string
 	number uint64
 	isLog  bool
 }
 
-func list(dir string) ([]numbered, error) {
+// listFiles returns the log files and table files in dir, oldest first.
+func listFiles(dir string) ([]numberedFile, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, fmt.Errorf("list the store's files: %w", err)
 	}
-	var found []numbered
+	var found []numberedFile
 	for _, entry := range entries {
 		digits, extension, _ := strings.Cut(entry.Name(), ".")
 		number, err := strconv.ParseUint(digits, 10, 64)
 		if err == nil && (extension == "log" || extension == "ldb" || extension == "sst") {
-			found = append(found, numbered{filepath.Join(dir, entry.Name()), number, extension == "log"})
+			path := filepath.Join(dir, entry.Name())
+			found = append(found, numberedFile{path: path, number: number, isLog: extension == "log"})
 		}
 	}
-	slices.SortFunc(found, func(a, b numbered) int { return cmp.Compare(a.number, b.number) })
+	slices.SortFunc(found, func(a, b numberedFile) int { return cmp.Compare(a.number, b.number) })
 	return found, nil
+}
+
+var crcTable = crc32.MakeTable(crc32.Castagnoli)
+
+// maskCRC converts a CRC-32C to the form that LevelDB stores: rotated by 15 bits, plus a constant.
+func maskCRC(sum uint32) uint32 {
+	const maskDelta = 0xa282ead8
+	return (sum>>15 | sum<<17) + maskDelta
+}
+
+func checksumMatches(data []byte, stored uint32) bool {
+	return maskCRC(crc32.Checksum(data, crcTable)) == stored
 }

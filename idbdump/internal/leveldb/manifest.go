@@ -14,10 +14,11 @@ import (
 	"recached/internal/files"
 )
 
-// Fields of a manifest record.
+// Each record of the manifest changes the set of live files. It is a list of fields, each starting with
+// one of these numbers.
 const (
 	fieldComparator   = 1
-	fieldLog          = 2
+	fieldOldestLog    = 2
 	fieldNextFile     = 3
 	fieldLastSequence = 4
 	fieldCompactFrom  = 5
@@ -26,51 +27,68 @@ const (
 	fieldPreviousLog  = 9
 )
 
+// maxCurrentSize limits how much of a damaged CURRENT file is read. An intact one has a single short line.
+const maxCurrentSize = 1 << 20
+
 var manifestName = regexp.MustCompile(`^MANIFEST-[0-9]+$`)
 
-// A manifest says which files are live.
+// A manifest says which files are live. It is the result of applying all records of the manifest file.
 type manifest struct {
-	comparator       string
-	log, previousLog uint64
-	// lastSeq is the number of the newest entry when the manifest was last written to.
+	// comparator is the name of the order in which the keys are sorted.
+	comparator string
+	// oldestLog is the number of the oldest live log file. All log files with higher numbers are live too.
+	oldestLog uint64
+	// previousLog is the number of one more live log file, which only old versions of LevelDB set.
+	previousLog uint64
+	// namesLog is set once a record has given oldestLog. The first record never does, so a manifest
+	// without it has been cut short.
+	namesLog bool
+	// lastSeq is the sequence number that writes had reached when the manifest was last written to.
 	lastSeq uint64
-	// hasLog is set once a record has named the log. The first one only repeats the manifest before.
-	hasLog bool
-	// switchSeq is lastSeq as of the record that made log the oldest live one, and flushed the table
-	// into which that record moved the log before, or 0.
-	switchSeq, flushed uint64
-	// tables holds the live tables by number. A move between levels deletes and adds one number.
+	// seqAtLogSwitch is what lastSeq was in the record that set oldestLog to its present value.
+	seqAtLogSwitch uint64
+	// flushedTable is the number of the table file into which that record flushed the log file before, or 0.
+	flushedTable uint64
+	// tables holds the live table files by number.
 	tables map[uint64]listedTable
 }
 
+// A listedTable is what the manifest says about a table file. LevelDB sorts table files into levels by age.
 type listedTable struct{ level, size uint64 }
 
-// Comparator returns the name of the key order that the LevelDB in dir uses, or "" if it has no readable manifest.
+// Comparator returns the name of the order in which the LevelDB in dir sorts its keys.
+// It returns "" if dir has no readable manifest.
 func Comparator(dir string) string {
-	if m, _ := readManifest(dir); m != nil {
-		return m.comparator
+	m, _ := readManifest(dir)
+	if m == nil {
+		return ""
 	}
-	return ""
+	return m.comparator
 }
 
-// readManifest returns the manifest, or else the damage that hides it.
+// readManifest reads the manifest that CURRENT names. If it cannot, it returns nil and the reason.
 func readManifest(dir string) (*manifest, idbdump.Damage) {
-	path := filepath.Join(dir, "CURRENT")
-	data, err := files.ReadLimited(path, 1<<20, nil)
-	if err == nil {
-		name := strings.TrimSpace(string(data))
-		if !manifestName.MatchString(name) {
-			return nil, idbdump.Damage{File: path, Problem: "it does not name a manifest"}
-		}
-		path = filepath.Join(dir, name)
-		data, err = files.ReadLimited(path, arena.MaxValue, nil)
+	currentPath := filepath.Join(dir, "CURRENT")
+	current, err := files.ReadLimited(currentPath, maxCurrentSize, nil)
+	if err != nil {
+		return nil, idbdump.Damage{File: currentPath, Problem: files.Cause(err).Error()}
 	}
+	name := strings.TrimSpace(string(current))
+	if !manifestName.MatchString(name) {
+		return nil, idbdump.Damage{File: currentPath, Problem: "it does not name a manifest"}
+	}
+	path := filepath.Join(dir, name)
+	data, err := files.ReadLimited(path, arena.MaxValue, nil)
 	if err != nil {
 		return nil, idbdump.Damage{File: path, Problem: files.Cause(err).Error()}
 	}
+	return parseManifest(path, data)
+}
+
+func parseManifest(path string, data []byte) (*manifest, idbdump.Damage) {
 	records, damage := readRecords(path, data)
-	// LevelDB takes a torn last record for an edit that never happened.
-	if len(damage) > 0 && damage[0].Problem != problemTorn {
+	// A last record that is cut short is not damage. LevelDB treats it as a change that never happened.
+	if len(damage) > 0 && damage[0].Problem != problemCutShort {
 		return nil, damage[0]
 	}
 	if len(records) == 0 {
@@ -82,21 +100,24 @@ func readManifest(dir string) (*manifest, idbdump.Damage) {
 			return nil, idbdump.Damage{File: path, Offset: record.offset, Problem: "a manifest record is malformed"}
 		}
 	}
-	if !m.hasLog {
+	if !m.namesLog {
 		return nil, idbdump.Damage{File: path, Offset: int64(len(data)), Problem: "the manifest is cut short"}
 	}
 	return m, idbdump.Damage{}
 }
 
+// apply makes the changes in one record of the manifest file, and reports whether the record is well formed.
 func (m *manifest) apply(record []byte) bool {
 	in := cursor.Cursor{Rest: record}
-	oldLog, hadLog, added := m.log, m.hasLog, uint64(0)
+	before := *m
+	var newTable uint64
 	for in.More() {
 		switch in.Varint() {
 		case fieldComparator:
 			m.comparator = string(in.LengthPrefixed())
-		case fieldLog:
-			m.log, m.hasLog = in.Varint(), true
+		case fieldOldestLog:
+			m.oldestLog = in.Varint()
+			m.namesLog = true
 		case fieldPreviousLog:
 			m.previousLog = in.Varint()
 		case fieldLastSequence:
@@ -104,55 +125,57 @@ func (m *manifest) apply(record []byte) bool {
 		case fieldNextFile:
 			in.Varint()
 		case fieldCompactFrom:
-			in.Varint()
-			in.LengthPrefixed()
+			in.Varint()         // a level
+			in.LengthPrefixed() // a key
 		case fieldDeletedTable:
-			if level, number := in.Varint(), in.Varint(); m.tables[number].level == level {
+			level := in.Varint()
+			number := in.Varint()
+			// Moving a table to another level deletes it from one and adds it to the other, under the same number.
+			if m.tables[number].level == level {
 				delete(m.tables, number)
 			}
 		case fieldNewTable:
-			level, number := in.Varint(), in.Varint()
-			m.tables[number] = listedTable{level, in.Varint()}
-			added = number
-			in.LengthPrefixed() // lowest key
-			in.LengthPrefixed() // highest key
+			level := in.Varint()
+			newTable = in.Varint()
+			m.tables[newTable] = listedTable{level: level, size: in.Varint()}
+			in.LengthPrefixed() // its lowest key
+			in.LengthPrefixed() // its highest key
 		default:
 			in.Fail()
 		}
 	}
-	if m.log != oldLog || !hadLog {
-		m.switchSeq, m.flushed = m.lastSeq, added
+	if m.oldestLog != before.oldestLog || !before.namesLog {
+		m.seqAtLogSwitch = m.lastSeq
+		m.flushedTable = newTable
 	}
 	return !in.Failed
 }
 
-func (m *manifest) holds(f numbered) bool {
+func (m *manifest) isLive(f numberedFile) bool {
 	if f.isLog {
-		return f.number >= m.log || f.number == m.previousLog
+		return f.number >= m.oldestLog || f.number == m.previousLog
 	}
-	_, live := m.tables[f.number]
-	return live
+	_, listed := m.tables[f.number]
+	return listed
 }
 
-// hasItsLog reports whether the oldest live log is among present.
-func (m *manifest) hasItsLog(present []numbered) bool {
-	return slices.ContainsFunc(present, func(f numbered) bool { return f.isLog && (f.number == m.log || m.log == 0) })
-}
-
-// missing names the live files that are not among present.
-func (m *manifest) missing(present []numbered) []string {
-	absent := maps.Clone(m.tables)
+// missingFiles returns the names of the files that the manifest lists and that are not present.
+func (m *manifest) missingFiles(present []numberedFile) []string {
+	missingTables := maps.Clone(m.tables)
+	hasOldestLog := false
 	for _, f := range present {
 		if !f.isLog {
-			delete(absent, f.number)
+			delete(missingTables, f.number)
+		} else if f.number == m.oldestLog || m.oldestLog == 0 { // a new database names log 0, meaning any
+			hasOldestLog = true
 		}
 	}
 	var names []string
-	for _, number := range slices.Sorted(maps.Keys(absent)) {
+	for _, number := range slices.Sorted(maps.Keys(missingTables)) {
 		names = append(names, fmt.Sprintf("%06d.ldb", number))
 	}
-	if !m.hasItsLog(present) {
-		names = append(names, fmt.Sprintf("%06d.log", m.log))
+	if !hasOldestLog {
+		names = append(names, fmt.Sprintf("%06d.log", m.oldestLog))
 	}
 	return names
 }

@@ -15,16 +15,30 @@ import (
 	"recached/internal/files"
 )
 
-// A table is data blocks, an index block with one key at or above each data block's last, and a footer.
-// A block is followed by its compression type (1 byte) and CRC (4).
-// A key is followed by its sequence number (7 bytes) and by whether it is live (1).
+// A table file has these parts, in this order:
+//
+//	data blocks      the entries, sorted by key
+//	filter block     optional, and not used here
+//	metaindex block  says where the filter block lies
+//	index block      for each data block, a key that is at least its last key, and where the block lies
+//	footer           says where the metaindex and the index lie, and ends with a magic number
 const (
-	footerSize       = 48
-	footerMagic      = 0xdb4775248b80fb57
+	footerSize  = 48
+	footerMagic = 0xdb4775248b80fb57
+	// Each block is followed by its compression type (1 byte), and a checksum of the block and that type (4).
 	blockTrailerSize = 5
-	keyTrailerSize   = 8
-	readAhead        = 128 << 10
+	// Each key is followed by the entry's type (1 byte) and its sequence number (7).
+	keyTrailerSize = 8
 )
+
+// Compression types of a block.
+const (
+	compressionNone   = 0
+	compressionSnappy = 1
+)
+
+// readAheadSize is how many bytes are read at once, so that one system call gets many blocks.
+const readAheadSize = 128 << 10
 
 var errMalformedBlock = errors.New("a block is malformed")
 
@@ -33,20 +47,31 @@ type table struct {
 	number, size uint64
 	index        []byte
 	indexOffset  int64
-	// indexLost is set if the index is unreadable. The blocks are then searched for, once.
-	indexLost bool
-	search    sync.Once
-	found     []blockHandle
+	// indexLost is set if the index is unreadable. The first scan then searches the file for foundBlocks.
+	indexLost   bool
+	searchOnce  sync.Once
+	foundBlocks []blockHandle
 }
 
-// Buffers is the working memory of one scan at a time.
+// A blockHandle says where a block lies in a table file. The size leaves out the block's trailer.
+type blockHandle struct{ offset, size uint64 }
+
+func readBlockHandle(in *cursor.Cursor) blockHandle {
+	offset := in.Varint()
+	size := in.Varint()
+	return blockHandle{offset: offset, size: size}
+}
+
+// Buffers is memory that a scan works in. It can be reused, but not by two scans at the same time.
 type Buffers struct {
-	window      []byte
-	windowStart uint64
-	block, key  []byte
+	// readAhead holds the bytes that were read last, from readAheadOffset in the file on.
+	readAhead       []byte
+	readAheadOffset uint64
+	decompressed    []byte
+	key             []byte
 }
 
-func (db *DB) openTable(f numbered) error {
+func (db *DB) openTable(f numberedFile) error {
 	file, size, err := files.OpenRegular(f.path)
 	if err != nil {
 		return err
@@ -55,7 +80,7 @@ func (db *DB) openTable(f numbered) error {
 	db.tables = append(db.tables, t)
 	if err := t.loadIndex(); err != nil {
 		t.indexLost = true
-		db.damaged(f.path, t.indexOffset, err.Error()+"; the blocks that could be found without it were read")
+		db.report(f.path, t.indexOffset, err.Error()+"; the blocks that could be found without it were read")
 	}
 	db.Files = append(db.Files, t)
 	return nil
@@ -63,103 +88,125 @@ func (db *DB) openTable(f numbered) error {
 
 func (t *table) loadIndex() error {
 	footer := make([]byte, footerSize)
-	read, _ := t.file.ReadAt(footer, int64(t.size)-footerSize)
-	if read < footerSize || binary.LittleEndian.Uint64(footer[footerSize-8:]) != footerMagic {
+	bytesRead, _ := t.file.ReadAt(footer, int64(t.size)-footerSize)
+	if bytesRead < footerSize || binary.LittleEndian.Uint64(footer[footerSize-8:]) != footerMagic {
 		t.indexOffset = int64(t.size)
 		return errors.New("the table is cut short or damaged at its end: it has no footer")
 	}
 	in := cursor.Cursor{Rest: footer}
-	in.Varint() // the offset and size of the filter's index
-	in.Varint()
-	offset := in.Varint()
-	t.indexOffset = int64(min(offset, t.size))
-	var err error
-	if t.index, err = t.block(offset, in.Varint(), &Buffers{}); err != nil {
+	readBlockHandle(&in) // the metaindex
+	handle := readBlockHandle(&in)
+	t.indexOffset = int64(min(handle.offset, t.size))
+	index, err := t.readBlock(handle, &Buffers{})
+	if err != nil {
 		return fmt.Errorf("the table's index is unreadable: %w", err)
 	}
+	t.index = index
 	return nil
 }
 
 func (t *table) Path() string { return t.file.Name() }
 
+// Scan visits the entries of each data block whose range of keys want accepts.
 func (t *table) Scan(want Filter, buffers *Buffers, visit func(Entry)) (damage []idbdump.Damage) {
-	report := func(offset int64, err error) {
-		if err != nil {
-			damage = append(damage, idbdump.Damage{File: t.Path(), Offset: offset, Problem: err.Error()})
-		}
-	}
-	buffers.window = buffers.window[:0]
+	buffers.readAhead = buffers.readAhead[:0] // it may hold bytes of another file
 	if t.indexLost {
 		t.scanWithoutIndex(buffers, visit)
 		return nil
 	}
-	var low, indexKey []byte
-	report(t.indexOffset, eachEntry(t.index, &indexKey, func(high Entry) {
-		if want(low, high.Key) {
-			handle := cursor.Cursor{Rest: high.Value}
-			offset := handle.Varint()
-			block, err := t.block(offset, handle.Varint(), buffers)
-			if err == nil {
-				err = eachEntry(block, &buffers.key, func(entry Entry) {
-					entry.Offset = int64(offset)
-					visit(entry)
-				})
+	report := func(offset int64, err error) {
+		damage = append(damage, idbdump.Damage{File: t.Path(), Offset: offset, Problem: err.Error()})
+	}
+	var previousKey, keyBuffer []byte
+	err := eachEntry(t.index, t.indexOffset, &keyBuffer, func(indexEntry Entry) {
+		if want(previousKey, indexEntry.Key) {
+			handle := readBlockHandle(&cursor.Cursor{Rest: indexEntry.Value})
+			if err := t.scanBlock(handle, buffers, visit); err != nil {
+				report(int64(handle.offset), err)
 			}
-			report(int64(offset), err)
 		}
-		low = append(low[:0], high.Key...)
-	}))
+		previousKey = append(previousKey[:0], indexEntry.Key...)
+	})
+	if err != nil {
+		report(t.indexOffset, err)
+	}
 	return damage
 }
 
-func (t *table) block(offset, size uint64, b *Buffers) ([]byte, error) {
+func (t *table) scanBlock(handle blockHandle, buffers *Buffers, visit func(Entry)) error {
+	block, err := t.readBlock(handle, buffers)
+	if err != nil {
+		return err
+	}
+	return eachEntry(block, int64(handle.offset), &buffers.key, visit)
+}
+
+// readBlock reads, checks and decompresses a block. The result is valid until buffers is used again.
+func (t *table) readBlock(handle blockHandle, buffers *Buffers) ([]byte, error) {
+	offset, size := handle.offset, handle.size
 	if size > arena.MaxValue || offset > t.size || size+blockTrailerSize > t.size-offset {
 		return nil, errors.New("a block lies outside the table")
 	}
-	if offset < b.windowStart || offset+size+blockTrailerSize > b.windowStart+uint64(len(b.window)) {
-		length := int(min(max(size+blockTrailerSize, readAhead), t.size-offset))
-		b.window, b.windowStart = slices.Grow(b.window[:0], length)[:length], offset
-		if _, err := t.file.ReadAt(b.window, int64(offset)); err != nil {
-			b.window = b.window[:0]
+	stored, err := t.readBytes(offset, size+blockTrailerSize, buffers)
+	if err != nil {
+		return nil, err
+	}
+	if !checksumMatches(stored[:size+1], binary.LittleEndian.Uint32(stored[size+1:])) {
+		return nil, errors.New("a block has a bad checksum")
+	}
+	compression := stored[size]
+	switch compression {
+	case compressionNone:
+		return stored[:size], nil
+	case compressionSnappy:
+		return inflate.Snappy(&buffers.decompressed, stored[:size])
+	}
+	return nil, fmt.Errorf("a block has the unknown compression type %d", compression)
+}
+
+// readBytes returns a part of the file, from what was read ahead if possible.
+func (t *table) readBytes(offset, size uint64, b *Buffers) ([]byte, error) {
+	if offset < b.readAheadOffset || offset+size > b.readAheadOffset+uint64(len(b.readAhead)) {
+		length := int(min(max(size, readAheadSize), t.size-offset))
+		b.readAhead = slices.Grow(b.readAhead[:0], length)[:length]
+		b.readAheadOffset = offset
+		if _, err := t.file.ReadAt(b.readAhead, int64(offset)); err != nil {
+			b.readAhead = b.readAhead[:0]
 			return nil, files.Cause(err)
 		}
 	}
-	stored := b.window[offset-b.windowStart:]
-	if !checksumOK(stored[:size+1], binary.LittleEndian.Uint32(stored[size+1:])) {
-		return nil, errors.New("a block has a bad checksum")
-	}
-	switch compression := stored[size]; compression {
-	case 0:
-		return stored[:size], nil
-	case 1:
-		return inflate.Snappy(&b.block, stored[:size])
-	default:
-		return nil, fmt.Errorf("a block has the unknown compression type %d", compression)
-	}
+	return b.readAhead[offset-b.readAheadOffset:][:size], nil
 }
 
-// eachEntry visits a block's entries, whose keys share prefixes and are rebuilt in key.
-func eachEntry(block []byte, key *[]byte, visit func(Entry)) error {
+// eachEntry visits the entries of a block that lies at offset in its file. An entry stores only the part
+// of its key that differs from the key before, so each whole key is put together in *key.
+func eachEntry(block []byte, offset int64, key *[]byte, visit func(Entry)) error {
+	// A block ends with a list of 4-byte offsets for binary search, and their number. They are not needed here.
 	if len(block) < 4 {
 		return errMalformedBlock
 	}
-	restarts := 4 * (uint64(binary.LittleEndian.Uint32(block[len(block)-4:])) + 1)
-	if restarts > uint64(len(block)) {
+	listSize := 4 * (uint64(binary.LittleEndian.Uint32(block[len(block)-4:])) + 1)
+	if listSize > uint64(len(block)) {
 		return errMalformedBlock
 	}
-	in := cursor.Cursor{Rest: block[:uint64(len(block))-restarts]}
-	for *key = (*key)[:0]; in.More(); {
-		shared, own, valueSize := in.Varint(), in.Varint(), in.Varint()
-		if shared > uint64(len(*key)) {
+	in := cursor.Cursor{Rest: block[:uint64(len(block))-listSize]}
+	*key = (*key)[:0]
+	for in.More() {
+		sharedSize := in.Varint()
+		suffixSize := in.Varint()
+		valueSize := in.Varint()
+		if sharedSize > uint64(len(*key)) {
 			return errMalformedBlock
 		}
-		*key = append((*key)[:shared], in.Take(own)...)
-		value, end := in.Take(valueSize), len(*key)-keyTrailerSize
-		if in.Failed || end < 0 {
+		*key = append((*key)[:sharedSize], in.Take(suffixSize)...)
+		value := in.Take(valueSize)
+		keyEnd := len(*key) - keyTrailerSize
+		if in.Failed || keyEnd < 0 {
 			return errMalformedBlock
 		}
-		trailer := binary.LittleEndian.Uint64((*key)[end:])
-		visit(Entry{Key: (*key)[:end], Value: value, Seq: trailer >> 8, Deleted: byte(trailer) == 0})
+		trailer := binary.LittleEndian.Uint64((*key)[keyEnd:])
+		deleted := byte(trailer) == entryDeleted
+		visit(Entry{Key: (*key)[:keyEnd], Value: value, Seq: trailer >> 8, Deleted: deleted, Offset: offset})
 	}
 	return nil
 }
