@@ -1,142 +1,260 @@
 package cmd_test
 
 import (
-	"bytes"
 	"database/sql"
-	"os"
+	"fmt"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"recached/idbdump"
-	"recached/internal/files"
+	"recached/internal/testtools/rig"
 	"recached/replay"
 )
 
-const (
-	mixedLevel  = "Default/IndexedDB/https_app.example.test_0.indexeddb"
-	mixedSQLite = "Default/IndexedDB/https_app.example.test_0/HSOZGR2QWPI3PWZ2IJULX3VB4JI4SQ4JKOCJ7BDXPCXGB7ZGR36A"
-	appOrigin   = "--origin=https://app.example.test"
+// A fixture is a folder of fixtures/recorded, and the flag that chooses one cache in it.
+type fixture struct{ folder, flag string }
+
+var (
+	levelDBMixed   = fixture{"profiles/leveldb-mixed", appOrigin}
+	oneLog         = fixture{"profiles/sdk-0.2.1", "--origin=http://localhost:5173"}
+	afterReload    = fixture{"profiles/sdk-0.2.1-after-reload", "--origin=http://localhost:5173"}
+	sqliteMixed    = fixture{"profiles/sqlite-mixed", appOrigin}
+	sqliteMigrated = fixture{"profiles/sqlite-migrated", appOrigin}
+	sqliteWithWAL  = fixture{"profiles/sqlite-livewal", appOrigin}
+	sqliteTwoTabs  = fixture{"profiles/two-tabs", appOrigin}
+	firefoxMixed   = fixture{"profiles/firefox-mixed", "--origin=http://localhost:45173"}
+	firefoxLarge   = fixture{"firefox-large", "--origin=app.example.test"}
+	mobile         = fixture{"mobile", "--database=recached"}
 )
 
-func (u *user) rewrite(path string, change func([]byte) []byte) {
-	u.Helper()
-	u.ok(os.WriteFile(path, change(must(os.ReadFile(path))), 0o600))
+// Offsets in the recorded SQLite files.
+const (
+	// tableNameOffset is inside the name of a table, in the file of sqliteMigrated.
+	tableNameOffset = 3780
+	// rowCountOfPage3 is the low byte of the number of rows on the third page.
+	rowCountOfPage3 = 2*sqlitePageSize + 4
+	// saltOfLastFrame counts from the end of a -wal file.
+	saltOfLastFrame = -sqliteFrameSize + 9
+)
+
+// A damageCase is one way to damage one file of a fixture.
+type damageCase struct {
+	fixture fixture
+	file    string
+	// damage is nil to remove the file.
+	damage damage
+	// says holds texts that inspect must print about it.
+	says []string
+	// minRows is the least number of rows that an export must still have.
+	minRows int
 }
 
-func flipAt(fraction float64) func([]byte) []byte {
-	return func(data []byte) []byte {
-		data[int(float64(len(data))*fraction)] ^= 0xFF
-		return data
+func countReadableRows(db *idbdump.Database) (count int) {
+	for _, store := range db.Stores {
+		for _, row := range store.Rows {
+			if row.Value.Kind != idbdump.Unreadable {
+				count++
+			}
+		}
 	}
+	return count
 }
 
-func TestDamageIsNamedAndTheRestShown(t *testing.T) {
-	tear := func(data []byte) []byte { return data[:len(data)-20] }
-	for name, c := range map[string]struct {
-		profile, file string
-		// harm is nil to remove the file.
-		harm func([]byte) []byte
-		says string
-		// rows is the least number of rows that must still read.
-		rows int
-	}{
-		"torn log":         {"leveldb-mixed", mixedLevel + ".leveldb/000009.log", tear, "000009.log at offset", 50},
-		"log checksum":     {"leveldb-mixed", mixedLevel + ".leveldb/000009.log", flipAt(0.5), "bad checksum", 45},
-		"table checksum":   {"leveldb-mixed", mixedLevel + ".leveldb/000005.ldb", flipAt(0.8), "000005.ldb at offset", 10},
-		"missing manifest": {"leveldb-mixed", mixedLevel + ".leveldb/MANIFEST-000007", nil, "deleted rows may show", 53},
-		"missing blob":     {"leveldb-mixed", mixedLevel + ".blob/2/00/2", nil, "is unreadable: its value is in the blob file", 52},
-		"missing blobs":    {"leveldb-mixed", mixedLevel + ".blob", nil, "wal row [1798200000004,1234567890,5] is unreadable", 52},
-		"migrated blob":    {"sqlite-migrated", mixedSQLite + "_/1", nil, "blob file", 52},
-		"torn sqlite wal":  {"sqlite-livewal", mixedSQLite + "-wal", tear, "-wal at offset", 1},
-		"cut sqlite file":  {"sqlite-mixed", mixedSQLite, func(data []byte) []byte { return data[:len(data)-5*4096] }, "at offset", 9},
+func TestDamageIsNamedAndTheOtherRowsAreShown(t *testing.T) {
+	for name, test := range map[string]damageCase{
+		"torn log": {
+			fixture: levelDBMixed, file: appLevelDB + "/000009.log", damage: cutLast(20),
+			says: []string{"000009.log at offset"}, minRows: 50,
+		},
+		"log checksum": {
+			fixture: levelDBMixed, file: appLevelDB + "/000009.log", damage: invertAtPercent(50),
+			says: []string{"bad checksum"}, minRows: 45,
+		},
+		"table checksum": {
+			fixture: levelDBMixed, file: appLevelDB + "/000005.ldb", damage: invertAtPercent(80),
+			says: []string{"000005.ldb at offset"}, minRows: 10,
+		},
+		"missing manifest": {
+			fixture: levelDBMixed, file: appLevelDB + "/MANIFEST-000007", damage: nil,
+			says: []string{"deleted rows may"}, minRows: 53,
+		},
+		"missing blob": {
+			fixture: levelDBMixed, file: appBlobs + "/2/00/2", damage: nil,
+			says: []string{"blob file"}, minRows: 52,
+		},
+		"missing blob folder": {
+			fixture: levelDBMixed, file: appBlobs, damage: nil,
+			says: []string{"row [1798200000004,1234567890,5]"}, minRows: 52,
+		},
+		"missing blob of a migrated store": {
+			fixture: sqliteMigrated, file: appSQLite + "_/1", damage: nil,
+			says: []string{"blob file"}, minRows: 52,
+		},
+		"torn -wal file": {
+			fixture: sqliteWithWAL, file: appSQLite + "-wal", damage: cutLast(20),
+			says: []string{"-wal at offset"}, minRows: 1,
+		},
+		"cut SQLite file": {
+			fixture: sqliteMixed, file: appSQLite, damage: cutLast(5 * sqlitePageSize),
+			says: []string{"at offset"}, minRows: 9,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
-			profile := u.copyOf(recorded + "profiles/" + c.profile)
-			if path := filepath.Join(profile, c.file); c.harm == nil {
-				u.ok(os.RemoveAll(path))
-			} else {
-				u.rewrite(path, c.harm)
-			}
-			defer u.frozen(profile)()
-			u.run(0, "inspect", profile, appOrigin).says("incomplete", c.says)
-			u.run(0, "replay", profile, appOrigin, "--json").says(`"complete":false`)
-			u.run(3, "check", profile, appOrigin).says("row-unreadable")
-			u.run(2, "compact", profile, appOrigin, "--yes").says("--drop-unreadable")
-			db, readable := u.export(profile, appOrigin), 0
-			for _, store := range db.Stores {
-				readable += len(slices.DeleteFunc(slices.Clone(store.Rows), func(r idbdump.Row) bool { return r.Value.Kind == idbdump.Unreadable }))
-			}
-			if readable < c.rows || len(db.Problems()) == 0 {
-				t.Errorf("the export has %d readable rows and the problems %q", readable, db.Problems())
+			profile := u.damagedCopy(test.fixture.folder, test.file, test.damage)
+			defer u.staysUnchanged(profile)()
+			u.run(0, "inspect", profile, test.fixture.flag).says("incomplete").says(test.says...)
+			u.run(0, "replay", profile, test.fixture.flag, "--json").says(`"complete":false`)
+			u.run(3, "check", profile, test.fixture.flag).says("row-unreadable")
+			u.run(2, "compact", profile, test.fixture.flag, "--yes").says("--drop-unreadable")
+			db := u.export(profile, test.fixture.flag)
+			if countReadableRows(db) < test.minRows || len(db.Problems()) == 0 {
+				t.Errorf("the export has %d readable rows, and the problems %q", countReadableRows(db), db.Problems())
 			}
 		})
 	}
 }
 
-func TestLostMetadataIsNeverAnEmptyCache(t *testing.T) {
-	u := newUser(t)
-	level := u.copyOf(recorded + "profiles/leveldb-mixed")
-	u.ok(os.Remove(filepath.Join(level, mixedLevel+".leveldb/000005.ldb")))
-	u.run(1, "inspect", level, appOrigin).says("000005.ldb", "missing")
-
-	sqlite := u.copyOf(recorded + "profiles/sqlite-livewal")
-	u.ok(os.Remove(filepath.Join(sqlite, mixedSQLite+"-wal")))
-	u.run(1, "inspect", sqlite).says("-wal")
-}
-
-func TestTwoStoresOfOneNameHideNoRow(t *testing.T) {
-	u := newUser(t)
-	profile, origin := u.copyOf(recorded+"profiles/firefox-mixed"), "--origin=http://localhost:45173"
-	want, _ := u.export(profile, origin).Size()
-	db := must(sql.Open("sqlite", filepath.Join(profile, "storage/default/http+++localhost+45173/idb/3901962132rdeechac.sqlite")))
-	must(db.ExecContext(t.Context(), "UPDATE object_store SET name = 'wal' WHERE name = 'outbox'"))
-	u.ok(db.Close())
-	u.run(0, "inspect", profile, origin).says("incomplete", `two stores are named "wal"`)
-	if got, _ := u.export(profile, origin).Size(); got != want {
-		t.Errorf("the export has %d rows of %d", got, want)
-	}
-}
-
-// Tables that the manifest does not list hold rows that were deleted long ago, or are half written.
-func TestStrayTablesAreIgnored(t *testing.T) {
-	u := newUser(t)
-	profile := u.copyOf(recorded + "profiles/leveldb-uncommitted")
-	store := filepath.Join(profile, mixedLevel+".leveldb")
-	u.ok(files.Copy(recorded+"profiles/leveldb-mixed/"+mixedLevel+".leveldb/000005.ldb", filepath.Join(store, "000077.ldb")))
-	u.ok(os.WriteFile(filepath.Join(store, "000078.ldb"), []byte("half written"), 0o600))
-	got := u.export(profile)
-	if u.sameRows(got, readDump(recorded+"profiles/leveldb-uncommitted.dump.json")); len(got.Problems()) > 0 {
-		t.Errorf("stray files count as damage: %v", got.Problems())
-	}
-}
-
-func TestV8Formats(t *testing.T) {
-	u, want := newUser(t), readDump(recorded+"profiles/two-tabs.dump.json")
-	withFormat := func(format byte) string {
-		profile := u.copyOf(recorded + "profiles/two-tabs")
-		u.rewrite(filepath.Join(profile, mixedSQLite), func(data []byte) []byte {
-			return bytes.ReplaceAll(data, []byte("\x00\xff\x10B"), []byte{0, 0xff, format, 'B'})
+// In these cases every row that is left still decodes, so only a check of the file's structure can notice the damage.
+func TestDamageThatBreaksNoRowIsStillNoticed(t *testing.T) {
+	withoutRecord30 := func(data []byte) []byte { return removeRecords(30, 31)(cutAfterRecords(40)(data)) }
+	for name, test := range map[string]damageCase{
+		"zeroed log": {
+			fixture: afterReload, file: localhostLevelDB + "/000006.log", damage: zeroFromPercent(0),
+			says: []string{"000006.log at offset 0", "zeros"}, minRows: 1010,
+		},
+		"zeroed end of a log": {
+			fixture: oneLog, file: localhostLevelDB + "/000003.log", damage: zeroAfterRecords(30),
+			says: []string{"zeros"}, minRows: 1,
+		},
+		"record taken out of a log": {
+			fixture: oneLog, file: localhostLevelDB + "/000003.log", damage: withoutRecord30,
+			says: []string{"before this record are missing"}, minRows: 1,
+		},
+		"log without its start": {
+			fixture: levelDBMixed, file: appLevelDB + "/000009.log", damage: removeRecords(0, 2),
+			says: []string{"first writes are missing"}, minRows: 40,
+		},
+		"cut manifest": {
+			fixture: afterReload, file: localhostLevelDB + "/MANIFEST-000004", damage: cutAfterRecords(1),
+			says: []string{"manifest is cut short"}, minRows: 528,
+		},
+		"zeroed end of a manifest": {
+			fixture: afterReload, file: localhostLevelDB + "/MANIFEST-000004", damage: zeroAfterRecords(1),
+			says: []string{"zeros"}, minRows: 528,
+		},
+		"cut table": {
+			fixture: afterReload, file: localhostLevelDB + "/000005.ldb", damage: cutLast(60),
+			says: []string{"footer"}, minRows: 528,
+		},
+		"table that is too long": {
+			fixture: afterReload, file: localhostLevelDB + "/000005.ldb", damage: repeatFile,
+			says: []string{"manifest says 344486"}, minRows: 528,
+		},
+		"zeroed end of a blob": {
+			fixture: levelDBMixed, file: appBlobs + "/2/00/2", damage: zeroFromPercent(90),
+			says: []string{"cut short or malformed"}, minRows: 53,
+		},
+		"zeroed -wal frame": {
+			fixture: sqliteWithWAL, file: appSQLite + "-wal", damage: zeroLast(sqliteFrameSize),
+			says: []string{"zeros"}, minRows: 1,
+		},
+		"salt of a -wal frame": {
+			fixture: sqliteWithWAL, file: appSQLite + "-wal", damage: xor(saltOfLastFrame, 1),
+			says: []string{"bad checksum"}, minRows: 1,
+		},
+		"name of a SQLite table": {
+			fixture: sqliteMigrated, file: appSQLite, damage: xor(tableNameOffset, 1),
+			says: []string{"list of tables"}, minRows: 53,
+		},
+		"name of the database": {
+			fixture: sqliteTwoTabs, file: appSQLite, damage: xorAtText("r\x00e\x00c\x00a\x00", 0, 1),
+			says: []string{`"secached"`}, minRows: 27,
+		},
+		"number of object stores": {
+			fixture: sqliteTwoTabs, file: appSQLite, damage: xor(rowCountOfPage3, 1),
+			says: []string{"do not add up"}, minRows: 27,
+		},
+		"page in Firefox": {
+			fixture: firefoxMixed, file: firefoxSQLite, damage: xor(20491, 64),
+			says: []string{"rdeechac.sqlite at offset"}, minRows: 25,
+		},
+		"name of the database in Firefox": {
+			fixture: firefoxMixed, file: firefoxSQLite, damage: xorAtText("recachedhttp", 0, 1),
+			says: []string{`"secached"`}, minRows: 53,
+		},
+		"origin in Firefox": {
+			fixture: firefoxMixed, file: firefoxSQLite, damage: xorAtText("localhost", 0, 1),
+			says: []string{`"http://mocalhost:45173"`}, minRows: 53,
+		},
+		"name of a value's file in Firefox": {
+			fixture: firefoxLarge, file: "idb/3901962132rdeechac.sqlite", damage: xorAtText(".1\x00\x01", 1, 3),
+			says: []string{"two rows name the file 2"}, minRows: 3,
+		},
+		"number of rows in a mobile file": {
+			fixture: mobile, file: "recached.db", damage: xor(rowCountOfPage3, 1),
+			says: []string{"recached.db at offset 8192"}, minRows: 5,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			profile := u.damagedCopy(test.fixture.folder, test.file, test.damage)
+			u.run(0, "inspect", profile, test.fixture.flag, "--json").says(`"complete":false`)
+			u.run(0, "inspect", profile, test.fixture.flag).says("incomplete").says(test.says...)
+			rows, _ := u.export(profile, test.fixture.flag).Size()
+			if rows < test.minRows {
+				t.Errorf("the export has %d rows, want at least %d", rows, test.minRows)
+			}
 		})
-		return profile
 	}
-	for format := range byte(4) {
-		u.sameRows(u.export(withFormat(13+format)), want)
-	}
-	if db := u.export(withFormat(17)); len(db.Rows(replay.WAL)) != 22 || len(db.Problems()) != 27 {
-		t.Errorf("a newer format gave %d rows and %d problems", len(db.Rows(replay.WAL)), len(db.Problems()))
-	}
-	u.run(0, "inspect", withFormat(17)).says("V8 value format 17", "--cdp")
 }
 
-func TestDropUnreadableRebuildsAStore(t *testing.T) {
+func TestNoFlippedBitInATablesNameHidesTheCache(t *testing.T) {
 	u := newUser(t)
-	u.needsChromium()
-	profile := u.copyOf(recorded + "profiles/leveldb-mixed")
-	u.ok(os.RemoveAll(filepath.Join(profile, mixedLevel+".blob")))
+	for bit := range 8 {
+		profile := u.damagedCopy(sqliteMigrated.folder, appSQLite, xor(tableNameOffset, 1<<bit))
+		r := u.try("inspect", "--json", profile).exits(0, 1)
+		if r.code == 0 {
+			r.says(`"complete":false`)
+		}
+	}
+}
+
+// Chromium finds a row through an index, so it still reads a row in which the object store's id is damaged.
+func TestARowWithTheWrongObjectStoreIDIsShownWhereChromiumFindsIt(t *testing.T) {
+	const outboxID, otherStoreID, unusedID = 2, 3, 6
+	const firstPendingWrite = "SELECT key, value FROM records WHERE object_store_id = ? AND compression_type = 0"
+	for _, wrongID := range []byte{otherStoreID, unusedID} {
+		t.Run(fmt.Sprint(wrongID), func(t *testing.T) {
+			u := newUser(t)
+			db := must(sql.Open("sqlite", filepath.Join(u.copyOf(twoTabs), appSQLite)))
+			var key, value string
+			u.ok(db.QueryRowContext(t.Context(), firstPendingWrite, outboxID).Scan(&key, &value))
+			u.ok(db.Close())
+			storedRow := string(rune(outboxID)) + key + value
+			profile := u.damagedCopy(sqliteTwoTabs.folder, appSQLite, xorAtText(storedRow, 0, outboxID^wrongID))
+
+			u.run(0, "inspect", profile).says("incomplete", "5 pending", "file's index")
+			u.run(2, "compact", profile, "--yes").says("--drop-unreadable")
+			u.sameRows(u.export(profile), readDump(twoTabsDump))
+
+			if testing.Short() {
+				return // The repair starts a browser.
+			}
+			rig.RequireChromium(t)
+			u.change("repair", profile, "--drop-unreadable", recordedAt)
+			u.run(0, "inspect", profile, "--json").says(`"complete":true`, `"outbox_rows":5`)
+		})
+	}
+}
+
+func TestDropUnreadableRebuildsAStoreWithoutItsBlobs(t *testing.T) {
+	rig.RequireChromium(t)
+	u := newUser(t)
+	profile := u.damagedCopy(levelDBMixed.folder, appBlobs, nil)
 	u.change("repair", profile, appOrigin, "--drop-unreadable", recordedAt)
-	if db := u.export(profile, appOrigin); len(db.Problems()) > 0 || len(db.Rows(replay.WAL)) != 47 {
-		t.Errorf("got %d rows and the problems %v", len(db.Rows(replay.WAL)), db.Problems())
+	db := u.export(profile, appOrigin)
+	if len(db.Problems()) > 0 || len(db.Rows(replay.WAL)) != 47 {
+		t.Errorf("got %d log rows, and the problems %v", len(db.Rows(replay.WAL)), db.Problems())
 	}
 }

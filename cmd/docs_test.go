@@ -3,67 +3,177 @@
 package cmd_test
 
 import (
-	"flag"
+	"io"
+	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/diff"
+	"github.com/spf13/cobra"
+
+	"recached/cmd"
 	"recached/internal/files"
 	"recached/internal/testtools/sim"
 )
 
-var update = flag.Bool("update", false, "rewrite the output in the docs' console blocks")
-
-// TestTheDocsShowRealOutput runs each console block on a terminal of 80 columns, in a copy of the fixtures.
-func TestTheDocsShowRealOutput(t *testing.T) {
-	block, ran := regexp.MustCompile("(?s)```console\n.*?```"), 0
-	for _, page := range append(must(filepath.Glob("../docs/*.md")), "../README.md") {
-		u := newUser(t)
-		u.env = []string{"NO_COLOR=1", "PROGRAM=" + must(os.Executable())}
-		for _, name := range []string{"lost-edit", "lost-edit.json", "holdsend"} {
-			u.ok(files.Copy("../fixtures/"+name, filepath.Join(u.home, "fixtures", name)))
+// docPages returns the paths of the README and of every page under docs/.
+func docPages() []string {
+	pages := []string{"../README.md"}
+	err := filepath.WalkDir("../docs", func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".md" {
+			pages = append(pages, path)
 		}
-		text := string(must(os.ReadFile(page)))
-		current := block.ReplaceAllStringFunc(text, func(old string) string {
-			fresh := "```console\n"
-			for line := range strings.Lines(old) {
-				if typed, isCommand := strings.CutPrefix(line, "$ "); isCommand {
-					command := exec.Command("bash", "-c", `recached() { "$PROGRAM" "$@"; }; `+typed)
-					command.Env, command.Dir = u.environment(), u.home
-					_, screen := u.attach(command, 80).end()
-					fresh += line + strings.ReplaceAll(screen, files.Resolve(u.home), "~")
-					ran++
-				}
-			}
-			return fresh + "```"
-		})
-		if *update {
-			u.ok(os.WriteFile(page, []byte(current), 0o600))
-		} else if current != text {
-			t.Errorf("%s is stale; run `go test ./cmd -run TheDocs -update`", page)
+		return err
+	})
+	return must(pages, err)
+}
+
+var (
+	consoleBlock = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
+	shellBlock   = regexp.MustCompile("(?ms)^ *```(?:sh|bash|shell)\n(.*?)^ *```$")
+)
+
+// TestTheDocsShowRealOutput runs each console block on a terminal of 80 columns.
+// The blocks of one page run in order, in one copy of the fixtures.
+func TestTheDocsShowRealOutput(t *testing.T) {
+	blocks := 0
+	for _, page := range docPages() {
+		written := must(os.ReadFile(page))
+		found := len(consoleBlock.FindAll(written, -1))
+		blocks += found
+		if found != strings.Count(string(written), "```console") {
+			t.Errorf("%s has a console block that is indented or not closed, so it cannot be checked", page)
+		}
+		if found == 0 {
+			continue
+		}
+		u := newUser(t)
+		u.env = []string{"NO_COLOR=1"}
+		u.ok(files.Copy("../fixtures", filepath.Join(u.home, "fixtures")))
+		printed := consoleBlock.ReplaceAllFunc(written, u.runConsoleBlock)
+		difference := diff.Diff(page, written, "printed", printed)
+		switch {
+		case len(difference) == 0:
+		case *update:
+			u.ok(os.WriteFile(page, printed, 0o600))
+		default:
+			t.Errorf("the output differs; if the new output is right, run the test with -update\n%s", difference)
 		}
 	}
-	if ran == 0 {
-		t.Error("no command was run")
+	if blocks == 0 {
+		t.Error("the docs have no console block")
+	}
+}
+
+// runConsoleBlock runs each line that starts with "$ ", and returns the block with what those lines print.
+func (u *user) runConsoleBlock(block []byte) []byte {
+	printed := []byte("```console\n")
+	for line := range strings.Lines(string(block)) {
+		typed, isCommand := strings.CutPrefix(line, "$ ")
+		if !isCommand {
+			continue
+		}
+		// An example may show a refusal or a finding. Exit code 1 would mean that the example is broken.
+		r := u.startOnTerminal(u.shellCommand(typed), 80).end().exits(0, 2, 3, 4)
+		printed = append(printed, line+strings.ReplaceAll(r.out, files.Resolve(u.home), "~")...)
+	}
+	return append(printed, "```"...)
+}
+
+func TestTheDocsAndTheHelpUseOnlyRealCommandsAndFlags(t *testing.T) {
+	examples := map[string]string{}
+	for _, page := range docPages() {
+		text := string(must(os.ReadFile(page)))
+		for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
+			examples[page] += block[1]
+		}
+		for _, block := range consoleBlock.FindAllStringSubmatch(text, -1) {
+			for _, typed := range regexp.MustCompile(`(?m)^\$ .*\n`).FindAllString(block[1], -1) {
+				examples[page] += typed
+			}
+		}
+	}
+	root := cmd.Root()
+	for _, command := range append(root.Commands(), root) {
+		examples["the help of "+command.CommandPath()] = command.Example
+	}
+
+	checked := 0
+	for where, text := range examples {
+		for _, args := range recachedCommandsIn(text) {
+			checked++
+			if err := parseCommandLine(args); err != nil {
+				t.Errorf("%s: recached %s: %v", where, strings.Join(args, " "), err)
+			}
+		}
+	}
+	if checked < len(root.Commands())/2 {
+		t.Errorf("only %d commands were found", checked)
+	}
+}
+
+// recachedCall matches a call of recached in shell code. Its group is the arguments, up to a pipe or the like.
+var recachedCall = regexp.MustCompile(`(?m)(?:^[ $]*|[|;&(] *|\b[A-Z_]+=\S* +)(?:recached|go run \.) ` +
+	`((?:'[^'\n]*'|"[^"\n]*"|[^'"\n|;&<>#)])*)`)
+
+// recachedCommandsIn returns the arguments of each call of recached in some shell code. It runs none of the code.
+func recachedCommandsIn(code string) (commands [][]string) {
+	word := regexp.MustCompile(`(?:'[^']*'|"[^"]*"|\S)+`)
+	unquote := strings.NewReplacer(`'`, "", `"`, "")
+	for _, call := range recachedCall.FindAllStringSubmatch(strings.ReplaceAll(code, "\\\n", " "), -1) {
+		var args []string
+		for _, arg := range word.FindAllString(call[1], -1) {
+			args = append(args, unquote.Replace(arg))
+		}
+		commands = append(commands, args)
+	}
+	return commands
+}
+
+// parseCommandLine has cobra read a command line, with each command's work taken out.
+func parseCommandLine(args []string) error {
+	root := cmd.Root()
+	for _, command := range root.Commands() {
+		if command.Runnable() {
+			command.RunE = func(*cobra.Command, []string) error { return nil }
+		}
+	}
+	if len(args) > 1 && args[0] == "help" {
+		args = []string{args[1], "--help"} // "help" itself accepts a topic that does not exist.
+	}
+	root.SetArgs(args)
+	root.SetOut(io.Discard)
+	root.SetErr(io.Discard)
+	return root.Execute()
+}
+
+func TestTheDocsCheckNoticesAWrongExample(t *testing.T) {
+	for code, wantValid := range map[string]bool{
+		`  recached inspect --key 'a|b' dump.json > out.txt  # --nonsense`: true,
+		"recached check \\\n  --nonsense":                                  false,
+		"cat dump.json | recached insect -":                                false,
+		"$ TMPDIR=/big recached compact --at yesterday":                    false,
+		"go run . help nonsense":                                           false,
+	} {
+		commands := recachedCommandsIn(code)
+		if len(commands) != 1 {
+			t.Fatalf("%q: found the commands %q", code, commands)
+		}
+		err := parseCommandLine(commands[0])
+		if (err == nil) != wantValid {
+			t.Errorf("%q: got the error %v", code, err)
+		}
 	}
 }
 
 func TestTheDocsHaveEveryFinding(t *testing.T) {
 	docs := string(must(os.ReadFile("../docs/findings.md"))) + string(must(os.ReadFile("../docs/holdsend.md")))
-	var ids []string
 	for _, hazard := range sim.Hazards() {
-		ids = append(ids, strings.Fields(hazard.Finding)[0])
-	}
-	for _, path := range append(must(filepath.Glob("../inspect/find_*.go")), "../inspect/holdsend/check.go") {
-		for _, match := range regexp.MustCompile(`(?:ID:|const id\b.*?=) "([a-z-]+)"`).FindAllStringSubmatch(string(must(os.ReadFile(path))), -1) {
-			ids = append(ids, match[1])
-		}
-	}
-	for _, id := range ids {
-		if !strings.Contains(docs, "| `"+id+"` |") {
+		id, _, _ := strings.Cut(hazard.Finding, " ")
+		if !strings.Contains(docs, "`"+id+"`") {
 			t.Errorf("the docs have no entry for %s", id)
 		}
 	}

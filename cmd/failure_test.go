@@ -7,173 +7,212 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"recached/internal/browsers"
 	"recached/internal/files"
 	"recached/internal/testtools/rig"
 	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 
-// browserScript returns a --browser that is a shell script, in which $REAL is the real one.
-func (u *user) browserScript(body string) string {
-	program, _ := browsers.ProgramFor(os.Getenv, "")
-	path := u.file("browser", fmt.Appendf(nil, "#!/bin/sh\nREAL='%s'\n%s\n", program, body))
-	u.ok(os.Chmod(path, 0o700))
-	return "--browser=" + path
-}
+// backupFolder is where a backup goes by default, inside the home folder.
+const backupFolder = ".local/state/recached/backups"
 
-func TestABadBrowserChangesNothing(t *testing.T) {
-	u := newUser(t)
-	profile := u.copyOf(recorded + "profiles/two-tabs")
-	defer u.frozen(profile)()
-	u.env = []string{"PATH=" + u.TempDir()}
-	u.run(1, "clear", profile, "--yes").says("none was found", "--browser")
-	u.env = nil
-	u.run(1, "clear", profile, "--yes", u.browserScript("echo out of cheese >&2")).says("out of cheese", "--browser")
-	u.needsChromium()
-	u.run(1, "clear", profile, "--yes", u.browserScript(`for arg; do shift; case $arg in --enable-features*) ;; *) set -- "$@" "$arg";; esac; done; exec "$REAL" "$@"`)).says("not in the Chromium SQLite format", "--browser")
-	u.run(1, "clear", profile, "--yes", u.browserScript(`"$REAL" "$@" & until [ -s "${1#*=}/DevToolsActivePort" ]; do sleep 0.01; done; sleep 0.05; kill -9 $!`)).says("--browser")
-	if left := must(filepath.Glob(u.home + "/.local/state/recached/backups/*")); len(left) > 0 {
-		t.Errorf("failed changes left %v", left)
+// failsToClear checks that a change of a closed profile fails with advice, and leaves no change and no backup.
+func (u *user) failsToClear(flags ...string) result {
+	u.Helper()
+	profile := u.copyOf(twoTabs)
+	defer u.staysUnchanged(profile)()
+	r := u.run(1, append([]string{"clear", profile, "--yes"}, flags...)...).says("--browser")
+	left := must(filepath.Glob(filepath.Join(u.home, backupFolder, "*")))
+	if len(left) > 0 {
+		u.Errorf("the failed change left %v", left)
 	}
+	return r
 }
 
-func TestAnotherDataVersionChangesNothing(t *testing.T) {
+func TestAMissingOrBrokenBrowserChangesNothing(t *testing.T) {
 	u := newUser(t)
-	u.needsChromium()
-	profile := u.copyOf(recorded + "profiles/two-tabs")
-	u.rewrite(filepath.Join(profile, mixedSQLite), func(data []byte) []byte {
-		return bytes.ReplaceAll(data, fmt.Append(nil, 0x10_00000015), fmt.Append(nil, 0x0F_00000015))
+	u.failsToClear(u.fakeBrowser("echo out of cheese >&2")).says("out of cheese")
+	u.env = []string{"PATH=" + u.TempDir()}
+	u.failsToClear().says("none was found")
+}
+
+func TestABrowserThatWritesAnotherFormatOrDiesChangesNothing(t *testing.T) {
+	rig.RequireChromium(t)
+	const ignoresFeatureFlags = `
+		for arg; do
+			shift
+			case $arg in --enable-features*) ;; *) set -- "$@" "$arg";; esac
+		done
+		exec "$REAL" "$@"`
+	// The first argument is --user-data-dir.
+	const diesOnceStarted = `
+		"$REAL" "$@" &
+		until [ -s "${1#*=}/DevToolsActivePort" ]; do sleep 0.01; done
+		sleep 0.05
+		kill -9 $!`
+	u := newUser(t)
+	u.failsToClear(u.fakeBrowser(ignoresFeatureFlags)).says("Chromium SQLite format")
+	u.failsToClear(u.fakeBrowser(diesOnceStarted))
+}
+
+func TestAStoreFromAnOlderBrowserIsNotChangedByANewerOne(t *testing.T) {
+	rig.RequireChromium(t)
+	// The high half of a store's data version is V8's value format, and the low half is Blink's.
+	const recordedVersion, olderVersion = 0x10_00000015, 0x0F_00000015
+	u := newUser(t)
+	profile := u.damagedCopy(sqliteTwoTabs.folder, appSQLite, func(data []byte) []byte {
+		return bytes.ReplaceAll(data, fmt.Append(nil, recordedVersion), fmt.Append(nil, olderVersion))
 	})
-	defer u.frozen(profile)()
-	u.run(1, "compact", profile, "--yes").says("data-version stamp", "--browser")
+	defer u.staysUnchanged(profile)()
+	u.run(1, "compact", profile, "--yes").says("version", "--browser")
 }
 
 func TestAFullDiskChangesNothing(t *testing.T) {
+	const limitFileSize = `trap '' XFSZ; ulimit -f 64; `
 	u := newUser(t)
 	dump := u.dump(sim.Large(2000, 10))
-	defer u.frozen(filepath.Dir(dump))()
+	u.env = []string{"DUMP=" + dump}
+	defer u.staysUnchanged(filepath.Dir(dump))()
 	for _, flags := range []string{"", "--no-backup"} {
-		if r := u.shell(`trap '' XFSZ; ulimit -f 64; recached clear --outbox --yes '` + dump + `' ` + flags).says("file too large"); r.code != 1 {
-			t.Errorf("exit code %d", r.code)
-		}
+		u.shell(limitFileSize + `recached clear --outbox --yes "$DUMP" ` + flags).exits(1).says("file too large")
 	}
-	if r := u.shell(`recached export '` + dump + `' > /dev/full`); r.code != 1 && files.Exists("/dev/full") {
-		t.Errorf("an export to a full disk exited %d", r.code)
+	if files.Exists("/dev/full") {
+		u.shell(`recached export "$DUMP" > /dev/full`).exits(1).says("no space left")
 	}
 }
 
-func TestCtrlCLeavesNothingBehind(t *testing.T) {
+func TestCtrlCEndsTheBrowserAndLeavesNothingBehind(t *testing.T) {
+	rig.RequireChromium(t)
 	u := newUser(t)
-	u.needsChromium()
-	profile, pidFile := u.copyOf(recorded+"profiles/two-tabs"), filepath.Join(u.TempDir(), "pid")
-	defer u.frozen(profile)()
-	command := u.command("clear", profile, "--yes", u.browserScript(`echo $$ > '`+pidFile+`'; exec "$REAL" "$@"`))
-	u.ok(command.Start())
-	pid := 0
-	for deadline := time.Now().Add(20 * time.Second); pid == 0 && time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		text, _ := os.ReadFile(pidFile)
-		_, _ = fmt.Sscan(string(text), &pid) // until the script has written it
-	}
+	profile := u.copyOf(twoTabs)
+	defer u.staysUnchanged(profile)()
+	pidFile := filepath.Join(u.TempDir(), "pid")
+	command := u.command("clear", profile, "--yes", u.fakeBrowser(`echo $$ > '`+pidFile+`'; exec "$REAL" "$@"`))
+	wait := u.inBackground(command)
+	browserPID := 0
+	u.waitUntil("the browser has started", func() bool {
+		text, _ := os.ReadFile(pidFile) // The file may be missing or empty so far.
+		browserPID, _ = strconv.Atoi(strings.TrimSpace(string(text)))
+		return browserPID != 0
+	})
 	time.Sleep(200 * time.Millisecond)
 	u.ok(command.Process.Signal(os.Interrupt))
-	if _ = command.Wait(); command.ProcessState.ExitCode() != 130 || pid == 0 || syscall.Kill(pid, 0) == nil {
-		t.Errorf("exit code %d, or the browser %d still runs", command.ProcessState.ExitCode(), pid)
+	wait().exits(130)
+	if syscall.Kill(browserPID, 0) == nil { // Signal 0 only asks whether the process exists.
+		t.Error("the browser is still running")
 	}
-	u.leftNoScratch()
+	u.leftNoTempFiles()
 }
 
-func TestAClosedPipeIsQuiet(t *testing.T) {
+func TestAClosedPipeIsNoError(t *testing.T) {
 	u := newUser(t)
 	dump := u.dump(sim.Large(5000, 5000))
 	for _, name := range []string{"inspect", "export"} {
-		var complaints bytes.Buffer
+		var stderr bytes.Buffer
 		command := u.command(name, dump)
-		command.Stderr = &complaints
+		command.Stderr = &stderr
 		pipe := must(command.StdoutPipe())
 		u.ok(command.Start())
 		must(bufio.NewReader(pipe).ReadString('\n'))
 		pipe.Close()
-		if err := command.Wait(); err != nil || complaints.Len() > 0 {
-			t.Errorf("%s: %v: %s", name, err, &complaints)
+		err := command.Wait()
+		if err != nil || stderr.Len() > 0 {
+			t.Errorf("%s: %v: %s", name, err, &stderr)
 		}
 	}
 }
 
-func TestABrowserThatStopsAnswering(t *testing.T) {
+func TestABrowserThatStopsAnsweringIsAFailure(t *testing.T) {
 	u := newUser(t)
 	b, _ := u.browserWith(sim.Empty(), rig.LevelDB)
-	socket := strings.Fields(string(must(os.ReadFile(filepath.Join(b.userData, "DevToolsActivePort")))))[1]
-	u.run(0, "inspect", "--cdp", "ws://127.0.0.1:"+b.Port+socket)
+	portAndPath := strings.Fields(string(must(os.ReadFile(filepath.Join(b.userData, "DevToolsActivePort")))))
+	u.run(0, "inspect", "--cdp", "ws://127.0.0.1:"+b.Port+portAndPath[1])
 	u.ok(syscall.Kill(b.Pid(), syscall.SIGSTOP))
 	u.run(1, "inspect", b.cdp()).says("no browser answers")
 }
 
-// A prompt is where a change waits longest, so it is where the cache most likely changes meanwhile.
-func TestAChangeMeanwhileIsExit5(t *testing.T) {
-	u, db := newUser(t), sim.Parse("wal 0,A,0 SET k 1\nwal 1,A,1 SET k 2")
-	other := sim.Parse("wal 1,A,1 SET k 3")
-	meanwhile := func(change func(), args ...string) {
-		t.Helper()
-		session := u.onTerminal(80, append([]string{"compact"}, args...)...)
-		session.await("[y/N]")
-		change()
-		session.send("y\n")
-		if code, screen := session.end(); code != 5 {
-			t.Errorf("exit code %d:\n%s", code, screen)
-		}
-	}
-	dump := u.dump(db)
-	meanwhile(func() { u.ok(os.Rename(u.dump(other), dump)) }, dump)
-	u.sameRows(readDump(dump), other)
+// compactIsOvertaken starts a compaction, calls otherChange while the prompt waits, and checks for exit code 5.
+func (u *user) compactIsOvertaken(otherChange func(), args ...string) {
+	u.Helper()
+	prompt := u.onTerminal(80, append([]string{"compact"}, args...)...)
+	prompt.waitForPrompt()
+	otherChange()
+	prompt.press("y\n")
+	prompt.end().exits(5)
+}
 
-	b, tab := u.browserWith(db, rig.LevelDB)
-	meanwhile(func() { tab.load(other) }, b.cdp())
-	u.sameRows(tab.rows(replay.Name), sim.Parse("wal 0,A,0 SET k 1\nwal 1,A,1 SET k 3"))
+const twoSets = "wal 0,A,0 SET k 1\nwal 1,A,1 SET k 2"
 
-	u.ok(b.Quit(u.Context()))
-	meanwhile(func() { u.ok(rig.MakeProfile(u.Context(), b.site, b.userData, rig.LevelDB, db)) }, b.userData)
+func TestADumpThatChangesDuringThePromptIsNotOverwritten(t *testing.T) {
+	u := newUser(t)
+	dump := u.dump(sim.Parse(twoSets))
+	newer := sim.Parse("wal 1,A,1 SET k 3")
+	u.compactIsOvertaken(func() { u.ok(os.Rename(u.dump(newer), dump)) }, dump)
+	u.sameRows(readDump(dump), newer)
+
+	// The same holds when -o names the dump itself.
+	dump = u.dump(sim.Parse(outOfOrder))
+	var checkUnchanged func()
+	u.compactIsOvertaken(func() {
+		u.change("repair", dump)
+		checkUnchanged = u.staysUnchanged(dump)
+	}, dump, "-o", dump)
+	checkUnchanged()
+}
+
+func TestABrowsersCacheThatChangesDuringThePromptIsNotOverwritten(t *testing.T) {
+	u := newUser(t)
+	db := sim.Parse(twoSets)
+	b, page := u.browserWith(db, rig.LevelDB)
+	u.compactIsOvertaken(func() { page.write(sim.Parse("wal 1,A,1 SET k 3")) }, b.cdp())
+	u.sameRows(page.rows(replay.Name), sim.Parse("wal 0,A,0 SET k 1\nwal 1,A,1 SET k 3"))
+
+	b.quit()
+	u.compactIsOvertaken(func() { u.ok(rig.MakeProfile(u.Context(), b.site, b.userData, rig.LevelDB, db)) }, b.userData)
 	u.sameRows(u.export(b.userData), db)
 }
 
-func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
-	u := newUser(t)
-	if _, err := exec.LookPath("prlimit"); err != nil {
-		u.installed(err)
+func TestAHugeSizeIsRefusedBeforeItsMemoryIsTaken(t *testing.T) {
+	rig.RequireProgram(t, "prlimit")
+	limits := "--cpu=5 --data=400000000"
+	if raceDetectorOn {
+		limits = "--cpu=30" // The race detector alone reserves more memory than that, and is slow.
 	}
-	profile := u.copyOf(recorded + "profiles/leveldb-mixed")
-	u.rewrite(filepath.Join(profile, mixedLevel+".blob/2/00/2"), func(data []byte) []byte {
-		copy(data, "\xff\x11\x02\xff\xff\xff\xff\x0f") // snappy that claims 4 GiB
+	inspect := "prlimit " + limits + ` "$PROGRAM" inspect `
+	u := newUser(t)
+	profile := u.damagedCopy(levelDBMixed.folder, appBlobs+"/2/00/2", func(data []byte) []byte {
+		copy(data, "\xff\x11\x02\xff\xff\xff\xff\x0f") // This starts a compressed value that claims to be 4 GiB.
 		return data
 	})
+	u.shell(inspect + "'" + profile + "' " + appOrigin).exits(0).says("256 MiB")
+
 	sparse := u.file("huge.json", []byte("{"))
 	u.ok(os.Truncate(sparse, 5<<30))
-	for source, want := range map[string]string{"'" + profile + "' " + appOrigin: "limit of 256 MiB", "'" + sparse + "'": "limit of 4 GiB"} {
-		u.shell(`prlimit --data=400000000 --cpu=5 "$PROGRAM" inspect ` + source).says(want)
-	}
+	u.shell(inspect + "'" + sparse + "'").exits(1).says("4 GiB")
 }
 
-// The tab holds a transaction open, so the change is waiting for its turn when the browser is killed.
-func TestALiveChangeWithAnUnknownOutcomeIsExit6(t *testing.T) {
+func TestABrowserThatDiesDuringAChangeGivesExitCode6(t *testing.T) {
 	u := newUser(t)
-	b, tab := u.browserWith(sim.Parse("wal 0,A,0 SET k 1\nwal 1,A,1 SET k 2"), rig.LevelDB)
+	b, page := u.browserWith(sim.Parse(twoSets), rig.LevelDB)
 	backup := filepath.Join(u.TempDir(), "backup.json")
-	session := u.onTerminal(200, "compact", b.cdp(), "--backup", backup)
-	session.await("[y/N]")
-	tab.eval(`new Promise((holding) => within("recached", "readwrite", async (store) => { for (;;) holding(await answer(store("wal").count())); }))`)
-	session.send("y\n")
-	u.awaitFile(backup)
+	prompt := u.onTerminal(200, "compact", b.cdp(), "--backup", backup)
+	prompt.waitForPrompt()
+	// The tab never ends this transaction, so the change is still waiting for its turn when the browser is killed.
+	page.eval(`new Promise((started) => within("recached", "readwrite", async (store) => {
+		for (;;) started(await answer(store("wal").count()));
+	}))`)
+	prompt.press("y\n")
+	u.waitForFile(backup)
 	time.Sleep(2 * time.Second)
 	b.Kill()
-	if code, screen := session.end(); code != 6 || !strings.Contains(screen, "--from "+backup) || !files.Exists(backup) {
-		t.Errorf("exit code %d:\n%s", code, screen)
-	}
-	u.run(0, "--help").says("6    a change may have been applied")
+	prompt.end().exits(6).says("--from " + backup)
+	u.sameRows(readDump(backup), sim.Parse(twoSets))
+	u.run(0, "--help").says("\n    6 ")
 }

@@ -15,43 +15,45 @@ import (
 	"recached/internal/testtools/sim"
 )
 
-// The browser has not opened the store, so only its profile's lock shows that it runs.
-func TestALinkedStoreIsInUseWithItsProfile(t *testing.T) {
+// The browser has not opened the store, so only the lock in its user-data directory shows that it is running.
+func TestAStoreBehindASymlinkIsInUseWithItsProfile(t *testing.T) {
 	u := newUser(t)
 	userData := u.profileWith(rig.LevelDB, sim.Large(20, 5))
-	stores, moved := filepath.Join(userData, "Default/IndexedDB"), filepath.Join(userData, "A disk")
-	u.ok(os.Rename(stores, moved))
-	u.ok(os.Symlink(moved, stores))
-	undo := u.change("compact", filepath.Join(userData, "Default")).Undo
+	profile := filepath.Join(userData, "Default")
+	moved := filepath.Join(userData, "Another disk")
+	u.ok(os.Rename(indexedDBOf(userData), moved))
+	u.ok(os.Symlink(moved, indexedDBOf(userData)))
+	undo := u.change("compact", profile).Undo
 
 	u.startBrowser(userData, rig.LevelDB)
-	defer u.frozen(moved)()
-	for _, path := range []string{userData, filepath.Join(userData, "Default"), stores, filepath.Join(userData, mixedLevel+".leveldb")} {
+	defer u.staysUnchanged(moved)()
+	for _, path := range []string{userData, profile, indexedDBOf(userData), filepath.Join(userData, appLevelDB)} {
 		u.run(5, "clear", path, "--yes").says("SingletonLock")
 	}
-	if r := u.shell(undo + " --yes"); r.code != 5 {
-		t.Errorf("the undo exited %d", r.code)
-	}
+	u.shell(undo + " --yes").exits(5)
 }
 
-func TestSingletonLockIsJudgedAsChromiumDoes(t *testing.T) {
+// SingletonLock is a symlink to "HOST-PID". A change exits with 5 if the profile is in use, and else asks for --yes.
+func TestSingletonLockIsJudgedAsChromiumJudgesIt(t *testing.T) {
+	const inUse, free = 5, 2
 	u := newUser(t)
 	host := must(os.Hostname())
 	ended := exec.Command("true")
 	u.ok(ended.Run())
 	running := u.startBrowser(u.TempDir(), rig.LevelDB)
-	for owner, inUse := range map[string]bool{
-		fmt.Sprint(host, "-", running.Pid()):         true,
-		fmt.Sprint("other-host-", ended.Process.Pid): true,
-		fmt.Sprint(host, "-two-", ended.Process.Pid): true,
-		fmt.Sprint(host, "-", ended.Process.Pid):     false,
-		fmt.Sprint(host, "-", os.Getpid()):           false, // another program has the id now
-		"nonsense":                                   false,
+	for owner, code := range map[string]int{
+		fmt.Sprint(host, "-", running.Pid()):         inUse,
+		fmt.Sprint("other-host-", ended.Process.Pid): inUse,
+		fmt.Sprint(host, "-two-", ended.Process.Pid): inUse,
+		fmt.Sprint(host, "-", ended.Process.Pid):     free,
+		fmt.Sprint(host, "-", os.Getpid()):           free, // The id has passed to a program that is no browser.
+		"nonsense":                                   free,
 	} {
-		profile := u.copyOf(recorded + "profiles/two-tabs")
+		profile := u.copyOf(twoTabs)
 		u.ok(os.Symlink(owner, filepath.Join(profile, "SingletonLock")))
-		if r := u.try("clear", profile); (r.code == 5) != inUse || !inUse && r.code != 2 {
-			t.Errorf("with the owner %s, exit code %d: %s", owner, r.code, r.err)
+		r := u.try("clear", profile)
+		if r.code != code {
+			t.Errorf("with the owner %s, the exit code is %d, want %d: %s", owner, r.code, code, r.err)
 		}
 	}
 }
@@ -59,8 +61,8 @@ func TestSingletonLockIsJudgedAsChromiumDoes(t *testing.T) {
 // An Electron app can have any name, so only its socket shows that it is a browser.
 func TestAnAppThatListensOnItsSocketIsRunning(t *testing.T) {
 	u := newUser(t)
-	profile := u.copyOf(recorded + "profiles/two-tabs")
-	sockets, remove, err := files.MakeTempDir("") // a test's own folder is too long for a socket's path
+	profile := u.copyOf(twoTabs)
+	sockets, remove, err := files.MakeTempDir("") // The path of a test's own folder is too long for a socket.
 	u.ok(err)
 	defer remove()
 	listener := must(net.Listen("unix", filepath.Join(sockets, "SingletonSocket")))

@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -28,383 +25,294 @@ var (
 	everyStep = flag.Bool("every-step", false, "kill a change at each of its steps, and not only at the most dangerous")
 )
 
-const renames = "rename,renameat,renameat2"
+// interrupted is in every message about a change that was killed.
+const interrupted = "interrupted"
 
-// traced returns a command in which strace does something to each of some system calls on a path, or on any if that is empty.
-func (u *user) traced(calls, path, fault string, args ...string) *exec.Cmd {
-	u.Helper()
-	_, err := exec.LookPath("strace")
-	u.installed(err)
-	flags := []string{"--follow-forks", "--detach-on=execve", "--quiet=all", "--output=/dev/null", "--inject=" + calls + ":" + fault}
-	if path != "" {
-		flags = append(flags, "--trace-path="+path)
-	}
-	command := exec.Command("strace", slices.Concat(flags, []string{must(os.Executable())}, args)...)
-	command.Env = u.environment()
-	return command
-}
+// A browserUse is what the browser does with the profile between a kill and the next run of recached.
+type browserUse string
 
-// A point is the moment just before a system call on a path.
-type point struct{ name, calls, path string }
-
-func (u *user) killAt(p point, args ...string) {
-	u.Helper()
-	u.afterKill = true
-	command := u.traced(p.calls, p.path, "signal=KILL", args...)
-	if output, _ := command.CombinedOutput(); command.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
-		u.Fatalf("the change never came to the point %q:\n%s", p.name, output)
-	}
-}
-
-// withBlobs is a cache with pending writes, and with values so large that LevelDB keeps them in files of their own.
-func withBlobs() *idbdump.Database {
-	noise := make([]byte, 100_000)
-	must(rand.NewChaCha8([32]byte{}).Read(noise))
-	db := sim.Large(60, 12)
-	db = db.With(replay.WAL, append(db.Rows(replay.WAL), idbdump.Row{Key: sim.WALKey(sim.Start, "A", 0), Value: sim.Frame("SET", "photo", string(noise))}))
-	return db.With(replay.Outbox, append(db.Rows(replay.Outbox), idbdump.Row{Key: sim.OutboxKey("A", 0), Value: sim.Envelope("A", 0, "SET", "photo", string(noise))}))
-}
-
-// A victim is a browser-written profile whose compaction is about to go wrong.
-type victim struct {
-	*user
-	format           rig.Format
-	userData, backup string
-	old, compacted   *idbdump.Database
-}
-
-// victims has a browser write one profile, and returns a function that gives each test a copy.
-func victims(u *user, format rig.Format) func(*testing.T) victim {
-	old := withBlobs()
-	original, compacted := u.profileWith(format, old), u.dump(old)
-	u.change("compact", compacted, simAt)
-	return func(t *testing.T) victim {
-		u := newUser(t)
-		v := victim{u, format, files.Resolve(u.TempDir()), filepath.Join(files.Resolve(u.TempDir()), "backup.json"), old, readDump(compacted)}
-		u.ok(files.Copy(filepath.Join(original, "Default/IndexedDB"), v.stores()))
-		return v
-	}
-}
-
-func (v victim) stores() string { return filepath.Join(v.userData, "Default/IndexedDB") }
-
-func (v victim) store() string {
-	if v.format == rig.LevelDB {
-		return filepath.Join(v.userData, mixedLevel+".leveldb")
-	}
-	return filepath.Join(v.stores(), "https_app.example.test_0")
-}
-
-func (v victim) swapFolder() string { return v.store() + ".recached-swap" }
-func (v victim) blobs() string      { return filepath.Join(v.userData, mixedLevel+".blob") }
-
-func (v victim) compact(flags ...string) []string {
-	return append([]string{"compact", v.userData, simAt, "--yes"}, flags...)
-}
-
-// points are the steps of a change, in order. The first three belong to its backup.
-func (v victim) points() []point {
-	name := filepath.Base(v.store())
-	points := []point{
-		{"writing the backup", "write", v.backup + ".recached-tmp"},
-		{"naming the backup", renames, v.backup},
-		{"keeping the old files", renames, v.backup + ".files"},
-		{"staging", "mkdirat", filepath.Join(v.swapFolder(), "new", name)},
-		{"writing the journal", renames, filepath.Join(v.swapFolder(), "journal.json")},
-		{"moving the store out", renames, v.store()},
-	}
-	if v.format == rig.LevelDB {
-		points = append(points,
-			point{"moving the blobs out", renames, v.blobs()},
-			point{"moving the blobs in", renames, filepath.Join(v.swapFolder(), "new", filepath.Base(v.blobs()))})
-	}
-	return append(points, v.commit(), point{"clearing up", "unlinkat", filepath.Join(v.swapFolder(), "journal.json")})
-}
-
-func (v victim) commit() point {
-	return point{"moving the store in", renames, filepath.Join(v.swapFolder(), "new", filepath.Base(v.store()))}
-}
-
-// What a browser can do after a kill.
 const (
-	staysClosed = iota
-	opensTheDatabase
-	opensAnotherDatabase
-	runsTheApp
-	runsTheAppOnSQLite
-	visits
+	staysClosed          browserUse = "stays closed"
+	opensTheDatabase     browserUse = "opens the database"
+	opensAnotherDatabase browserUse = "opens another database"
+	runsTheApp           browserUse = "runs the app"
+	runsTheAppOnSQLite   browserUse = "runs the app on SQLite"
 )
 
-func meanwhile() *idbdump.Database { return sim.Parse("out Z,0 Z:0 SET meanwhile 1") }
+var browserUses = []browserUse{staysClosed, opensTheDatabase, opensAnotherDatabase, runsTheApp, runsTheAppOnSQLite}
 
-func (v victim) startTheBrowser(visit int) {
-	v.Helper()
-	if visit == staysClosed {
+// writeAfterKill is the pending write that the app makes when it runs after a kill.
+func writeAfterKill() *idbdump.Database { return sim.Parse("out Z,0 Z:0 SET meanwhile 1") }
+
+func (c compaction) useBrowser(use browserUse) {
+	c.Helper()
+	if use == staysClosed {
 		return
 	}
-	format := v.format
-	if visit == runsTheAppOnSQLite {
+	format := c.format
+	if use == runsTheAppOnSQLite {
 		format = rig.SQLite
 	}
-	b := v.startBrowser(v.userData, format)
-	switch page := b.open(sim.Origin); visit {
+	b := c.startBrowser(c.userData, format)
+	page := b.open(sim.Origin)
+	switch use {
 	case opensTheDatabase:
 		page.eval(`answer(indexedDB.open("recached"))`)
 	case opensAnotherDatabase:
 		page.eval(`answer(indexedDB.open("another"))`)
 	default:
-		page.load(meanwhile())
+		page.write(writeAfterKill())
 	}
-	v.ok(b.Quit(v.Context()))
+	b.quit()
 }
 
-// recovers does as the warning says, and checks what the browser then reads, and that nothing stays behind.
-func (v victim) recovers(visit int) {
-	v.Helper()
-	v.restores(visit)
-	v.afterKill = false
-	v.run(0, "repair", v.userData, simAt, "--yes", "--fix=doubled-list", "--backup", v.backup+"2").omits("warning: a change was interrupted while")
-	for _, dir := range []string{v.stores(), filepath.Dir(v.backup)} {
-		if left := must(filepath.Glob(dir + "/*.recached-*")); len(left) > 0 {
-			v.Errorf("the next change left %v", left)
+// losesNothingWhenTheBrowser uses the browser after a kill, and then does what recached's warning says.
+// It checks that the browser reads every write, and that the next change leaves no file of the killed one.
+func (c compaction) losesNothingWhenTheBrowser(use browserUse) {
+	c.Helper()
+	c.useBrowser(use)
+	c.followTheWarning(use == runsTheApp || use == runsTheAppOnSQLite)
+
+	c.mayLeaveTempFiles = false
+	c.run(0, "repair", c.userData, simAt, "--yes", "--fix=doubled-list", "--backup", c.backup+"2")
+	c.run(0, "list", c.userData).omits(interrupted)
+	for _, dir := range []string{indexedDBOf(c.userData), filepath.Dir(c.backup)} {
+		left := must(filepath.Glob(dir + "/*.recached-*"))
+		if len(left) > 0 {
+			c.Errorf("the next change left %v", left)
 		}
 	}
 }
 
-// printedRestores returns the commands that the warning gives, and the warning.
-func (u *user) printedRestores(source string) (commands []string, warning string) {
-	warning = u.try("list", source).err
-	for _, match := range regexp.MustCompile(`(?m)^Old rows: (recached restore .*)$`).FindAllStringSubmatch(warning, -1) {
-		commands = append(commands, match[1])
+// followTheWarning runs the restore that recached suggests after a kill, if any, and checks what the browser reads.
+func (c compaction) followTheWarning(appWrote bool) {
+	c.Helper()
+	restores, warning := c.suggestedRestores(c.userData)
+	if files.Exists(c.backup) { // A backup gets its name only once it is whole.
+		c.sameRows(readDump(c.backup), c.before)
+		if len(restores) > 0 && !strings.Contains(warning, "backup is "+c.backup) {
+			c.Errorf("the warning does not name the backup:\n%s", warning)
+		}
 	}
-	return commands, warning
+	want := c.before
+	switch {
+	case len(restores) == 0:
+		want = c.rowsWithoutARestore(appWrote)
+	case appWrote:
+		// The restore would discard the app's new write. So it needs a flag, and its backup has that write.
+		c.shell(restores[0]+" --yes").exits(2).says("SET meanwhile 1", "--discard-newer")
+		backup := c.runSuggested(restores[0] + " --discard-newer").Backup
+		c.run(0, "inspect", backup).says("meanwhile")
+	default:
+		c.runSuggested(restores[0])
+	}
+	c.sameRows(c.browserReads(c.userData, rig.SQLite, sim.Origin, replay.Name), want)
 }
 
-func (v victim) restores(visit int) {
-	v.Helper()
-	appWrote := visit >= runsTheApp
+// rowsWithoutARestore returns the rows that a store must have if the kill came before or after it was replaced.
+func (c compaction) rowsWithoutARestore(appWrote bool) *idbdump.Database {
 	withNewWrite := func(db *idbdump.Database) *idbdump.Database {
 		if !appWrote {
 			return db
 		}
-		return db.With(replay.Outbox, append(meanwhile().Rows(replay.Outbox), db.Rows(replay.Outbox)...))
+		return db.With(replay.Outbox, append(writeAfterKill().Rows(replay.Outbox), db.Rows(replay.Outbox)...))
 	}
-	printed, warning := v.printedRestores(v.userData)
-	if files.Exists(v.backup) { // a backup is whole, or it has no name
-		v.sameRows(readDump(v.backup), v.old)
-		if printed != nil && !strings.Contains(warning, "The backup is "+v.backup) {
-			v.Errorf("the warning does not name the backup:\n%s", warning)
-		}
+	if c.export(c.userData).Digest() == withNewWrite(c.before).Digest() {
+		return withNewWrite(c.before)
 	}
-	want := v.old
-	switch {
-	case printed == nil:
-		want = withNewWrite(v.old)
-		if v.export(v.userData).Digest() != want.Digest() {
-			want = withNewWrite(v.compacted)
-		}
-	case appWrote:
-		v.shell(printed[0]+" --yes").says("SET meanwhile 1", "--discard-newer")
-		replaced := decode[changeReport](v.shell(printed[0] + " --yes --discard-newer --json")).Backup
-		v.run(0, "inspect", replaced).says("meanwhile")
-	default:
-		v.shell(printed[0] + " --yes").says("Done.")
-	}
-	v.sameRows(v.browserReads(v.userData, rig.SQLite, sim.Origin, replay.Name), want)
+	return withNewWrite(c.after)
 }
 
 func TestAKillAtEachStepLosesNoWrite(t *testing.T) {
 	t.Parallel()
+	mostDangerous := []string{"writing the backup", "moving the blobs out", "moving the store in"}
 	eachFormat(t, func(u *user, format rig.Format) {
-		fresh := victims(u, format)
-		for i, p := range fresh(u.T).points() {
-			if !*everyStep && !slices.Contains([]string{"writing the backup", "moving the blobs out", "moving the store in"}, p.name) {
+		newCompaction := prepareCompactions(u, format)
+		for i, at := range newCompaction(u.T).allSteps() {
+			if !*everyStep && !slices.Contains(mostDangerous, at.name) {
 				continue
 			}
-			u.Run(p.name, func(t *testing.T) {
-				v := fresh(t)
-				v.killAt(v.points()[i], v.compact("--backup", v.backup)...)
-				v.startTheBrowser(runsTheApp)
-				v.recovers(runsTheApp)
+			u.Run(at.name, func(t *testing.T) {
+				c := newCompaction(t)
+				c.killAt(c.allSteps()[i], c.args("--backup", c.backup)...)
+				c.losesNothingWhenTheBrowser(runsTheApp)
 			})
 		}
 	})
 }
 
-func TestWhateverTheBrowserDoesInTheGap(t *testing.T) {
+func TestAKillWithTheStoreMovedOutLosesNoWriteWhateverTheBrowserDoes(t *testing.T) {
 	t.Parallel()
-	fresh := victims(newUser(t), rig.LevelDB)
-	for visit := range visits {
-		if !*everyStep && visit != opensAnotherDatabase && visit != runsTheAppOnSQLite { // other tests have the rest
-			continue
-		}
-		t.Run(fmt.Sprint(visit), func(t *testing.T) {
-			v := fresh(t)
-			v.killAt(point{"moving the blobs out", renames, v.blobs()}, v.compact("--no-backup")...)
-			v.startTheBrowser(visit)
-			v.recovers(visit)
+	uses := []browserUse{opensAnotherDatabase, runsTheAppOnSQLite} // Other tests cover the other uses.
+	if *everyStep {
+		uses = browserUses
+	}
+	newCompaction := prepareCompactions(newUser(t), rig.LevelDB)
+	for _, use := range uses {
+		t.Run(string(use), func(t *testing.T) {
+			c := newCompaction(t)
+			c.killAt(c.movingTheBlobsOut(), c.args("--no-backup")...)
+			c.losesNothingWhenTheBrowser(use)
 		})
 	}
 }
 
-func TestAKillWhilePuttingTheStoreBack(t *testing.T) {
+func TestASecondKillWhileTheStoreIsPutBackLosesNoWrite(t *testing.T) {
 	t.Parallel()
-	v := victims(newUser(t), rig.LevelDB)(t)
-	v.killAt(v.commit(), v.compact("--backup", v.backup)...)
-	v.killAt(point{"moving the store back", renames, v.store()}, v.compact()...)
-	v.startTheBrowser(opensTheDatabase)
-	v.recovers(opensTheDatabase)
+	c := newLevelDBCompaction(t)
+	c.killAt(c.movingTheStoreIn(), c.args("--backup", c.backup)...)
+	c.killAt(renameOf(c.store()), c.args()...)
+	c.losesNothingWhenTheBrowser(opensTheDatabase)
 }
 
-// The first release moved the blobs after the store, and its journal does not name the backup.
-func TestTheFirstReleaseKilledBetweenItsMoves(t *testing.T) {
+// The first release of recached moved the blobs after the store, and its journal does not name the backup.
+// The test lays out the files as that release left them when it was killed between the two moves.
+func TestAKillOfTheFirstReleaseLosesNoWrite(t *testing.T) {
 	t.Parallel()
-	v := victims(newUser(t), rig.LevelDB)(t)
-	name, blobs := filepath.Base(v.store()), filepath.Base(v.blobs())
-	v.backup = filepath.Join(v.home, ".local/state/recached/backups/20260101T000000Z-app.example.test-compact-abcd.json")
-	v.ok(files.Copy(v.dump(v.old), v.backup))
-	v.ok(files.Copy(v.stores(), v.backup+".files"))
-	v.ok(files.Copy(v.store(), filepath.Join(v.swapFolder(), "new", name)))
-	v.ok(os.Mkdir(filepath.Join(v.swapFolder(), "old"), 0o700))
-	v.ok(os.WriteFile(filepath.Join(v.swapFolder(), "journal.json"), fmt.Appendf(nil, `{"format":"recached-swap/1","had":[%q,%q]}`, name, blobs), 0o600))
-	v.ok(os.Rename(v.store(), filepath.Join(v.swapFolder(), "old", name)))
-	v.startTheBrowser(opensTheDatabase)
-	v.restores(opensTheDatabase)
+	c := newLevelDBCompaction(t)
+	c.backup = filepath.Join(c.home, backupFolder, "20260101T000000Z-app.example.test-compact-abcd.json")
+	c.ok(files.Copy(c.dump(c.before), c.backup))
+	c.ok(files.Copy(indexedDBOf(c.userData), c.backup+".files"))
+	c.ok(files.Copy(c.store(), c.inNew(c.store())))
+	journal := fmt.Appendf(nil, `{"format":"recached-swap/1","had":[%q,%q]}`,
+		filepath.Base(c.store()), filepath.Base(c.blobs()))
+	c.ok(os.WriteFile(c.journal(), journal, 0o600))
+	c.ok(os.Mkdir(filepath.Join(c.swapFolder(), "old"), 0o700))
+	c.ok(os.Rename(c.store(), c.inOld(c.store())))
+	c.useBrowser(opensTheDatabase)
+	c.followTheWarning(false)
 }
 
-func makeDatabase(name, value string) string {
-	return fmt.Sprintf(`(async () => {
+// addDatabase has a browser write another database of the same origin, with one value given as JavaScript.
+func (c compaction) addDatabase(name, value string) {
+	b := c.startBrowser(c.userData, c.format)
+	b.open(sim.Origin).eval(fmt.Sprintf(`(async () => {
 		const opening = indexedDB.open(%q, 1);
 		opening.onupgradeneeded = () => opening.result.createObjectStore("rows").put(%s, "key");
 		(await answer(opening)).close();
-	})()`, name, value)
+	})()`, name, value))
+	b.quit()
 }
 
-func TestAKillSparesTheOriginsOtherDatabases(t *testing.T) {
-	t.Parallel()
-	v := victims(newUser(t), rig.LevelDB)(t)
-	inBrowser := func(scripts ...string) {
-		b := v.startBrowser(v.userData, v.format)
-		page := b.open(sim.Origin)
-		for _, script := range scripts {
-			page.eval(script)
-		}
-		v.ok(b.Quit(v.Context()))
+// runSuggestedRestores runs the restores that the warning gives, checks how many there are, and returns the warning.
+func (u *user) runSuggestedRestores(source string, want int) string {
+	u.Helper()
+	restores, warning := u.suggestedRestores(source)
+	if len(restores) != want {
+		u.Fatalf("the warning has %d commands, want %d:\n%s", len(restores), want, warning)
 	}
-	runsEach := func(count int) (warning string) {
+	for _, restore := range restores {
+		u.runSuggested(restore)
+	}
+	return warning
+}
+
+func TestAKillLosesNoOtherDatabaseOfTheOrigin(t *testing.T) {
+	t.Parallel()
+	c := newLevelDBCompaction(t)
+	c.addDatabase("notes", `"a note"`)
+	c.addDatabase("media", `new Blob(["a photo"])`)
+	checkRestored := func() {
 		t.Helper()
-		commands, warning := v.printedRestores(v.userData)
-		if len(commands) != count {
-			t.Fatalf("want %d commands:\n%s", count, warning)
-		}
-		for _, command := range commands {
-			v.shell(command + " --yes").says("Done.")
-		}
-		v.sameRows(v.export(v.userData), v.old)
-		v.run(0, "export", v.userData, "--database=notes").says("a note")
-		return warning
+		c.sameRows(c.export(c.userData), c.before)
+		c.run(0, "export", c.userData, "--database=notes").says("a note")
 	}
-	inBrowser(makeDatabase("notes", `"a note"`), makeDatabase("media", `new Blob(["a photo"])`))
-	v.killAt(v.commit(), v.compact("--no-backup")...)
-	runsEach(1)
+	c.killAt(c.movingTheStoreIn(), c.args("--no-backup")...)
+	c.runSuggestedRestores(c.userData, 1)
+	checkRestored()
 
-	v.killAt(v.commit(), v.compact("--no-backup")...)
-	inBrowser(makeDatabase("media", `"a default"`))
-	if warning := runsEach(2); !strings.Contains(warning, `No command can restore all of "media"`) {
-		t.Errorf("the warning is silent on the Blob:\n%s", warning)
+	// This time the browser makes a new store, so each database has to be restored into that. A Blob cannot be.
+	c.killAt(c.movingTheStoreIn(), c.args("--no-backup")...)
+	c.addDatabase("media", `"a default"`)
+	warning := c.runSuggestedRestores(c.userData, 2)
+	checkRestored()
+	if !strings.Contains(warning, `restore all of "media"`) {
+		t.Errorf("the warning does not mention the Blob:\n%s", warning)
 	}
-	v.run(0, "export", filepath.Join(v.swapFolder(), "old"), "--database=media").says("a Blob")
+	c.run(0, "export", filepath.Join(c.swapFolder(), "old"), "--database=media").says("a Blob")
 }
 
-func TestThePrintedRestoreHasTheFlagsAndPathThatItNeeds(t *testing.T) {
+func TestTheRestoreSuggestedAfterAKillHasTheFlagsAndPathThatItNeeds(t *testing.T) {
 	t.Parallel()
-	v := victims(newUser(t), rig.LevelDB)(t)
-	v.ok(os.RemoveAll(v.blobs()))
-	v.killAt(v.commit(), v.compact("--drop-unreadable")...)
-	profile, moved := filepath.Join(v.userData, "Default"), filepath.Join(v.TempDir(), "real")
-	v.ok(os.Rename(profile, moved))
-	v.ok(os.Symlink(moved, profile))
-	commands, _ := v.printedRestores(v.userData)
+	c := newLevelDBCompaction(t)
+	// Without its blobs, the store can be restored only with --drop-unreadable.
+	c.ok(os.RemoveAll(c.blobs()))
+	c.killAt(c.movingTheStoreIn(), c.args("--drop-unreadable")...)
+	// Behind a symlink, only the path that the user typed leads to the browser's lock.
+	profile := filepath.Join(c.userData, "Default")
+	moved := filepath.Join(c.TempDir(), "real")
+	c.ok(os.Rename(profile, moved))
+	c.ok(os.Symlink(moved, profile))
+	restores, _ := c.suggestedRestores(c.userData)
 
-	lock := filepath.Join(v.userData, "SingletonLock")
-	v.ok(os.Symlink("other-host-123", lock))
-	if r := v.shell(commands[0] + " --yes"); r.code != 5 {
-		t.Errorf("in a profile that is in use, it exited %d", r.code)
-	}
-	v.ok(os.Remove(lock))
-	v.shell(commands[0] + " --yes").says("Done.")
-	v.run(0, "inspect", v.userData).says("12 pending writes").omits("interrupted")
+	lock := filepath.Join(c.userData, "SingletonLock")
+	c.ok(os.Symlink("other-host-123", lock))
+	c.shell(restores[0] + " --yes").exits(5)
+	c.ok(os.Remove(lock))
+	c.runSuggested(restores[0])
+	c.run(0, "inspect", c.userData).says("12 pending writes").omits(interrupted)
 }
 
-func TestAKillInARenamedCopyOfAStore(t *testing.T) {
+func TestAKillInARenamedCopyOfAStoreLosesNoWrite(t *testing.T) {
 	t.Parallel()
-	v := victims(newUser(t), rig.LevelDB)(t)
-	store := filepath.Join(files.Resolve(v.TempDir()), "from the customer")
-	v.ok(os.Rename(v.store(), store))
-	v.ok(os.Rename(v.blobs(), store+".blob"))
-	staged := filepath.Join(store+".recached-swap", "new", filepath.Base(store))
-	v.killAt(point{"moving the store in", renames, staged}, "compact", store, simAt, "--yes")
-	v.sameRows(v.export(store), v.old)
+	c := newLevelDBCompaction(t)
+	store := filepath.Join(files.Resolve(c.TempDir()), "from the customer")
+	c.ok(os.Rename(c.store(), store))
+	c.ok(os.Rename(c.blobs(), store+".blob"))
+	newStore := filepath.Join(store+".recached-swap", "new", filepath.Base(store))
+	c.killAt(renameOf(newStore), "compact", store, simAt, "--yes")
+	c.sameRows(c.export(store), c.before)
 
-	commands, warning := v.printedRestores(store)
-	if len(commands) != 1 {
-		t.Fatalf("want one command:\n%s", warning)
-	}
-	v.shell(commands[0] + " --yes").says("Done.")
-	v.run(0, "inspect", store).omits("interrupted")
-	v.sameRows(v.export(store), v.old)
+	c.run(0, "inspect", store).says(interrupted)
+	c.runSuggestedRestores(store, 1)
+	c.run(0, "inspect", store).omits(interrupted)
+	c.sameRows(c.export(store), c.before)
 }
 
-func TestNothingIsClearedUpBeforeConsent(t *testing.T) {
+func TestNothingIsCleanedUpAfterAKillWithoutConsent(t *testing.T) {
 	t.Parallel()
-	v := victims(newUser(t), rig.LevelDB)(t)
-	v.killAt(v.commit(), v.compact()...)
-	profile, temp := v.frozen(v.userData), v.frozen(v.temp)
-	v.run(2, "compact", v.userData, simAt).says("Clear up after the interrupted change", "--yes")
-	v.run(2, "repair", v.userData, simAt, "--fix=doubled-list").says("Clear up after the interrupted change", "--yes")
-	v.run(0, "compact", v.userData, simAt, "--dry-run", "--yes")
-	profile()
-	temp()
-	if len(must(os.ReadDir(v.temp))) == 0 {
-		t.Error("the kill left no scratch profile, so nothing shows that the next change removes it")
+	c := newLevelDBCompaction(t)
+	c.killAt(c.movingTheStoreIn(), c.args()...)
+	if len(must(os.ReadDir(c.temp))) == 0 {
+		t.Error("the kill left no temporary files, so nothing shows that the next change removes them")
 	}
-	v.recovers(staysClosed)
+	checkProfile := c.staysUnchanged(c.userData)
+	checkTemp := c.staysUnchanged(c.temp)
+	c.run(2, "compact", c.userData, simAt).says("Clean up", "--yes")
+	c.run(2, "repair", c.userData, simAt, "--fix=doubled-list").says("Clean up", "--yes")
+	c.run(0, "compact", c.userData, simAt, "--dry-run", "--yes")
+	checkProfile()
+	checkTemp()
+	c.losesNothingWhenTheBrowser(staysClosed)
 }
 
-// TestSeededKills kills at a step or at a random moment, with or without a backup. Give -runs for a long sweep.
+// TestSeededKills kills at a random step or a random moment, with or without a backup. Give -runs for more of them.
 func TestSeededKills(t *testing.T) {
 	t.Parallel()
 	eachFormat(t, func(u *user, format rig.Format) {
-		fresh := victims(u, format)
+		newCompaction := prepareCompactions(u, format)
 		start := time.Now()
-		whole := fresh(u.T)
-		whole.run(0, whole.compact()...)
-		took := time.Since(start)
+		undisturbed := newCompaction(u.T)
+		undisturbed.run(0, undisturbed.args()...)
+		wholeChange := time.Since(start)
+
 		for seed := range uint64(*runs) {
 			u.Run(fmt.Sprint(seed), func(t *testing.T) {
-				v, random := fresh(t), rand.New(rand.NewPCG(seed, 9))
-				args, points := v.compact("--backup", v.backup), v.points()
+				c := newCompaction(t)
+				random := rand.New(rand.NewPCG(seed, 9))
+				args := c.args("--backup", c.backup)
+				steps := c.allSteps()
 				if random.IntN(3) == 0 {
-					args, points = v.compact("--no-backup"), points[3:]
+					args = c.args("--no-backup")
+					steps = c.swapSteps()
 				}
 				if random.IntN(4) > 0 {
-					v.killAt(points[random.IntN(len(points))], args...)
+					c.killAt(steps[random.IntN(len(steps))], args...)
 				} else {
-					v.killAfter(time.Duration(random.Int64N(int64(took))), args...)
+					c.killAfter(time.Duration(random.Int64N(int64(wholeChange))), args...)
 				}
-				visit := random.IntN(visits)
-				v.startTheBrowser(visit)
-				v.recovers(visit)
+				c.losesNothingWhenTheBrowser(browserUses[random.IntN(len(browserUses))])
 			})
 		}
 	})
-}
-
-func (u *user) killAfter(delay time.Duration, args ...string) {
-	u.afterKill = true
-	command := u.command(args...)
-	u.ok(command.Start())
-	time.Sleep(delay)
-	_ = command.Process.Kill() // it may have ended
-	_ = command.Wait()
 }

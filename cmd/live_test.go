@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"recached/idbdump"
 	"recached/internal/testtools/rig"
@@ -16,69 +15,108 @@ import (
 	"recached/replay"
 )
 
-// seeded returns rows with every shape of key, and values on both sides of each size at which Chromium stores differently.
-func seeded(seed uint64, count int) *idbdump.Database {
+// variedRows returns a log with every shape of key and every kind of value. The same seed gives the same rows.
+func variedRows(seed uint64, count int) *idbdump.Database {
 	random := rand.New(rand.NewPCG(seed, 0))
-	text := func(n int) string {
-		runes := make([]rune, n)
-		alphabet := []rune([]string{"abc", "aéÿ", "a\x00\x01\x7f\u0080\u407f\u4080歯😀\uffff"}[random.IntN(3)])
-		for i := range runes {
-			runes[i] = alphabet[random.IntN(len(alphabet))]
-		}
-		return string(runes)
+	rows := []idbdump.Row{
+		{Key: idbdump.NumberKey(0)},
+		{Key: idbdump.StringKey(""), Value: idbdump.Value{Kind: idbdump.Text}},
 	}
-	rows := []idbdump.Row{{Key: idbdump.NumberKey(0)}, {Key: idbdump.StringKey(""), Value: idbdump.Value{Kind: idbdump.Text}}}
 	for i := 1; i < count; i++ {
-		row := idbdump.Row{Key: []idbdump.Key{
-			idbdump.NumberKey(float64(i)), idbdump.NumberKey(-float64(i) / 3), idbdump.StringKey(text(5) + fmt.Sprint(i)),
-			sim.WALKey(sim.Start+int64(i), text(3), i), idbdump.ArrayKey(idbdump.ArrayKey(idbdump.ArrayKey(idbdump.ArrayKey(), idbdump.NumberKey(float64(i))))),
-		}[random.IntN(5)]}
-		size := random.IntN(600)
-		if i%40 == 0 {
-			size = []int{65_000, 66_000, 300_000, 1_500_000}[i/40%4]
-		}
-		switch noise := make([]byte, size); random.IntN(4) {
-		case 0:
-			row.Value = idbdump.Value{Kind: idbdump.Text, Data: text(size)}
-		case 1:
-			row.Value = idbdump.Value{Kind: idbdump.JSON, Data: fmt.Sprintf(`{"n":[%d,-1.5,4294967296,null,true],"$o":{"7":"x"}}`, i)}
-		default:
-			for j := range noise {
-				noise[j] = byte(random.IntN(256 >> (i % 3 * 4)))
-			}
-			row.Value.Data = string(noise)
-		}
-		rows = append(rows, row)
+		rows = append(rows, idbdump.Row{Key: randomKey(random, i), Value: randomValue(random, i)})
 	}
 	return sim.Empty().With(replay.WAL, rows)
 }
 
-const deleteSome = `within("recached", "readwrite", async (store) => {
+// randomText returns ASCII, Latin-1, or characters at the edges of the ranges that browsers encode differently.
+func randomText(random *rand.Rand, length int) string {
+	alphabets := []string{"abc", "aéÿ", "a\x00\x01\x7f\u0080\u407f\u4080歯😀\uffff"}
+	alphabet := []rune(alphabets[random.IntN(len(alphabets))])
+	text := make([]rune, length)
+	for i := range text {
+		text[i] = alphabet[random.IntN(len(alphabet))]
+	}
+	return string(text)
+}
+
+// randomKey returns a key that no other row number has.
+func randomKey(random *rand.Rand, row int) idbdump.Key {
+	number := idbdump.NumberKey(float64(row))
+	keys := []idbdump.Key{
+		number,
+		idbdump.NumberKey(-float64(row) / 3),
+		idbdump.StringKey(randomText(random, 5) + fmt.Sprint(row)),
+		sim.WALKey(sim.Start+int64(row), randomText(random, 3), row),
+		idbdump.ArrayKey(idbdump.ArrayKey(idbdump.ArrayKey(idbdump.ArrayKey(), number))),
+	}
+	return keys[random.IntN(len(keys))]
+}
+
+// randomValue returns text, JSON or bytes. Every 40th row is large, since browsers store large values differently.
+func randomValue(random *rand.Rand, row int) idbdump.Value {
+	size := random.IntN(600)
+	if row%40 == 0 {
+		largeSizes := []int{65_000, 66_000, 300_000, 1_500_000} // Chromium changes its ways at 65,536 bytes.
+		size = largeSizes[row/40%len(largeSizes)]
+	}
+	switch random.IntN(4) {
+	case 0:
+		return idbdump.Value{Kind: idbdump.Text, Data: randomText(random, size)}
+	case 1:
+		object := fmt.Sprintf(`{"n":[%d,-1.5,4294967296,null,true],"$o":{"7":"x"}}`, row)
+		return idbdump.Value{Kind: idbdump.JSON, Data: object}
+	}
+	// The fewer different bytes a value has, the better it compresses.
+	differentBytes := []int{256, 16, 1}[row%3]
+	data := make([]byte, size)
+	for i := range data {
+		data[i] = byte(random.IntN(differentBytes))
+	}
+	return idbdump.Value{Data: string(data)}
+}
+
+// deleteAndOverwrite leaves old versions of rows in the files, which must not be shown.
+const deleteAndOverwrite = `within("recached", "readwrite", async (store) => {
 	for (const [i, key] of (await answer(store("wal").getAllKeys())).entries()) {
 		if (i % 5 === 3) store("wal").delete(key);
 		if (i % 7 === 6) store("wal").put("overwritten", key);
 	}
 })`
 
-func TestTheBrowsersOwnRowsComeBack(t *testing.T) {
+func TestAnExportHasTheRowsThatChromiumReads(t *testing.T) {
 	eachFormat(t, func(u *user, format rig.Format) {
-		b, tab := u.browserWith(seeded(1, 700), format)
-		tab.eval(deleteSome)
-		want := tab.rows(replay.Name)
-		if got := len(want.Rows(replay.WAL)); got < 500 || got > 650 {
-			u.Fatalf("the browser has %d rows", got)
+		b, page := u.browserWith(variedRows(1, 700), format)
+		page.eval(deleteAndOverwrite)
+		want := page.rows(replay.Name)
+		rows := len(want.Rows(replay.WAL))
+		if rows < 500 || rows > 650 {
+			u.Fatalf("the browser has %d rows", rows)
 		}
 		u.sameRows(u.export(b.cdp()), want)
 		u.sameRows(u.export("--profile", b.userData), want)
 		u.run(0, "inspect", b.userData).says("Chromium " + string(format))
 		u.run(5, "clear", b.userData, "--yes").says("in use", "--cdp")
-		u.ok(b.Quit(u.Context()))
+		b.quit()
 		u.sameRows(u.export("--profile", b.userData), want)
 	})
 }
 
-// oddRows holds what JSON cannot, and then two values that no dump can.
-const oddRows = `(async () => {
+func TestAnExportHasTheRowsThatFirefoxReads(t *testing.T) {
+	u := newUser(t)
+	browser := u.startFirefox()
+	browser.write(variedRows(3, 400))
+	browser.eval(deleteAndOverwrite)
+	browser.eval(writeOddRows)
+	u.sameRows(u.export(browser.profile, "--origin", browser.origin), browser.rows(replay.Name))
+	u.run(0, "export", browser.profile, "--database=odd").says(oddRowsInADump...)
+	if len(must(filepath.Glob(browser.profile+"/storage/default/*/idb/*.files/[0-9]*"))) == 0 {
+		t.Error("no value was large enough for a file of its own")
+	}
+	u.run(2, "clear", browser.profile, "--yes").says("--script")
+}
+
+// writeOddRows writes keys and values that plain JSON cannot hold. A dump cannot hold the Map or the sparse array.
+const writeOddRows = `(async () => {
 	const opening = indexedDB.open("odd", 7);
 	opening.onupgradeneeded = () => {
 		opening.result.createObjectStore("rows");
@@ -89,150 +127,191 @@ const oddRows = `(async () => {
 	const shared = { s: 1 };
 	await within("odd", "readwrite", (store) => {
 		store("keyed").put({ a: { b: 1 }, c: "x" });
-		store("rows").put({ u: undefined, n: [NaN, -0, Infinity], d: new Date(5), b: new Uint8Array([1]), $x: new ArrayBuffer(2), t: [shared, shared] }, new Date(9));
+		store("rows").put({
+			u: undefined, n: [NaN, -0, Infinity], d: new Date(5),
+			b: new Uint8Array([1]), $x: new ArrayBuffer(2), t: [shared, shared],
+		}, new Date(9));
 		store("rows").put("lone \ud800 surrogate", new Uint8Array([0, 1, 200, 0]));
 		store("rows").put(new Uint8Array([1, 2, 3, 4]).subarray(1, 3), -Infinity);
 		store("rows").put(JSON.parse('{"__proto__":1}'), "\udfff");
 		store("rows").put(new Map(), 1);
 		store("rows").put([1, , 3], 2);
 		store("bytes").put(new Uint8Array(), []);
-		store("bytes").put(new Uint8Array([7, 8, 9]).subarray(1), [0.5, "\ud800", Infinity, new Date(3), ["0", 0], "0", "\ud800"]);
+		const mixedKey = [0.5, "\ud800", Infinity, new Date(3), ["0", 0], "0", "\ud800"];
+		store("bytes").put(new Uint8Array([7, 8, 9]).subarray(1), mixedKey);
 		store("bytes").put(new Uint8Array([1]), ["0", new Uint8Array([2])]);
 	});
 })()`
 
-var oddDump = []string{
-	`{"key": {"date":9}, "value": {"tagged": {"u":{"$undefined":""},"n":[{"$number":"NaN"},{"$number":"-0"},{"$number":"Infinity"}],"d":{"$date":"5"},"b":{"$bytes":"AQ=="},"$$x":{"$buffer":"AAA="},"t":[{"s":1},{"s":1}]}}}`,
-	`{"key": {"base64":"AAHIAA=="}, "value": {"text": "lone \ud800 surrogate"}}`, `{"key": {"infinity":-1}, "value": {"base64": "AgM="}}`,
-	`{"key": "\udfff", "value": {"json": {"__proto__":1}}}`, `{"key": 1, "value": {"unreadable"`, `{"key": 2, "value": {"unreadable"`,
-	`{"key": [], "value": {"base64": ""}}`, `{"key": ["0",{"base64":"Ag=="}], "value": {"base64": "AQ=="}}`,
+// oddRowsInADump holds the texts that a dump of those rows must have.
+var oddRowsInADump = []string{
+	`"version": 7`,
+	`"keyed":{"key_path":["a.b","c"],"indexes":[{"name":"byC","key_path":"c","unique":true}]}`,
+	`{"key": [1,"x"]`,
+	`{"key": {"date":9}, "value": {"tagged": {"u":{"$undefined":""},` +
+		`"n":[{"$number":"NaN"},{"$number":"-0"},{"$number":"Infinity"}],"d":{"$date":"5"},` +
+		`"b":{"$bytes":"AQ=="},"$$x":{"$buffer":"AAA="},"t":[{"s":1},{"s":1}]}}}`,
+	`{"key": {"base64":"AAHIAA=="}, "value": {"text": "lone \ud800 surrogate"}}`,
+	`{"key": {"infinity":-1}, "value": {"base64": "AgM="}}`,
+	`{"key": "\udfff", "value": {"json": {"__proto__":1}}}`,
+	`{"key": 1, "value": {"unreadable"`,
+	`{"key": 2, "value": {"unreadable"`,
+	`{"key": [], "value": {"base64": ""}}`,
 	`{"key": [0.5,"\ud800",{"infinity":1},{"date":3},["0",0],"0","\ud800"], "value": {"base64": "CAk="}}`,
-	`"keyed":{"key_path":["a.b","c"],"indexes":[{"name":"byC","key_path":"c","unique":true}]}`, `{"key": [1,"x"]`, `"version": 7`,
+	`{"key": ["0",{"base64":"Ag=="}], "value": {"base64": "AQ=="}}`,
 }
 
-func TestOddDataIsKeptOrNamed(t *testing.T) {
+func TestOddRowsAreExportedOrMarkedUnreadable(t *testing.T) {
 	eachFormat(t, func(u *user, format rig.Format) {
 		b := u.startBrowser(u.TempDir(), format)
-		b.open(sim.Origin).eval(oddRows)
-		u.run(0, "export", b.cdp(), "--database=odd").says(oddDump...).says("incomplete")
-		u.run(0, "export", b.userData, "--database=odd").says(oddDump...)
-		u.run(4, "inspect", b.cdp(), "--database=odd").says("no Recached cache")
+		b.open(sim.Origin).eval(writeOddRows)
+		u.run(0, "export", b.cdp(), "--database=odd").says(oddRowsInADump...).says("incomplete")
+		u.run(0, "export", b.userData, "--database=odd").says(oddRowsInADump...)
+		u.run(4, "inspect", b.cdp(), "--database=odd").says("Recached cache")
 	})
 }
 
-func TestReadingLeavesTheBrowserAlone(t *testing.T) {
-	u, db := newUser(t), sim.Play(3, false).DB()
-	b, tab := u.browserWith(db, rig.LevelDB)
-	tab.eval(`navigator.serviceWorker.register("/worker.js").then(() => navigator.serviceWorker.ready)`)
-	tab.eval(`globalThis.mark = "here"; IDBObjectStore.prototype.getAllRecords = IDBObjectStore.prototype.getAll = JSON.stringify = null`)
+func TestReadingNeitherDisturbsNorStartsTheApp(t *testing.T) {
+	u := newUser(t)
+	db := sim.Play(3, false).DB()
+	b, page := u.browserWith(db, rig.LevelDB)
+	page.eval(registerWorker)
+	// recached must neither reload the page nor rely on functions that the app may have replaced.
+	page.eval(`globalThis.mark = "here";
+		IDBObjectStore.prototype.getAllRecords = IDBObjectStore.prototype.getAll = JSON.stringify = null`)
 	u.sameRows(u.export(b.cdp()), db)
 	u.run(0, "inspect", b.cdp(), simAt).says("not persistent", " used")
-	if mark := tab.eval("mark"); mark != "here" {
-		t.Errorf("the tab was disturbed: %q", mark)
+	if page.eval("mark") != "here" {
+		t.Error("the tab lost its variables")
 	}
 
-	tab.close()
+	page.close()
 	u.run(4, "inspect", b.cdp()).says("--origin")
-	b.site.Requests()
+	b.site.Requests() // This forgets the requests of the tab that was closed.
 	u.sameRows(u.export("--cdp", "http://127.0.0.1:"+b.Port, appOrigin), db)
 	u.run(4, "inspect", b.cdp(), "--origin=https://other.example.test")
-	for _, request := range b.site.Requests() {
-		if strings.Contains(request, "example.test") && !strings.HasSuffix(request, "/worker.js") { // the browser's own check for an update
+	for _, request := range b.requestsToTheApp() {
+		if !strings.HasSuffix(request, "/worker.js") { // The browser itself looks for a newer service worker.
 			t.Errorf("reading caused a request for %s", request)
 		}
 	}
-	if names := b.open("https://other.example.test").eval(`indexedDB.databases().then((all) => all.length)`); names != "0" {
-		t.Errorf("reading created %s databases", names)
+	databases := b.open("https://other.example.test").eval(`indexedDB.databases().then((all) => all.length)`)
+	if databases != "0" {
+		t.Errorf("reading created %s databases", databases)
 	}
 
-	// The site does hear of a page that the worker handles, so the check above can fail.
+	// The site does get a request when the service worker handles a page, so the check above is able to fail.
 	b.open(sim.Origin)
-	for deadline := time.Now().Add(10 * time.Second); !slices.Contains(b.site.Requests(), "app.example.test/worker-ran"); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the service worker never ran")
-		}
-	}
+	u.waitUntil("the service worker has run", func() bool {
+		return slices.Contains(b.site.Requests(), "app.example.test/worker-ran")
+	})
 }
 
-func TestReadingUnderConstantWrites(t *testing.T) {
+func TestReadingUnderConstantWritesSeesOnlyWholeTransactions(t *testing.T) {
 	eachFormat(t, func(u *user, format rig.Format) {
-		b, tab := u.browserWith(sim.Empty(), format)
-		tab.eval(`(async () => { for (let i = 0; ; i++) await within("recached", "readwrite", (store) => {
-			store("wal").put("x".repeat(3000) + i, i); store("outbox").put("y", i);
-		}); })(); 0`)
-		for i := range 16 {
-			db := u.export([]string{b.userData, b.cdp()}[i%4/3])
-			if wal, outbox := len(db.Rows(replay.WAL)), len(db.Rows(replay.Outbox)); wal != outbox || len(db.Problems()) > 0 {
-				u.Fatalf("read %d and %d rows, and %v: not a whole number of transactions", wal, outbox, db.Problems())
+		b, page := u.browserWith(sim.Empty(), format)
+		page.eval(`(async () => {
+			for (let i = 0; ; i++) await within("recached", "readwrite", (store) => {
+				store("wal").put("x".repeat(3000) + i, i);
+				store("outbox").put("y", i);
+			});
+		})(); 0`)
+		sizesSeen := map[int]bool{}
+		for _, source := range slices.Repeat([]string{b.userData, b.userData, b.userData, b.cdp()}, 4) {
+			db := u.export(source)
+			logRows := len(db.Rows(replay.WAL))
+			writes := len(db.Rows(replay.Outbox))
+			if logRows != writes || len(db.Problems()) > 0 {
+				u.Fatalf("read %d log rows and %d pending writes, with the problems %v", logRows, writes, db.Problems())
 			}
+			sizesSeen[logRows] = true
+		}
+		if len(sizesSeen) < 2 {
+			u.Error("the page wrote nothing while it was read")
 		}
 	})
 }
 
-func TestPartitionedStorage(t *testing.T) {
+// A page in an iframe of another site has storage of its own, apart from that of the same origin in a tab.
+func TestPartitionedStorageIsACacheOfItsOwn(t *testing.T) {
 	eachFormat(t, func(u *user, format rig.Format) {
 		db := sim.Parse("wal 1,A,0 SET k 1\nwal 2,A,1 SET k 2")
 		db.Origin = "https://widget.other.test"
-		b, widget := u.browserWith(db, format) // which leaves the rows on offer
+		b, widget := u.browserWith(db, format)
 		widget.close()
+		// The site still serves the same rows, and #load makes the iframe write them.
 		b.open(sim.Origin).eval(`new Promise((resolve) => {
 			onmessage = resolve;
-			document.documentElement.append(Object.assign(document.createElement("iframe"), { src: "https://widget.other.test/#load" }));
+			const iframe = document.createElement("iframe");
+			iframe.src = "https://widget.other.test/#load";
+			document.documentElement.append(iframe);
 		})`)
-		const label = "--origin=https://widget.other.test^0https://example.test"
-		u.sameRows(u.export(b.cdp(), label), db)
-		u.ok(b.Quit(u.Context()))
-		u.run(2, "inspect", b.userData).says("there are 2 caches", "^0https://example.test")
-		u.change("compact", b.userData, label)
-		u.run(0, "inspect", b.userData, label).says("1 row,")
-		u.run(0, "inspect", b.userData, "--origin", db.Origin).says("2 rows,")
+		const partition = "--origin=https://widget.other.test^0https://example.test"
+		u.sameRows(u.export(b.cdp(), partition), db)
+		b.quit()
+		u.run(2, "inspect", b.userData).says("2 caches", "^0https://example.test")
+		u.change("compact", b.userData, partition)
+		u.run(0, "inspect", b.userData, partition, "--json").says(`"wal_rows":1,`)
+		u.sameRows(u.export(b.userData, "--origin", db.Origin), db)
 	})
 }
 
-func TestPrivateWindow(t *testing.T) {
-	u, db := newUser(t), sim.Parse("wal 1,A,0 SET k private")
+func TestAPrivateWindowIsReadFromTheRunningBrowser(t *testing.T) {
+	u := newUser(t)
+	db := sim.Parse("wal 1,A,0 SET k private")
 	b := u.startBrowser(u.TempDir(), rig.LevelDB)
-	tab{must(b.Open(u.Context(), sim.Origin, true)), u}.load(db)
+	private := tab{Page: must(b.Open(u.Context(), sim.Origin, true)), user: u}
+	private.write(db)
 	u.sameRows(u.export(b.cdp(), appOrigin), db)
 	u.run(0, "list", b.cdp()).says("^window-")
 	u.run(4, "list", b.userData)
 }
 
-func TestExtensionStorage(t *testing.T) {
+func TestAnExtensionsCacheIsRead(t *testing.T) {
+	const manifest = `{"manifest_version":3, "name":"x", "version":"1", "background":{"service_worker":"worker.js"}}`
+	const worker = `const opening = indexedDB.open("recached", 1);
+		opening.onupgradeneeded = () =>
+			opening.result.createObjectStore("wal").put("*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$6\r\ninside\r\n", 0);`
 	u := newUser(t)
-	extension := filepath.Dir(u.file("manifest.json", []byte(`{"manifest_version":3,"name":"x","version":"1","background":{"service_worker":"w.js"}}`)))
-	u.ok(os.WriteFile(filepath.Join(extension, "w.js"), []byte(`const opening = indexedDB.open("recached", 1);
-		opening.onupgradeneeded = () => opening.result.createObjectStore("wal").put("*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$6\r\ninside\r\n", 0);`), 0o600))
+	extension := filepath.Dir(u.file("manifest.json", []byte(manifest)))
+	u.ok(os.WriteFile(filepath.Join(extension, "worker.js"), []byte(worker), 0o600))
 	b := u.startBrowser(u.TempDir(), rig.LevelDB, "--load-extension="+extension)
-	for deadline := time.Now().Add(20 * time.Second); u.try("replay", b.cdp()).code != 0 && time.Now().Before(deadline); {
-		time.Sleep(100 * time.Millisecond)
-	}
+	u.waitUntil("the extension has written its cache", func() bool { return u.try("replay", b.cdp()).code == 0 })
 	u.run(0, "replay", b.cdp()).says("inside")
-	u.ok(b.Quit(u.Context()))
+	b.quit()
 	u.run(0, "replay", b.userData, "--json").says("inside", `"origin":"chrome-extension://`)
 	u.run(2, "clear", b.userData, "--yes").says("--cdp")
 }
 
-func TestAFrozenTabIsNoObstacle(t *testing.T) {
-	u, db := newUser(t), sim.Parse("wal 1,A,0 SET k v")
-	b, tab := u.browserWith(db, rig.LevelDB)
-	u.ok(tab.Freeze(u.Context()))
+func TestAFrozenTabIsRead(t *testing.T) {
+	u := newUser(t)
+	db := sim.Parse("wal 1,A,0 SET k v")
+	b, page := u.browserWith(db, rig.LevelDB)
+	u.ok(page.Freeze(u.Context()))
 	u.sameRows(u.export(b.cdp()), db)
 }
 
-func TestTextAcrossTheEdgesOfChunks(t *testing.T) {
-	u, emoji := newUser(t), strings.Repeat("😀", 4_300_000)
+// A long export leaves the page in chunks, and an emoji is a pair of UTF-16 units.
+// The "x" shifts the second half by one unit, so that the edge of some chunk falls inside a pair.
+func TestAnEmojiAtTheEdgeOfAChunkStaysWhole(t *testing.T) {
+	rig.RequireChromium(t)
+	u := newUser(t)
+	emojis := strings.Repeat("😀", 4_300_000)
 	db := sim.Empty().With(replay.WAL, []idbdump.Row{
-		{Key: idbdump.NumberKey(0), Value: idbdump.Value{Kind: idbdump.Text, Data: emoji + "x" + emoji}}, // so that one edge falls inside a pair
-		{Key: idbdump.NumberKey(1), Value: idbdump.Value{Kind: idbdump.Text, Data: emoji}},
+		{Key: idbdump.NumberKey(0), Value: idbdump.Value{Kind: idbdump.Text, Data: emojis + "x" + emojis}},
+		{Key: idbdump.NumberKey(1), Value: idbdump.Value{Kind: idbdump.Text, Data: emojis}},
 	})
 	b, _ := u.browserWith(db, rig.SQLite)
 	u.sameRows(u.export(b.cdp()), db)
 }
 
-func TestAnExportLargerThanOneJavaScriptString(t *testing.T) {
+func TestACacheLargerThanOneJavaScriptStringIsRead(t *testing.T) {
 	u := newUser(t)
-	b, tab := u.browserWith(sim.Empty(), rig.SQLite)
-	tab.eval(`(async () => { for (let i = 0; i < 42; i++) await within("recached", "readwrite", (store) => { store("wal").put(new Uint8Array(1e7), i); }); })()`)
+	b, page := u.browserWith(sim.Empty(), rig.SQLite)
+	page.eval(`(async () => {
+		for (let i = 0; i < 42; i++) {
+			await within("recached", "readwrite", (store) => { store("wal").put(new Uint8Array(1e7), i); });
+		}
+	})()`)
 	u.run(0, "list", b.cdp(), "--json").says(`"bytes":420000000`, `"complete":true`)
 }

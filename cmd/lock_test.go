@@ -3,13 +3,10 @@
 package cmd_test
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,151 +17,149 @@ import (
 	"recached/replay"
 )
 
-// inBackground starts a command, and returns the function that waits for its exit code and output.
-func (u *user) inBackground(command *exec.Cmd) func() (int, string) {
-	var output bytes.Buffer
-	command.Stdout, command.Stderr = &output, &output
-	u.ok(command.Start())
-	return func() (int, string) {
-		_ = command.Wait() // the exit code says how it ended
-		return command.ProcessState.ExitCode(), output.String()
+// Faults for strace to inject.
+const (
+	pauseThreeSeconds = "delay_enter=3s"
+	// pretendSuccess makes a system call report success without doing anything.
+	pretendSuccess  = "retval=0"
+	failWithIOError = "error=EIO"
+)
+
+// hasFiles checks how many entries a folder has, to show that no lock or temporary file was left in it.
+func (u *user) hasFiles(folder string, want int) {
+	u.Helper()
+	entries := must(os.ReadDir(folder))
+	if len(entries) != want {
+		u.Errorf("the folder holds %v, want %d files", entries, want)
 	}
 }
 
-const pause = "delay_enter=3s"
-
-func TestASecondChangeDuringASwapExits5(t *testing.T) {
+func TestASecondChangeWhileAStoreIsReplacedIsRefused(t *testing.T) {
 	eachFormat(t, func(u *user, format rig.Format) {
-		v, other := victims(u, format)(u.T), newUser(u.T)
-		first := v.inBackground(v.traced(renames, v.commit().path, pause, v.compact()...))
-		v.awaitFile(filepath.Join(v.swapFolder(), "old", filepath.Base(v.store())))
-		other.run(5, "compact", v.userData, simAt).says("another recached process")
-		other.run(5, "clear", v.store(), "--yes")
-		other.run(0, "inspect", v.userData).says("is changing this store now").omits("interrupted")
-		code, output := first()
-		if code != 0 {
-			u.Fatalf("the first change exited %d:\n%s", code, output)
-		}
-		v.sameRows(v.browserReads(v.userData, format, sim.Origin, replay.Name), v.compacted)
-		_, undo, _ := strings.Cut(output, "\nUndo")
-		v.shell(strings.TrimSpace(undo) + " --yes")
-		v.sameRows(v.export(v.userData), v.old)
+		c := prepareCompactions(u, format)(u.T)
+		waitForFirst := c.inBackground(c.withFault(c.movingTheStoreIn(), pauseThreeSeconds, c.args("--json")...))
+		c.waitForFile(c.inOld(c.store()))
+		other := newUser(u.T)
+		other.run(5, "compact", c.userData, simAt).says("recached process")
+		other.run(5, "clear", c.store(), "--yes")
+		other.run(0, "inspect", c.userData).says("is changing this store").omits(interrupted)
+
+		first := decode[changeReport](waitForFirst().exits(0))
+		c.sameRows(c.browserReads(c.userData, format, sim.Origin, replay.Name), c.after)
+		c.runSuggested(first.Undo)
+		c.sameRows(c.export(c.userData), c.before)
 	})
 }
 
-func TestASecondChangeOfAFileExits5(t *testing.T) {
-	u, other := newUser(t), newUser(t)
+func TestASecondChangeOfAFileIsRefused(t *testing.T) {
+	u := newUser(t)
+	other := newUser(t)
 	for _, path := range []string{u.dump(sim.Large(20, 5)), u.copyOf(mobileFile)} {
-		backup, link := filepath.Join(files.Resolve(u.TempDir()), "backup.json"), filepath.Join(u.TempDir(), "link")
+		backup := filepath.Join(files.Resolve(u.TempDir()), "backup.json")
+		link := filepath.Join(u.TempDir(), "link")
 		u.ok(os.Symlink(path, link))
-		first := u.inBackground(u.traced(renames, backup, pause, "clear", "--outbox", path, "--yes", "--backup", backup))
-		u.awaitFile(backup + ".recached-tmp")
-		other.run(5, "clear", link, "--yes").says("another recached process")
-		other.run(5, "export", recorded+"profiles/two-tabs.dump.json", "-o", path)
-		if code, output := first(); code != 0 || len(frames(u.export(path))) > 0 {
-			t.Errorf("the first change exited %d:\n%s", code, output)
-		}
-		if left := must(os.ReadDir(filepath.Dir(path))); len(left) != 1 {
-			t.Errorf("the change left %v", left)
-		}
+		first := u.withFault(renameOf(backup), pauseThreeSeconds, "clear", "--outbox", path, "--yes", "--backup", backup)
+		waitForFirst := u.inBackground(first)
+		u.waitForFile(backup + ".recached-tmp")
+		other.run(5, "clear", link, "--yes").says("recached process")
+		other.run(5, "export", twoTabsDump, "-o", path)
+
+		waitForFirst().exits(0)
+		u.samePendingWrites(u.export(path), sim.Empty())
+		u.hasFiles(filepath.Dir(path), 1)
 	}
 }
 
-// TestSeededRaces starts two changes of one profile a random time apart. Give -runs for a long sweep.
+// waitForTheSwap returns as soon as a running change starts to replace the store, or after 15 seconds.
+// The swap folder exists only for a moment, so it is no failure to miss it.
+func (c compaction) waitForTheSwap() {
+	giveUpAt := time.Now().Add(15 * time.Second)
+	for !files.Exists(c.swapFolder()) && time.Now().Before(giveUpAt) {
+		time.Sleep(100 * time.Microsecond)
+	}
+}
+
+// TestSeededRaces starts two changes of one profile a random time apart. Give -runs for more of them.
 func TestSeededRaces(t *testing.T) {
 	t.Parallel()
 	eachFormat(t, func(u *user, format rig.Format) {
-		fresh := victims(u, format)
+		newCompaction := prepareCompactions(u, format)
 		for seed := range uint64(*runs) {
 			u.Run(fmt.Sprint(seed), func(t *testing.T) {
-				v, random := fresh(t), rand.New(rand.NewPCG(seed, 5))
-				second := v.compact()
+				c := newCompaction(t)
+				random := rand.New(rand.NewPCG(seed, 5))
+				secondArgs := c.args("--json")
 				if random.IntN(2) == 0 {
-					second = slices.DeleteFunc(second, func(arg string) bool { return arg == "--yes" })
+					secondArgs = append(secondArgs, "--yes=false")
 				}
-				first := v.inBackground(v.command(v.compact()...))
+				waitForFirst := c.inBackground(c.command(c.args("--json")...))
 				if random.IntN(2) == 0 {
 					time.Sleep(time.Duration(random.IntN(100)) * time.Millisecond)
 				} else {
-					for deadline := time.Now().Add(15 * time.Second); !files.Exists(v.swapFolder()) && time.Now().Before(deadline); {
-						time.Sleep(100 * time.Microsecond)
-					}
+					c.waitForTheSwap()
 				}
-				late := newUser(t).try(second...)
-				code, output := first()
-				done := strings.Count(output+late.out, "Done.")
-				if done != 1 || !slices.Contains([]int{0, 5}, code) || !slices.Contains([]int{0, 2, 5}, late.code) {
-					t.Errorf("the changes exited %d and %d:\n%s\n%s%s", code, late.code, output, late.out, late.err)
+				second := newUser(t).try(secondArgs...)
+				first := waitForFirst()
+				first.exits(0, 5)
+				second.exits(0, 2, 5)
+				if strings.Count(first.out+second.out, changedJSON) != 1 {
+					t.Errorf("exactly one must change the cache:\n%s%s%s%s", first.out, first.err, second.out, second.err)
 				}
-				v.sameRows(v.browserReads(v.userData, format, sim.Origin, replay.Name), v.compacted)
+				c.sameRows(c.browserReads(c.userData, format, sim.Origin, replay.Name), c.after)
 			})
 		}
 	})
 }
 
-// Here the system reports success for a rename that it does not make.
-func TestDoneFollowsAReadOfTheTarget(t *testing.T) {
-	u := newUser(t)
-	dump := files.Resolve(u.dump(sim.Large(20, 5)))
-	r := u.finish(u.traced(renames, dump, "retval=0", "clear", dump, "--yes")).omits("Done.").says("not known whether the change was applied")
-	_, next, _ := strings.Cut(r.err, "\nRun")
-	if u.shell(next).says("Nothing to change"); r.code != 6 {
-		t.Errorf("exit code %d", r.code)
-	}
+// doneMessage is what a change prints once it has succeeded.
+const doneMessage = "Done."
 
-	output := files.Resolve(u.dump(sim.Large(20, 5)))
-	if r := u.finish(u.traced(renames, output, "retval=0", "clear", dump, "--yes", "-o", output)).omits("Done."); r.code != 1 {
-		t.Errorf("with -o, exit code %d", r.code)
-	}
+func TestAChangeIsReadBackBeforeItIsCalledDone(t *testing.T) {
+	u := newUser(t)
+	db := sim.Large(20, 5)
+	u.run(0, "clear", u.dump(db), "--yes").says(doneMessage)
+
+	dump := files.Resolve(u.dump(db))
+	r := u.runWithFault(renameOf(dump), pretendSuccess, "clear", dump, "--yes")
+	r.exits(6).omits(doneMessage).says("not known whether")
+	// The suggested command compares the cache with the backup, which shows that the change was not applied.
+	u.shell(r.suggested("recached restore") + " --json").exits(0).says(`"needed":false`)
+
+	output := files.Resolve(u.dump(db))
+	u.runWithFault(renameOf(output), pretendSuccess, "clear", dump, "--yes", "-o", output).exits(1).omits(doneMessage)
 }
 
 func TestAFailureAfterTheCommitKeepsTheBackup(t *testing.T) {
 	u := newUser(t)
-	dump, backup := files.Resolve(u.dump(sim.Large(20, 5))), filepath.Join(u.TempDir(), "backup.json")
-	r := u.finish(u.traced("fsync", filepath.Dir(dump), "error=EIO", "clear", dump, "--yes", "--backup", backup)).says("input/output error")
-	if r.code != 6 || len(frames(readDump(dump))) > 0 || len(frames(readDump(backup))) != 5 {
-		t.Errorf("exit code %d:\n%s", r.code, r.err)
-	}
+	db := sim.Large(20, 5)
+	dump := files.Resolve(u.dump(db))
+	backup := filepath.Join(u.TempDir(), "backup.json")
+	syncingTheFolder := step{calls: "fsync", path: filepath.Dir(dump)}
+	u.runWithFault(syncingTheFolder, failWithIOError, "clear", dump, "--yes", "--backup", backup).
+		exits(6).says("input/output error")
+	u.sameRows(readDump(dump), sim.Empty())
+	u.sameRows(readDump(backup), db)
 }
 
-func TestAMobileFileThatFailsToClose(t *testing.T) {
+func TestAMobileFileThatFailsToCloseIsNotChanged(t *testing.T) {
 	u := newUser(t)
 	path := files.Resolve(u.copyOf(mobileFile))
-	r := u.finish(u.traced("close", path, "error=EIO", "clear", path, "--yes")).omits("Done.").says("input/output error")
-	if u.sameRows(u.export(path), u.export(mobileFile)); r.code != 1 {
-		t.Errorf("exit code %d", r.code)
-	}
-}
-
-func TestAnOutputThatIsTheTargetOverwritesNoOtherChange(t *testing.T) {
-	u := newUser(t)
-	dump := u.dump(sim.Parse(outOfOrder))
-	session := u.onTerminal(80, "compact", dump, "-o", dump)
-	session.await("[y/N]")
-	u.change("repair", dump)
-	defer u.frozen(dump)()
-	session.send("y\n")
-	if code, screen := session.end(); code != 5 {
-		t.Errorf("exit code %d:\n%s", code, screen)
-	}
+	u.runWithFault(step{calls: "close", path: path}, failWithIOError, "clear", path, "--yes").
+		exits(1).omits(doneMessage).says("input/output error")
+	u.sameRows(u.export(path), u.export(mobileFile))
 }
 
 func TestAFileSystemWithoutLocksIsReadAndNotChanged(t *testing.T) {
 	u := newUser(t)
-	dump := u.dump(sim.Large(20, 5))
-	output := filepath.Join(filepath.Dir(dump), "out.json")
-	withoutLocks := func(code int, args ...string) result {
+	db := sim.Large(20, 5)
+	dump := u.dump(db)
+	withoutLocks := func(args ...string) result {
 		t.Helper()
-		r := u.finish(u.traced("flock", "", "error=ENOLCK", args...))
-		if r.code != code {
-			t.Errorf("%v exited %d: %s", args, r.code, r.err)
-		}
-		return r
+		return u.runWithFault(step{calls: "flock"}, "error=ENOLCK", args...)
 	}
-	withoutLocks(0, "inspect", mobileFile)
-	withoutLocks(0, "clear", dump, "--yes", "-o", output)
-	withoutLocks(1, "clear", dump, "--yes").says("no locks", "-o FILE")
-	if left := must(os.ReadDir(filepath.Dir(dump))); len(left) != 2 || len(frames(readDump(dump))) != 5 {
-		t.Errorf("the folder holds %v", left)
-	}
+	withoutLocks("inspect", mobileFile).exits(0)
+	withoutLocks("clear", dump, "--yes", "-o", filepath.Join(filepath.Dir(dump), "out.json")).exits(0)
+	withoutLocks("clear", dump, "--yes").exits(1).says("no locks", "-o FILE")
+	u.sameRows(readDump(dump), db)
+	u.hasFiles(filepath.Dir(dump), 2)
 }

@@ -10,60 +10,71 @@ import (
 	"testing"
 	"time"
 
+	"recached/internal/files"
 	"recached/internal/testtools/rig"
 	"recached/internal/testtools/sim"
 )
 
-// withMounts runs recached in a mount namespace of its own, after a shell command that has the arguments $A and $B.
-func (u *user) withMounts(mounts, a, b string, args ...string) result {
+// runWithMount runs recached in a mount namespace of its own, after "mount" has run there with those arguments.
+func (u *user) runWithMount(mountArgs string, args ...string) result {
 	u.Helper()
-	if output, err := exec.Command("unshare", "--map-root-user", "--mount", "true").CombinedOutput(); err != nil {
-		u.installed(fmt.Errorf("a mount namespace %w: %s", rig.ErrNotInstalled, output))
+	rig.SkipIfShort(u.T)
+	output, err := exec.Command("unshare", "--map-root-user", "--mount", "true").CombinedOutput()
+	if err != nil {
+		rig.Require(u.T, fmt.Errorf("a mount namespace %w: %s", rig.ErrNotInstalled, output))
 	}
-	command := exec.Command("unshare", append([]string{"--map-root-user", "--mount", "sh", "-c", mounts + ` && exec "$0" "$@"`, must(os.Executable())}, args...)...)
-	command.Env = append(u.environment(), "A="+a, "B="+b)
-	return u.finish(command)
+	script := "mount " + mountArgs + ` && exec "$PROGRAM" "$@"`
+	command := exec.Command("unshare", append([]string{"--map-root-user", "--mount", "sh", "-c", script, "sh"}, args...)...)
+	command.Env = u.environment()
+	return u.runProcess(command)
 }
 
 func TestAFullTemporaryFolderFailsAtOnce(t *testing.T) {
 	u := newUser(t)
 	profile := u.profileWith(rig.LevelDB, sim.Large(20, 5))
-	defer u.frozen(profile)()
-	fails := func(size string, flags ...string) {
+	defer u.staysUnchanged(profile)()
+	failsWithLimit := func(limit string, flags ...string) {
 		t.Helper()
 		start := time.Now()
-		r := u.withMounts(`mount -t tmpfs -o "$B" tmpfs "$A"`, u.temp, size, append([]string{"compact", profile, "--yes"}, flags...)...)
-		if r.says("no space left", u.temp, "TMPDIR"); r.code != 1 || time.Since(start) > 15*time.Second {
-			t.Errorf("with %s: exit code %d after %v", size, r.code, time.Since(start))
+		args := append([]string{"compact", profile, "--yes"}, flags...)
+		r := u.runWithMount("-t tmpfs -o "+limit+` tmpfs "$TMPDIR"`, args...).says("no space left", u.temp, "TMPDIR")
+		if r.code != 1 || time.Since(start) > 15*time.Second {
+			t.Errorf("with %s, the exit code is %d after %v", limit, r.code, time.Since(start))
 		}
 	}
-	for _, size := range []string{"nr_inodes=1", "nr_inodes=9", "nr_inodes=200", "size=4k", "size=300k"} {
-		fails(size)
+	for _, limit := range []string{"nr_inodes=1", "nr_inodes=9", "nr_inodes=200", "size=4k", "size=300k"} {
+		failsWithLimit(limit)
 	}
 	// Something else fills the folder while the browser starts.
-	fails("size=20m", u.browserScript(`cat /dev/zero > filler; exec "$REAL" "$@"`))
-	// The browser fills it and exits, too soon to be seen doing so.
-	fails("size=5m", u.browserScript(`exec cat /dev/zero > filler 2>&-`))
-	// The browser runs out of files, and removes one as it exits.
-	fails("nr_inodes=300", u.browserScript(`i=0; while true > "$i"; do i=$((i+1)); done; exec rm 0`))
+	failsWithLimit("size=20m", u.fakeBrowser(`cat /dev/zero > filler; exec "$REAL" "$@"`))
+	// The browser fills the folder and exits without a word, before recached can look at the free space.
+	failsWithLimit("size=5m", u.fakeBrowser(`exec cat /dev/zero > filler 2>&-`))
+	// The browser can create no more files, and removes one as it exits.
+	failsWithLimit("nr_inodes=300", u.fakeBrowser(`i=0; while true > "$i"; do i=$((i+1)); done; exec rm 0`))
 }
 
+// That policy would make the browser open the user's real profile, instead of the temporary one.
 func TestAUserDataDirPolicyStopsTheBrowserFromStarting(t *testing.T) {
+	const policyFile = "chromium/policies/managed/company.json"
 	u := newUser(t)
-	profile, started := u.copyOf(recorded+"profiles/two-tabs"), filepath.Join(u.TempDir(), "started")
-	defer u.frozen(profile)()
-	etc := u.TempDir()
-	policy := filepath.Join(etc, "chromium/policies/managed/company.json")
-	u.ok(os.MkdirAll(filepath.Dir(policy), 0o700))
-	for content, refuses := range map[string]bool{"{ // ours\n\"UserDataDir\": \"/home/${user_name}/chrome\", }": true, `{"HomepageLocation": "x"}`: false} {
-		u.ok(os.WriteFile(policy, []byte(content), 0o600))
-		u.ok(os.RemoveAll(started))
-		r := u.withMounts(`mount --bind "$A" /etc`, etc, "", "clear", profile, "--yes", u.browserScript("touch '"+started+"'"))
-		if _, err := os.Stat(started); (err != nil) != refuses || r.code != 1 {
-			t.Errorf("with %s: exit code %d, and the browser started: %v", content, r.code, err == nil)
-		}
-		if refuses {
-			r.says("UserDataDir", "/etc/chromium/policies/managed/company.json", "--cdp")
-		}
+	profile := u.copyOf(twoTabs)
+	defer u.staysUnchanged(profile)()
+	clearWithPolicy := func(policy string) (r result, browserStarted bool) {
+		etc := u.TempDir()
+		u.ok(os.MkdirAll(filepath.Dir(filepath.Join(etc, policyFile)), 0o700))
+		u.ok(os.WriteFile(filepath.Join(etc, policyFile), []byte(policy), 0o600))
+		marker := filepath.Join(u.TempDir(), "started")
+		r = u.runWithMount("--bind '"+etc+"' /etc", "clear", profile, "--yes", u.fakeBrowser("touch '"+marker+"'"))
+		return r.exits(1), files.Exists(marker)
+	}
+
+	r, started := clearWithPolicy("{ // ours\n\"UserDataDir\": \"/home/${user_name}/chrome\", }")
+	r.says("UserDataDir", "/etc/"+policyFile, "--cdp")
+	if started {
+		t.Error("the browser was started in spite of the policy")
+	}
+	_, started = clearWithPolicy(`{"HomepageLocation": "x"}`)
+	if !started {
+		t.Error("a harmless policy stopped the browser from starting")
 	}
 }

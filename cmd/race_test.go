@@ -2,9 +2,7 @@ package cmd_test
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,145 +13,133 @@ import (
 	"recached/replay"
 )
 
-// race runs a loop in each of two tabs, and calls change until both have finished. Each loop makes
-// at least that many rounds, and goes on until change has run often enough. It returns the rounds made.
-func race(b *browser, loop string, rounds, changes int, change func()) (total int) {
+// A race has two tabs write in a loop while the test changes the same cache again and again.
+type race struct {
+	// write is a JavaScript function of the tab's id and the round's number, which makes one write.
+	write string
+	// minRounds is the least number of rounds in each tab. A tab also goes on until the last change is made.
+	minRounds int
+	// changes is how often the test changes the cache.
+	changes int
+}
+
+// run returns the number of rounds that the two tabs made together.
+func (r race) run(b *browser, change func()) (rounds int) {
 	tabs := []tab{b.open(sim.Origin), b.open(sim.Origin)}
-	for _, t := range tabs {
-		t.eval(fmt.Sprintf(`globalThis.work = (async () => {
-			const session = crypto.randomUUID();
-			for (globalThis.n = 0; n < %d || !globalThis.enough; n++) await (%s)(session, n);
-			return n;
-		})(); 0`, rounds, loop))
+	for _, page := range tabs {
+		page.eval(fmt.Sprintf(`globalThis.loop = (async () => {
+			const tabId = crypto.randomUUID();
+			let round = 0;
+			for (; round < %d || !globalThis.mayStop; round++) await (%s)(tabId, round);
+			return round;
+		})(); 0`, r.minRounds, r.write))
 	}
-	for range changes {
+	for range r.changes {
 		change()
 	}
-	for _, t := range tabs {
-		total += must(strconv.Atoi(t.eval("globalThis.enough = true; work")))
+	for _, page := range tabs {
+		rounds += must(strconv.Atoi(page.eval("globalThis.mayStop = true; loop")))
 	}
-	return total
+	return rounds
 }
 
-// replaceAll is the apply that the product must not be: it overwrites a store with what was planned, in a later transaction.
-func replaceAll(t tab, store string, planned *idbdump.Database) {
+// tryChange runs a change that may find nothing to do, or lose to a tab. It reports whether the cache was changed.
+func (u *user) tryChange(args ...string) bool {
+	u.Helper()
+	r := u.try(append(args, "--yes", "--no-backup", "--json")...).exits(0, 5)
+	return r.code == 0 && decode[changeReport](r).Changed
+}
+
+// overwriteLater applies a plan in the wrong way: it overwrites an object store some time after the rows were read.
+// A race that does not notice this would prove nothing about the right way.
+func overwriteLater(page tab, store string, planned *idbdump.Database) {
 	time.Sleep(30 * time.Millisecond)
-	t.eval(fmt.Sprintf(`within(%q, "readwrite", (store) => { if (!store(%[2]q).keyPath) store(%[2]q).clear(); })`, planned.Name, store))
-	t.load(planned)
+	page.eval(fmt.Sprintf(`within(%q, "readwrite", (store) => {
+		if (!store(%[2]q).keyPath) store(%[2]q).clear();
+	})`, planned.Name, store))
+	page.write(planned)
 }
 
-const increment = `async (session, n) => {
-	const key = [Date.now(), session, n];
-	await new Promise((resolve) => setTimeout(resolve, 3)); // keyed earlier than it commits
-	await within("recached", "readwrite", (store) => { store("wal").put(new TextEncoder().encode("*3\r\n$6\r\nINCRBY\r\n$1\r\nn\r\n$1\r\n1\r\n"), key); });
-}`
+// counterRace adds 1 to the key n in each round. The row's key is made a moment before the row is saved, as in the SDK.
+var counterRace = race{minRounds: 100, changes: 15, write: `async (tabId, round) => {
+	const key = [Date.now(), tabId, round];
+	await new Promise((resolve) => setTimeout(resolve, 3));
+	const command = new TextEncoder().encode("*3\r\n$6\r\nINCRBY\r\n$1\r\nn\r\n$1\r\n1\r\n");
+	await within("recached", "readwrite", (store) => { store("wal").put(command, key); });
+}`}
 
-func counter(t tab) int {
-	return must(strconv.Atoi(replay.Load(t.rows(replay.Name), time.Now()).Lookup("n").Text))
+func counterIn(page tab) int {
+	return must(strconv.Atoi(replay.Load(page.rows(replay.Name), time.Now()).Lookup("n").Text))
 }
 
-func TestCompactBesideWritingTabs(t *testing.T) {
+func TestCompactLosesNoWriteOfBusyTabs(t *testing.T) {
 	eachFormat(t, func(u *user, format rig.Format) {
-		const runs = 15
 		b, reader := u.browserWith(sim.Parse("wal 0,A,0 SET n 0"), format)
-		compacted := 0
-		increments := race(b, increment, 100, runs, func() {
-			if r := u.try("compact", b.cdp(), "--yes", "--no-backup"); r.code == 0 && strings.Contains(r.out, "Done.") {
-				compacted++
-			} else if r.code != 0 && r.code != 5 {
-				u.Fatal(r.err)
+		compactions := 0
+		increments := counterRace.run(b, func() {
+			if u.tryChange("compact", b.cdp()) {
+				compactions++
 			}
 		})
-		if got := counter(reader); got != increments || compacted <= runs/2 {
-			u.Errorf("%d increments replay to %d, after %d of %d compactions", increments, got, compacted, runs)
+		counter := counterIn(reader)
+		if counter != increments || compactions <= counterRace.changes/2 {
+			u.Errorf("%d increments replay to %d, after %d compactions", increments, counter, compactions)
 		}
 	})
 }
 
-func TestTheCompactionRaceCatchesANonAtomicApply(t *testing.T) {
+func TestTheCompactionRaceCatchesANonAtomicChange(t *testing.T) {
 	u := newUser(t)
 	b, reader := u.browserWith(sim.Parse("wal 0,A,0 SET n 0"), rig.LevelDB)
-	increments := race(b, increment, 100, 15, func() {
-		replaceAll(reader, replay.WAL, must(migrate.Compact(u.export(b.cdp()), migrate.Options{At: time.Now()})).After)
+	increments := counterRace.run(b, func() {
+		plan := must(migrate.Compact(u.export(b.cdp()), migrate.Options{At: time.Now()}))
+		overwriteLater(reader, replay.WAL, plan.After)
 	})
-	if got := counter(reader); got == increments {
-		t.Errorf("all %d increments survived, so the race proves nothing", got)
+	if counterIn(reader) == increments {
+		t.Errorf("all %d increments survived, so the race proves nothing", increments)
 	}
 }
 
-// An old tab takes the next number itself, and puts without looking.
-func TestCompactBesideAnOldTab(t *testing.T) {
-	u := newUser(t)
-	b, old := u.browserWith(sim.Parse("wal 0 SET a 1\nwal 1 SET b 1\nwal 2 SET c 1\nwal 3 SET n 5"), rig.LevelDB)
-	u.change("compact", b.cdp())
-	old.load(sim.Parse("wal 1 INCRBY n 1\nwal 4 INCRBY n 1")) // as two tabs that loaded at different times would
-	u.run(0, "replay", b.cdp()).says("4 keys", "n\tstring\t7")
-	if slices.ContainsFunc(old.rows(replay.Name).Rows(replay.WAL), func(r idbdump.Row) bool { return r.Key >= idbdump.ArrayKey() }) {
-		t.Error("the keys are no longer numbers")
-	}
-}
-
-func TestOpenTabsStopWhatTheyWouldUndo(t *testing.T) {
-	u, db := newUser(t), schema2()
-	b, tab := u.browserWith(db, rig.LevelDB)
-	u.run(5, "migrate", b.cdp(), "--yes").says("1 tab", "Close the tab")
-	u.run(5, "repair", b.cdp(), "--yes").says("by its number")
-	u.sameRows(tab.rows(replay.Name), db)
-}
-
-// A service worker is no tab, so only the browser can tell that it blocks the upgrade.
-func TestABlockedUpgradeChangesNothing(t *testing.T) {
-	u, db := newUser(t), schema2()
-	db.Origin = sim.Origin
-	b, tab := u.browserWith(db, rig.LevelDB)
-	tab.eval(`navigator.serviceWorker.register("/worker.js").then(() => navigator.serviceWorker.ready)
-		.then((ready) => new Promise((resolve) => { navigator.serviceWorker.onmessage = resolve; ready.active.postMessage("hold"); }))`)
-	tab.close()
-	u.run(5, "migrate", b.cdp(), appOrigin, "--yes").says("blocks the upgrade")
-	reader := b.open(sim.Origin)
-	reader.eval(`navigator.serviceWorker.ready.then((ready) => ready.active.postMessage("release"))`)
-	u.sameRows(reader.rows(replay.Name), db)
-}
-
-// edit is a tab's read-modify-write of one field. It also leaves the item stuck again, as work for the next repair.
-const edit = `async (session, n) => {
+// itemRace adds 1 to a field of a HoldSend item, 40 times in each tab.
+// Every fourth time it also marks the item as stuck, so that the next repair has something to do.
+var itemRace = race{minRounds: 40, changes: 10, write: `async (tabId, round) => {
 	await new Promise((resolve) => setTimeout(resolve, 15));
-	if (n < 40) await within("comments-outbox", "readwrite", async (store) => {
+	if (round < 40) await within("comments-outbox", "readwrite", async (store) => {
 		const item = await answer(store("items").get("order-0042"));
-		store("items").put({ ...item, edits: (item.edits ?? 0) + 1, ...(n % 4 ? {} : { state: "stuck", stuckReason: "refused" }) });
+		const stuck = round % 4 === 0 ? { state: "stuck", stuckReason: "refused" } : {};
+		store("items").put({ ...item, ...stuck, edits: (item.edits ?? 0) + 1 });
 	});
-}`
+}`}
 
-func edits(t tab) string {
-	value, _ := t.rows("comments-outbox").Get("items", idbdump.StringKey("order-0042"))
-	return value.Fields()["edits"]
-}
+// allEdits is that field's value if no update is lost.
+const allEdits = "80"
 
-func TestHoldSendRepairBesideWritingTabs(t *testing.T) {
+func editsIn(page tab) string { return itemFields(page.rows(holdSendName), "order-0042")["edits"] }
+
+func TestHoldSendRepairLosesNoUpdateOfBusyTabs(t *testing.T) {
 	u := newUser(t)
 	b, reader := u.browserWith(sim.HoldSend(), rig.LevelDB)
-	repaired := 0
-	race(b, edit, 40, 10, func() {
-		if r := u.try("repair", b.cdp(), simAt, "--yes", "--no-backup"); r.code == 0 && strings.Contains(r.out, "Done.") {
-			repaired++
-		} else if r.code != 0 && r.code != 5 {
-			t.Fatal(r.err)
+	repairs := 0
+	itemRace.run(b, func() {
+		if u.tryChange("repair", b.cdp(), simAt) {
+			repairs++
 		}
 	})
-	if got := edits(reader); got != "80" || repaired < 2 {
-		t.Errorf("80 updates left %s, beside %d repairs", got, repaired)
+	edits := editsIn(reader)
+	if edits != allEdits || repairs < 2 {
+		t.Errorf("%s of %s updates are left, after %d repairs", edits, allEdits, repairs)
 	}
 }
 
-func TestTheHoldSendRaceCatchesANonAtomicApply(t *testing.T) {
+func TestTheHoldSendRaceCatchesANonAtomicChange(t *testing.T) {
 	u := newUser(t)
 	b, reader := u.browserWith(sim.HoldSend(), rig.LevelDB)
-	race(b, edit, 40, 10, func() {
+	itemRace.run(b, func() {
 		dump := u.dump(u.export(b.cdp()))
-		u.change("repair", dump, simAt)
-		replaceAll(reader, "items", readDump(dump))
+		u.run(0, "repair", dump, simAt, "--yes")
+		overwriteLater(reader, "items", readDump(dump))
 	})
-	if edits(reader) == "80" {
+	if editsIn(reader) == allEdits {
 		t.Error("all updates survived, so the race proves nothing")
 	}
 }

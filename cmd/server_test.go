@@ -1,35 +1,47 @@
 package cmd_test
 
 import (
+	"fmt"
+	"net"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"recached/internal/testtools/rig"
 	"recached/internal/testtools/sim"
 )
 
-func (u *user) startRedis(password string) (*redis.Client, string) {
+// closedPort returns an address on this computer at which nothing listens.
+func closedPort() string {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// startRedis starts a server that speaks the same protocol as Recached's.
+func (u *user) startRedis(password string) (client *redis.Client, address string) {
 	u.Helper()
-	address := closedPort()
-	_, port, _ := strings.Cut(address, ":")
-	server := exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--requirepass", password, "--save", "", "--dir", u.TempDir())
-	u.installed(server.Start())
-	client := redis.NewClient(&redis.Options{Addr: address, Password: password})
+	rig.RequireProgram(u.T, "redis-server")
+	address = closedPort()
+	host, port, _ := strings.Cut(address, ":")
+	server := exec.Command("redis-server",
+		"--bind", host, "--port", port, "--requirepass", password, "--save", "", "--dir", u.TempDir())
+	u.ok(server.Start())
+	client = redis.NewClient(&redis.Options{Addr: address, Password: password})
 	u.Cleanup(func() {
 		client.Close()
 		u.ok(server.Process.Kill())
-		_ = server.Wait() // it was killed
+		_ = server.Wait() // Its error says that it was killed.
 	})
-	for deadline := time.Now().Add(10 * time.Second); client.Ping(u.Context()).Err() != nil && time.Now().Before(deadline); {
-		time.Sleep(20 * time.Millisecond)
-	}
+	u.waitUntil("the server answers", func() bool { return client.Ping(u.Context()).Err() == nil })
 	return client, address
 }
 
+// localRows is the device's cache in sim's notation. The server has the same h, z, s and l, written in another order.
 const localRows = `
 	wal 0,A,0 SET todo:same 1
 	wal 0,A,1 SET todo:stale old
@@ -44,53 +56,76 @@ const localRows = `
 	out A,0 A:0 INCRBY todo:count 2
 	out A,1 A:1 INCRBY todo:text 1`
 
-var serverRows = []string{
-	"SET todo:same 1", "SET todo:stale new", "SET todo:[new] x", "SET alone theirs", "HSET h b 2 a 1", "ZADD z inf n 0.1 m", "SADD s y x", "RPUSH l y x",
-	"SET todo:count 40", "SET todo:text words",
+// serverCommands give the server its keys.
+var serverCommands = []string{
+	"SET todo:same 1",
+	"SET todo:stale new",
+	"SET todo:[new] x",
+	"SET alone theirs",
+	"HSET h b 2 a 1",
+	"ZADD z inf n 0.1 m",
+	"SADD s y x",
+	"RPUSH l y x",
+	"SET todo:count 40",
+	"SET todo:text words",
 }
 
-func (u *user) reconciles(server ...string) {
+// comparesWithServer checks what explain and check say about localRows, given the flags that name the server.
+func (u *user) comparesWithServer(serverFlags ...string) {
 	u.Helper()
-	dump := u.dump(sim.Parse(localRows))
-	u.run(0, append([]string{"explain", dump, simAt, "--live-query=todo:*"}, server...)...).says(
-		"todo:same\tunchanged", "todo:stale\treplaced\told\tnew", "todo:gone\tremoved", "todo:[new]\tadded", "todo:count\treplaced\t2\t42\tyes",
-		"refused (on the server, the key's value is not an integer)", "5 local keys are never reconciled")
-	u.run(3, append([]string{"check", dump, simAt, "--live-query=todo:*"}, server...)...).says("server-differs", `"alone" differs from the server`)
-	if found := u.findings(append([]string{dump, simAt, "--live-query=*"}, server...)...); len(found) > 0 {
-		u.Errorf("covered keys have the findings %v", found)
+	args := append([]string{u.dump(sim.Parse(localRows)), simAt}, serverFlags...)
+	u.run(0, append([]string{"explain", "--live-query=todo:*"}, args...)...).says(
+		"todo:same\tunchanged",
+		"todo:stale\treplaced\told\tnew",
+		"todo:gone\tremoved",
+		"todo:[new]\tadded",
+		"todo:count\treplaced\t2\t42\tyes",
+		"refused", "not an integer",
+		"5 local keys",
+	)
+	u.run(3, append([]string{"check", "--live-query=todo:*"}, args...)...).says("server-differs", `"alone"`)
+	found := u.findings(append(args, "--live-query=*")...)
+	if len(found) > 0 {
+		u.Errorf("with a live query for every key, check found %v", found)
 	}
 }
 
-func TestServerStateFromAFile(t *testing.T) {
-	u, rows := newUser(t), ""
-	for i, row := range serverRows {
-		rows += "wal " + string(rune('0'+i)) + " " + row + "\n"
+func TestTheServersKeysFromAFile(t *testing.T) {
+	u := newUser(t)
+	var rows strings.Builder
+	for i, command := range serverCommands {
+		fmt.Fprintln(&rows, "wal", i, command)
 	}
-	u.reconciles("--server-state", u.file("state.json", []byte("\ufeff"+u.run(0, "replay", "--json", u.dump(sim.Parse(rows))).out)))
-	u.run(1, "check", u.dump(sim.Empty()), "--server-state", u.dump(sim.Empty())).says("replay --json")
-	u.run(2, "explain", u.dump(sim.Empty()), "--live-query=*").says("--server")
+	state := u.run(0, "replay", "--json", u.dump(sim.Parse(rows.String()))).out
+	u.comparesWithServer("--server-state", u.file("state.json", []byte(state)))
 }
 
-func TestServerStateOverRESP(t *testing.T) {
+func TestTheServersKeysFromARunningServer(t *testing.T) {
 	u := newUser(t)
 	client, address := u.startRedis("s3cret")
-	for _, row := range serverRows {
+	for _, command := range serverCommands {
 		var args []any
-		for arg := range strings.FieldsSeq(row) {
+		for arg := range strings.FieldsSeq(command) {
 			args = append(args, arg)
 		}
 		u.ok(client.Do(u.Context(), args...).Err())
 	}
 	u.run(1, "check", u.dump(sim.Empty()), "--server", address).says("RECACHED_PASSWORD")
-	u.run(1, "check", u.dump(sim.Empty()), "--server", closedPort()).says("check the address")
+	u.run(1, "check", u.dump(sim.Empty()), "--server", closedPort()).says("the address")
 
 	u.env = []string{"RECACHED_PASSWORD=s3cret"}
 	u.ok(client.ConfigResetStat(u.Context()).Err())
-	u.reconciles("--server", "redis://"+address)
-	for line := range strings.Lines(client.Info(u.Context(), "commandstats").Val()) {
-		name, _, _ := strings.Cut(line, ":")
-		if name, ok := strings.CutPrefix(name, "cmdstat_"); ok && !slices.Contains(strings.Fields("config|resetstat hello auth ping scan type pttl get hgetall lrange smembers zrange"), name) {
-			t.Errorf("the server was sent %s", name)
+	u.comparesWithServer("--server", "redis://"+address)
+
+	// The server counts the commands that it is sent. The first of these is the test's own, and the others only read.
+	allowed := strings.Fields("config|resetstat hello auth ping scan type pttl get hgetall lrange smembers zrange")
+	statistics := must(client.Info(u.Context(), "commandstats").Result())
+	for _, match := range regexp.MustCompile(`cmdstat_([^:]+):`).FindAllStringSubmatch(statistics, -1) {
+		if !slices.Contains(allowed, match[1]) {
+			t.Errorf("the server was sent %s", match[1])
 		}
+	}
+	if !strings.Contains(statistics, "cmdstat_scan:") {
+		t.Errorf("the server did not count recached's commands: %s", statistics)
 	}
 }

@@ -1,37 +1,51 @@
 package cmd_test
 
 import (
-	"strings"
 	"testing"
 
+	"recached/idbdump"
 	"recached/internal/testtools/rig"
 	"recached/internal/testtools/sim"
 	"recached/replay"
 )
 
-const outOfOrder = "wal 0,A,0 SET a 1\nwal 1,A,1 SET a 2\nwal 2,A,2 DEL b\nout A,2 A:2 DEL b\nout B,0 A:0 SET a 1\nout B,1 A:1 SET a 2"
-
-func TestAChangeOfTheOutboxWaitsForOpenTabs(t *testing.T) {
-	u, db := newUser(t), sim.Parse(outOfOrder)
-	b, tab := u.browserWith(db, rig.LevelDB)
+// An open tab sends its pending writes from memory, so a change of the stored outbox would not stop it.
+func TestAChangeOfTheOutboxIsRefusedWhileATabIsOpen(t *testing.T) {
+	u := newUser(t)
+	db := sim.Parse(outOfOrder)
+	b, page := u.browserWith(db, rig.LevelDB)
 	for _, args := range [][]string{
-		{"repair"}, {"repair", "--drop=4294967298"}, {"clear"}, {"clear", "--outbox"}, {"restore", "--from", u.dump(sim.Empty()), "--discard-newer"},
+		{"repair"},
+		{"repair", "--drop=4294967298"},
+		{"clear"},
+		{"clear", "--outbox"},
+		{"restore", "--from", u.dump(sim.Empty()), "--discard-newer"},
 	} {
-		u.run(5, append(args, b.cdp(), "--yes")...).says("1 tab", "from memory", "Close the tab")
-		u.run(0, append(args, b.cdp(), "--dry-run")...).says("It cannot run yet")
-		u.sameRows(tab.rows(replay.Name), db)
+		u.run(5, append(args, b.cdp(), "--yes")...).says("1 tab", "memory", "Close the tab")
+		u.run(0, append(args, b.cdp(), "--dry-run")...).says("cannot run yet")
+		u.sameRows(page.rows(replay.Name), db)
 	}
 
-	u.shell(u.change("compact", b.cdp()).Undo + " --yes").says("Done.")
-	u.sameRows(tab.rows(replay.Name), db)
+	// A change of the log alone is allowed.
+	u.runSuggested(u.change("compact", b.cdp()).Undo)
+	u.sameRows(page.rows(replay.Name), db)
 	u.change("clear", "--wal", b.cdp())
 
-	tab.close()
+	page.close()
 	u.change("repair", b.cdp(), appOrigin)
 	u.run(0, "check", b.cdp(), appOrigin)
 }
 
-func TestWideRowsAreNarrowedBesideAnOpenTab(t *testing.T) {
+func TestAnOldSchemaIsNotChangedWhileATabIsOpen(t *testing.T) {
+	u := newUser(t)
+	db := schema2()
+	b, page := u.browserWith(db, rig.LevelDB)
+	u.run(5, "migrate", b.cdp(), "--yes").says("1 tab", "Close the tab")
+	u.run(5, "repair", b.cdp(), "--yes").says("1 tab", "number")
+	u.sameRows(page.rows(replay.Name), db)
+}
+
+func TestWideRowsAreRepairedWhileATabIsOpen(t *testing.T) {
 	u := newUser(t)
 	db := sim.Parse("wal 0,A,0 SET a 1\nout A,0 A:0 SET a 1")
 	db.Rows(replay.Outbox)[0].Value.Buffer = 100_000
@@ -41,40 +55,35 @@ func TestWideRowsAreNarrowedBesideAnOpenTab(t *testing.T) {
 	u.run(0, "check", b.cdp(), simAt)
 }
 
-// holdOpen is what the SDK does: it keeps its connection, and ignores versionchange.
-const holdOpen = `answer(indexedDB.open("recached")).then((db) => { globalThis.held = db; })`
-
-func (u *user) patchWaitsForTheApp(app, console tab, origin string) {
-	db := sim.Parse(outOfOrder)
-	db.Origin = origin
-	app.load(db)
-	app.eval(holdOpen)
-	console.eval(u.run(0, "clear", "--wal", u.dump(db), "--script").out)
-	db = db.With(replay.WAL, nil)
-
-	patch := u.run(0, "repair", u.dump(db), "--script").says("close every tab").out
-	if _, err := console.Eval(u.Context(), patch); err == nil || !strings.Contains(err.Error(), "has the database open") {
-		u.Errorf("beside the app, the patch gave %v", err)
-	}
-	app.eval("held.close()")
-	u.sameRows(console.rows(replay.Name), db)
-
-	console.eval(patch)
-	mended := u.dump(db)
-	u.change("repair", mended)
-	u.sameRows(console.rows(replay.Name), readDump(mended))
-}
-
-func TestAPatchWaitsForTheAppInChromium(t *testing.T) {
-	eachFormat(t, func(u *user, format rig.Format) {
-		b := u.startBrowser(u.TempDir(), format)
-		u.ok(b.Download(u.Context(), u.TempDir()))
-		u.patchWaitsForTheApp(b.open(sim.Origin), b.open(sim.Origin), sim.Origin)
-	})
-}
-
-func TestAPatchWaitsForTheAppInFirefox(t *testing.T) {
+// A tab of an old SDK numbers its log rows itself, and overwrites whatever row has that number.
+func TestAnOldSDKsTabCannotOverwriteASnapshot(t *testing.T) {
 	u := newUser(t)
-	page, origin, _, _ := u.startFirefox()
-	u.patchWaitsForTheApp(page, page, origin)
+	b, page := u.browserWith(sim.Parse("wal 0 SET a 1\nwal 1 SET b 1\nwal 2 SET c 1\nwal 3 SET n 5"), rig.LevelDB)
+	u.change("compact", b.cdp())
+	// These are the next numbers of two tabs that loaded at different times.
+	page.write(sim.Parse("wal 1 INCRBY n 1\nwal 4 INCRBY n 1"))
+	u.run(0, "replay", b.cdp()).says("4 keys", "n\tstring\t7")
+	for _, row := range page.rows(replay.Name).Rows(replay.WAL) {
+		if row.Key >= idbdump.ArrayKey() {
+			t.Errorf("the key %s is an array, which an old SDK does not expect", row.Key)
+		}
+	}
+}
+
+// A service worker is not listed among the tabs, so only the upgrade itself finds out that it is blocked.
+func TestAnUpgradeThatAServiceWorkerBlocksChangesNothing(t *testing.T) {
+	u := newUser(t)
+	db := schema2()
+	db.Origin = sim.Origin
+	b, page := u.browserWith(db, rig.LevelDB)
+	page.eval(registerWorker + `.then((worker) => new Promise((resolve) => {
+		navigator.serviceWorker.onmessage = resolve;
+		worker.active.postMessage("hold");
+	}))`)
+	page.close()
+	u.run(5, "migrate", b.cdp(), appOrigin, "--yes").says("blocks the upgrade")
+
+	reader := b.open(sim.Origin)
+	reader.eval(`navigator.serviceWorker.ready.then((worker) => worker.active.postMessage("release"))`)
+	u.sameRows(reader.rows(replay.Name), db)
 }

@@ -1,0 +1,113 @@
+package cmd_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"recached/idbdump"
+	"recached/internal/testtools/rig"
+	"recached/internal/testtools/sim"
+	"recached/replay"
+)
+
+// recoversWritesOf runs recover, checks that its dump has the pending writes of want, and returns the dump's path.
+func (u *user) recoversWritesOf(want *idbdump.Database, args ...string) string {
+	u.Helper()
+	output := filepath.Join(u.TempDir(), "recovered.json")
+	u.run(0, append([]string{"recover", "-o", output}, args...)...).says("twice", "outbox\t")
+	u.samePendingWrites(readDump(output), want)
+	return output
+}
+
+// samePendingWrites compares the outboxes' values and their order, and ignores the keys of the rows.
+func (u *user) samePendingWrites(got, want *idbdump.Database) {
+	u.Helper()
+	if !slices.Equal(pendingWrites(got), pendingWrites(want)) {
+		u.Fatalf("the %d pending writes are not the %d that were made, in the order in which they were made",
+			len(pendingWrites(got)), len(pendingWrites(want)))
+	}
+}
+
+const afterOldReload = recorded + "profiles/sdk-0.2.1-after-reload"
+
+func beforeOldReload() *idbdump.Database {
+	return readDump(recorded + "profiles/sdk-0.2.1-before-reload.dump.json")
+}
+
+func TestRecoverFindsTheWritesThatAnOldSDKsReloadDropped(t *testing.T) {
+	newUser(t).recoversWritesOf(beforeOldReload(), afterOldReload)
+}
+
+func TestRecoverSearchesTheFilesThatAChangeKept(t *testing.T) {
+	t.Parallel()
+	rig.RequireChromium(t)
+	u := newUser(t)
+	want := beforeOldReload()
+	profile := u.copyOf(afterOldReload)
+	kept := u.change("compact", profile).Kept
+	u.recoversWritesOf(want, kept)
+	// Another user has no note of where the files were kept, and has to name them.
+	newUser(t).recoversWritesOf(want, profile, "--kept", kept)
+
+	u.change("restore", profile, "--from", u.recoversWritesOf(want, profile))
+	u.samePendingWrites(u.browserReads(profile, rig.LevelDB, want.Origin, replay.Name), want)
+}
+
+func TestRecoverAfterTheAppClearedItsCache(t *testing.T) {
+	eachFormat(t, func(u *user, format rig.Format) {
+		db := sim.Large(300, 40)
+		b, page := u.browserWith(db, format)
+		// SQLite removes its -wal file when the last connection closes, so the rows are written again with one open.
+		page.eval(holdOpen)
+		page.write(db)
+		page.eval(`within("recached", "readwrite", (store) => { store("wal").clear(); store("outbox").clear(); })`)
+		u.sameRows(u.export(b.userData), sim.Empty())
+		u.run(0, "diff", u.recoversWritesOf(db, b.userData), u.dump(db))
+	})
+}
+
+// Firefox overwrites some deleted rows and leaves others. Each write here holds random bytes, which compression
+// cannot disguise, so a plain search of the files tells exactly which ones are left for recover to find.
+func TestRecoverFromFirefox(t *testing.T) {
+	const writes = 2000
+	u := newUser(t)
+	random := rand.NewChaCha8([32]byte{})
+	marks := make([][]byte, writes)
+	outbox := make([]idbdump.Row, writes)
+	for i := range outbox {
+		marks[i] = make([]byte, 32)
+		must(random.Read(marks[i]))
+		write := sim.Envelope("A", i, "SET", fmt.Sprint("key", i), string(marks[i]))
+		outbox[i] = idbdump.Row{Key: sim.OutboxKey("A", i), Value: write}
+	}
+	db := sim.Large(3000, 0).With(replay.Outbox, outbox)
+
+	browser := u.startFirefox()
+	browser.write(db)
+	browser.eval(`within("recached", "readwrite", (store) => { store("outbox").clear(); })`)
+	browser.close()
+	u.sameRows(u.export(browser.profile, "--origin", browser.origin), db.With(replay.Outbox, nil))
+
+	var stored []byte
+	for _, path := range must(filepath.Glob(browser.profile + "/storage/default/http*/idb/*.sqlite*")) {
+		stored = append(stored, must(os.ReadFile(path))...)
+	}
+	var left []idbdump.Row
+	for i, row := range outbox {
+		if bytes.Contains(stored, marks[i]) {
+			left = append(left, row)
+		}
+	}
+	t.Logf("%d of %d deleted writes are left in the files", len(left), writes)
+	if len(left) < writes/2 {
+		t.Fatal("that is too few to test recover on")
+	}
+	want := db.With(replay.Outbox, left)
+	recovered := readDump(u.recoversWritesOf(want, browser.profile, "--origin", browser.origin))
+	u.sameRows(recovered.With(replay.Outbox, nil), db.With(replay.Outbox, nil))
+}
