@@ -144,7 +144,7 @@ func TestNextStepsAndTheDeprecatedRunAgree(t *testing.T) {
 	for _, hazard := range sim.Hazards() {
 		for _, f := range inspect.Check(replay.Load(hazard.Has, sim.At), inspect.Options{}) {
 			want, isListed := wantRun[f.ID]
-			run := f.Run //nolint:staticcheck // its values are promised
+			run := f.Run
 			if isListed && strings.Join(run, " ") != want {
 				t.Errorf("%s: Run is %q, want %q", f.ID, run, want)
 			}

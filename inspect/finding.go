@@ -112,7 +112,8 @@ func Verdict(findings []Finding, waiting string) string {
 		label = "Error"
 	}
 	verdict := label + ": " + strings.TrimSuffix(findings[0].Message, ".") + "."
-	if others := problems - 1; others > 0 {
+	others := problems - 1
+	if others > 0 {
 		verdict += " There " + words.Pick(others, "is ", "are ") + words.Count(others, "more problem") + "."
 	}
 	return verdict

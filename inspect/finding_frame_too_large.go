@@ -38,7 +38,8 @@ func checkFrameSizes(c *checker) {
 		return
 	}
 	message := words.Counted(len(rows), "pending write", "is", "are") + " over the server's default limit of 8 MiB."
-	if blocked := c.Reconnect(nil).Count(replay.Waits); blocked > 0 {
+	blocked := c.Reconnect(nil).Count(replay.Waits)
+	if blocked > 0 {
 		message += " That blocks " + words.Count(blocked, "later write") + "."
 	}
 	c.report(Finding{

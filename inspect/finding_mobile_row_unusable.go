@@ -95,7 +95,8 @@ func deleteMobileRows(r *repairer, f Finding) {
 	if len(unwanted) > 0 {
 		r.step("Delete %s from the table kv.", words.Count(r.removeRows(replay.KV, unwanted), "unusable row"))
 	}
-	if stillLive := len(f.Rows) - len(unwanted); stillLive > 0 {
+	stillLive := len(f.Rows) - len(unwanted)
+	if stillLive > 0 {
 		r.caution("%s expired only at the time being checked, and not yet at the real time. %s",
 			words.Counted(stillLive, "row", "has", "have"), words.Pick(stillLive, "It stays.", "They stay."))
 	}

@@ -69,7 +69,8 @@ func fixExpiryTimes(r *repairer, f Finding) {
 		key := rows[0].Subject
 		expiry := r.Lookup(key).Deadline
 		// An expiry time that has already passed would discard a key that a reload still shows.
-		if live := now.Lookup(key); live != nil && now.IsExpired(expiry) {
+		live := now.Lookup(key)
+		if live != nil && now.IsExpired(expiry) {
 			expiry = live.Deadline
 			fromRealTime++
 		}
@@ -77,7 +78,8 @@ func fixExpiryTimes(r *repairer, f Finding) {
 		expiries = append(expiries, newExpiry{after: &r.Log[history[len(history)-1]], millis: expiry})
 	}
 	r.addExpiryRows(expiries)
-	if fromCheckedTime := len(expiries) - fromRealTime; fromCheckedTime > 0 {
+	fromCheckedTime := len(expiries) - fromRealTime
+	if fromCheckedTime > 0 {
 		r.step("Give %s a fixed expiry time, counted from %s.", words.Count(fromCheckedTime, "key"), words.Moment(r.At))
 	}
 	if fromRealTime > 0 {

@@ -52,16 +52,16 @@ func Unreadable(db *idbdump.Database) []Finding {
 }
 
 func unreadableParts(db *idbdump.Database) (findings []Finding) {
-	if problems := db.Problems(); len(problems) > 0 {
+	problems := db.Problems()
+	if len(problems) > 0 {
 		findings = append(findings, Finding{
 			Certain: true,
 			Rows:    unreadableRows(db),
 			Message: fmt.Sprintf("%s of the cache cannot be read%s %s.",
 				words.Count(len(problems), "part"), words.Pick(len(problems), ":", ". The first:"), problems[0]),
 			Symptom: "If the device's own files are like this, the browser fails the read or erases the site's data.",
-			Advice: "Exporting saves what can still be read. If you can, copy all of the files again. " +
-				"A change is refused until you agree to lose the unreadable parts.",
-			Next: []Action{ActionExport, ActionDropUnreadable},
+			Advice:  "Exporting saves what can still be read. If you can, copy all of the files again.",
+			Next:    []Action{ActionExport, ActionDropUnreadable},
 		})
 	}
 	for _, caveat := range db.Caveats {
@@ -90,7 +90,8 @@ func unreadableRows(db *idbdump.Database) (rows []Evidence) {
 func asSentence(text string) string {
 	firstWord, _, _ := strings.Cut(text, " ")
 	isPlainWord := !strings.ContainsFunc(firstWord, func(r rune) bool { return !unicode.IsLetter(r) })
-	if first, size := utf8.DecodeRuneInString(firstWord); size > 0 && isPlainWord {
+	first, size := utf8.DecodeRuneInString(firstWord)
+	if size > 0 && isPlainWord {
 		text = string(unicode.ToUpper(first)) + text[size:]
 	}
 	return strings.TrimSuffix(text, ".") + "."

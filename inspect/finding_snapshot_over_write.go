@@ -116,7 +116,8 @@ func (s suspectedSnapshot) rowThatUndoes(c *checker, position int) (undoneBy int
 func findSnapshot(c *checker) suspectedSnapshot {
 	isPending := make([]bool, len(c.Log))
 	for i := range c.Pending {
-		if logRow := c.Pending[i].Twin; logRow >= 0 {
+		logRow := c.Pending[i].Twin
+		if logRow >= 0 {
 			isPending[logRow] = true
 		}
 	}

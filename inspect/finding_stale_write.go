@@ -41,7 +41,7 @@ rest.`,
 			Message: words.Counted(len(rows), "pending write", "is", "are") +
 				" over 7 days old, or for a key that has since expired.",
 			Symptom: "An old edit may overwrite newer data on the server, or bring an expired key back there.",
-			Advice:  "The repair removes all of these writes, which stay in the backup. You can also remove just one.",
+			Advice:  "The repair removes all of these writes, which stay in the backup.",
 			Next:    []Action{ActionDropWrite},
 		})
 	},

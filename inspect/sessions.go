@@ -55,7 +55,8 @@ func Sessions(c *replay.Cache) []*Session {
 		findOrAdd(c.Pending[i].Tag)
 	}
 	for i := range c.Pending {
-		if author := byID[c.Pending[i].Client]; author != nil { // a tab's id is also its client id
+		author := byID[c.Pending[i].Client]
+		if author != nil { // a tab's id is also its client id
 			author.Pending++
 		}
 	}

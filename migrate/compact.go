@@ -125,16 +125,19 @@ func (d *draft) listCompactionLosses(uncompacted []string) {
 	if expired > 0 {
 		d.Lose("%s will be gone.", words.Count(expired, "expired key"))
 	}
-	if ignored := d.original.Counts.Refused + d.original.Counts.Skipped; ignored > 0 {
+	ignored := d.original.Counts.Refused + d.original.Counts.Skipped
+	if ignored > 0 {
 		d.Lose("%s that a reload ignores will be gone.", words.Count(ignored, "log row"))
 	}
-	if relative := d.countRelativeTTLs(uncompacted); relative > 0 {
+	relative := d.countRelativeTTLs(uncompacted)
+	if relative > 0 {
 		d.Lose("The time to live of %s will become a fixed expiry time.", words.Count(relative, "key"))
 	}
 	tabs := map[string]bool{}
 	logged := 0
 	for i := range d.original.Pending {
-		if w := &d.original.Pending[i]; w.Twin >= 0 {
+		w := &d.original.Pending[i]
+		if w.Twin >= 0 {
 			tabs[w.Client] = true
 			logged++
 		}
@@ -158,7 +161,8 @@ func (d *draft) countRelativeTTLs(uncompacted []string) int {
 		if isUncompacted || !slices.ContainsFunc(history, isRelative) {
 			continue
 		}
-		if value := d.original.Lookup(key); value != nil && value.Deadline != 0 {
+		value := d.original.Lookup(key)
+		if value != nil && value.Deadline != 0 {
 			count++
 		}
 	}

@@ -87,7 +87,8 @@ func FuzzRows(f *testing.F) {
 		out B,0 B:0 SET k new`)
 	f.Fuzz(func(t *testing.T, rows string) {
 		for line := range strings.Lines(rows) {
-			if fields := len(strings.Fields(line)); fields == 1 || fields == 2 {
+			fields := len(strings.Fields(line))
+			if fields == 1 || fields == 2 {
 				return // too short for the notation
 			}
 		}

@@ -23,7 +23,8 @@ func (o Options) realTime() time.Time {
 	if !o.Now.IsZero() {
 		return o.Now
 	}
-	if now := time.Now(); now.Before(o.At) {
+	now := time.Now()
+	if now.Before(o.At) {
 		return now
 	}
 	return o.At

@@ -65,7 +65,8 @@ func checkUpgrade(t *testing.T, c *replay.Cache) {
 		t.Fatal("the upgrade added or removed a pending write")
 	}
 	for _, row := range slices.Concat(after.Rows(replay.WAL), after.Rows(replay.Outbox)) {
-		if _, isNumber := row.Key.Number(); isNumber || row.Value.Kind == idbdump.Text || row.Value.Buffer > 0 {
+		_, isNumber := row.Key.Number()
+		if isNumber || row.Value.Kind == idbdump.Text || row.Value.Buffer > 0 {
 			t.Fatalf("after the upgrade, row %s is not as SDK 0.5 writes it", row.Key)
 		}
 	}
@@ -104,7 +105,8 @@ func checkNamedRepair(t *testing.T, c *replay.Cache, id string) {
 	losses := strings.Join(plan.Losses, "\n")
 	left := distinctWrites(after)
 	for _, w := range c.Pending {
-		if _, isFrame := w.Value.Payload(); !isFrame || slices.Contains(left, w.Frame) {
+		_, isFrame := w.Value.Payload()
+		if !isFrame || slices.Contains(left, w.Frame) {
 			continue
 		}
 		isListed := strings.Contains(losses, w.Key.String()) ||

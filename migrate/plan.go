@@ -100,7 +100,7 @@ func (p *Plan) Include(proposal inspect.Proposal) {
 		items := maps.Clone(proposal.RemoveItems)
 		maps.Copy(items, p.Edit.RemoveItems)
 		p.Edit.RemoveItems = items
-		p.Edit.DropLeases = items //nolint:staticcheck // older programs read this field
+		p.Edit.DropLeases = items // deprecated, but older programs read it
 	}
 }
 
@@ -130,7 +130,7 @@ func (p *Plan) BuildEdit() (err error) {
 	edit := idbdump.Diff(p.Before, p.After)
 	edit.Alone = p.Edit.Alone
 	edit.RemoveItems = p.Edit.RemoveItems
-	edit.DropLeases = p.Edit.DropLeases //nolint:staticcheck // older programs set this field
+	edit.DropLeases = p.Edit.DropLeases // deprecated, but older programs set it
 	p.Edit = edit
 	if p.Empty() {
 		p.Edit.Alone = ""

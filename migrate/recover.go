@@ -73,7 +73,8 @@ func (r *Recovery) recoverOutbox(found []idbdump.Remnant, at time.Time) {
 		default:
 			outbox = append(outbox, row.Row)
 			r.addCommandRow(row, true)
-			if command := replay.Decode(row.Value); len(command) > 0 && command[0] != "DEDUP" {
+			command := replay.Decode(row.Value)
+			if len(command) > 0 && command[0] != "DEDUP" {
 				withoutWireID++
 			}
 		}
@@ -83,7 +84,8 @@ func (r *Recovery) recoverOutbox(found []idbdump.Remnant, at time.Time) {
 		return
 	}
 	for _, row := range pending {
-		if frame, _ := row.Value.Payload(); !isQueued[frame] {
+		frame, _ := row.Value.Payload()
+		if !isQueued[frame] {
 			outbox = append(outbox, row)
 		}
 	}

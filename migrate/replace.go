@@ -15,7 +15,8 @@ func Replace(db, dump *idbdump.Database, options Options, discardNewer bool, new
 	if err != nil {
 		return nil, err
 	}
-	if problems := dump.Problems(); len(problems) > 0 && !options.DropUnreadable {
+	problems := dump.Problems()
+	if len(problems) > 0 && !options.DropUnreadable {
 		return nil, unreadableError("the dump", problems)
 	}
 	isUndo := undoesLastChange(dump, db)

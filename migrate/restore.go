@@ -59,7 +59,8 @@ func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*P
 // addRestoreCautions tells p of the pending writes and keys that the dump brings back.
 func (d *draft) addRestoreCautions(p *Plan, dumped *replay.Cache, isUndo bool) {
 	difference := inspect.Diff(d.original, dumped)
-	if returning := len(difference.Appeared); returning > 0 {
+	returning := len(difference.Appeared)
+	if returning > 0 {
 		// The draft's caution that writes look lost is left out, since this dump may be what recovered them.
 		p.Caution("%s will come back. If the server has already run one, it skips it as long as it remembers the "+
 			"client. After that the write runs twice.", words.Count(returning, "pending write"))
@@ -102,7 +103,8 @@ func writesNotInDump(current, dumped *replay.Cache) (lost []string) {
 		}
 	}
 	for _, change := range slices.Concat(difference.Added, difference.Removed, difference.Changed) {
-		if write := newerWriteTo(current, change, isInDump); write != "" {
+		write := newerWriteTo(current, change, isInDump)
+		if write != "" {
 			lost = append(lost, write)
 		}
 	}

@@ -47,7 +47,8 @@ func withGeneratedKeys(dump *idbdump.Database) *idbdump.Database {
 		keyPath := strings.Split(store.KeyPath.Paths[0], ".")
 		rows := slices.Clone(store.Rows)
 		for i, row := range rows {
-			if _, isNumber := row.Key.Number(); isNumber {
+			_, isNumber := row.Key.Number()
+			if isNumber {
 				rows[i].Value = withField(row.Value, keyPath, row.Key.String())
 			}
 		}

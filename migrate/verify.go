@@ -17,7 +17,8 @@ func (d *draft) finish() (*Plan, error) {
 		return nil, err
 	}
 	d.requireClosedTabs(d.original)
-	if keys := d.liveKeysHarmed(); len(keys) > 0 {
+	keys := d.liveKeysHarmed()
+	if len(keys) > 0 {
 		return nil, &LiveKeysError{Keys: keys, At: d.At, Now: d.Now}
 	}
 	result := replay.Load(d.After, d.At)

@@ -28,7 +28,7 @@ it to chosen items. To cancel an item instead, remove it.`,
 			ofOne:     "waits for a person to approve it.",
 			ofSeveral: "wait for a person to approve them.",
 			symptom:   "The request will not be sent until its author approves it.",
-			advice:    "The repair approves it in the author's place. You can limit that to chosen items.",
+			advice:    "The repair approves it in the author's place.",
 			next:      []inspect.Action{inspect.ActionChooseItems},
 		})
 	},

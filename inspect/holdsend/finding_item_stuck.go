@@ -9,8 +9,8 @@ var itemStuck = &entry{
 		Remedy:   inspect.Automatic,
 		Title:    "HoldSend has given up on a request",
 		Explanation: `HoldSend has marked an item as stuck, and will not send it again by itself. The item says
-why: it has used all its attempts, the server did not answer for a day, or the server refused it with
-a 4xx status.
+why: it has used all its attempts, the server gave no answer for too long (a day by default), or the
+server refused it with a 4xx status.
 
 The request is still stored on the device. Unless the app shows stuck items, its user does not learn
 that it never went through.

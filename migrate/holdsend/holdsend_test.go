@@ -74,7 +74,8 @@ func TestThePlainRepairLeavesWhatNeedsADecision(t *testing.T) {
 	if !slices.Equal(left, []string{"item-key-conflict", "item-needs-confirmation"}) {
 		t.Errorf("the advice is %+v", p.Advice)
 	}
-	if again := mustPlan(t, p.After, holdsend.Choice{}); !again.Empty() {
+	again := mustPlan(t, p.After, holdsend.Choice{})
+	if !again.Empty() {
 		t.Errorf("a second repair would %q", again.Steps)
 	}
 }
@@ -87,7 +88,8 @@ func TestAKeyConflictGetsANewValidKeyAndKeepsItsPayload(t *testing.T) {
 	if len(rows) != 1 || newKey == "comment-0008" || len(newKey) < 8 || len(p.Cautions) != 1 {
 		t.Fatalf("the items are %s, and the cautions %q", states(p.After), p.Cautions)
 	}
-	if got, want := rows[0].Value.Fields(), sim.Item(newKey, 0, "").Value.Fields(); !maps.Equal(got, want) {
+	got, want := rows[0].Value.Fields(), sim.Item(newKey, 0, "").Value.Fields()
+	if !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -122,7 +124,8 @@ func TestADroppedItemIsNotBroughtBackByARepair(t *testing.T) {
 	db := sim.Outbox(sim.Item("dropped1", 0, stuckFields), sim.Item("retried2", 0, stuckFields))
 	choice := fix("item-stuck")
 	choice.Drop = []string{"dropped1"}
-	if got := states(mustPlan(t, db, choice).After); got != "retried2 waiting" {
+	got := states(mustPlan(t, db, choice).After)
+	if got != "retried2 waiting" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -37,7 +37,8 @@ func TestANumberBecomesTwelveDigits(t *testing.T) {
 	m := mask.New()
 	twelveDigits := regexp.MustCompile(`^[1-9]\d{11}$`)
 	for n := range 500 {
-		if got := m.Number(fmt.Sprint(n - 250)); !twelveDigits.MatchString(got) {
+		got := m.Number(fmt.Sprint(n - 250))
+		if !twelveDigits.MatchString(got) {
 			t.Fatalf("%d became %q", n-250, got)
 		}
 	}
@@ -95,7 +96,8 @@ func TestDatabaseHidesEverythingButTheKnownStores(t *testing.T) {
 	masked := mask.New().Database(db, "app", isKnown, func(store string, position int) idbdump.Row {
 		return row(idbdump.NumberKey(1), idbdump.Text, fmt.Sprint(store, " row ", position))
 	})
-	if all := fmt.Sprintf("%+v", *masked); strings.Contains(all, "secret") {
+	all := fmt.Sprintf("%+v", *masked)
+	if strings.Contains(all, "secret") {
 		t.Errorf("a secret shows in %s", all)
 	}
 	rows, _ := masked.Size()
