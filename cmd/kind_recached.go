@@ -102,8 +102,8 @@ func (c *recachedContents) explain(
 		Reconnect: inspect.Forecast(c.cache, forecast, sdk, int(flags.outboxCap)),
 		SDKGiven:  flags.sdk != "",
 	}
-	if r.StartUp.DependsOnSDK { // that is about the outbox, whose danger comes first
-		r.StartUp.Dangers[0] += " If you know the app's SDK version, give it with --sdk."
+	if dangers := r.StartUp.Dangers; r.StartUp.DependsOnSDK {
+		dangers[len(dangers)-1] += " For a surer forecast, give the app's exact SDK version with --sdk."
 	}
 	if flags.key != "" {
 		r.Key = new(inspect.Explain(c.cache, forecast, flags.key))
