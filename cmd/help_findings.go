@@ -68,20 +68,19 @@ func findingPages(all kinds) (pages []manual.Page) {
 }
 
 func findingPage(definition inspect.Definition) manual.Page {
-	whatToDo := definition.Repair
-	switch definition.Remedy {
-	case inspect.Automatic:
-		whatToDo += "\n\n    recached repair TARGET"
-	case inspect.ByName:
-		whatToDo += "\n\n    recached repair TARGET --fix " + definition.ID
-	}
-	return manual.Page{
+	page := manual.Page{
 		Name:  definition.ID,
 		Title: definition.Title,
 		Sections: []manual.Section{
-			{Text: fmt.Sprintf("Severity: %s.\n\n%s", definition.Severity, definition.Explanation)},
+			{Text: fmt.Sprintf("Highest severity: %s.\n\n%s", definition.Severity, definition.Explanation)},
 			{Heading: "Example", Text: definition.Example},
-			{Heading: "What to do", Text: whatToDo},
+			{Heading: "What to do", Text: definition.Repair},
 		},
 	}
+	// Naming the finding works for an automatic repair too, and makes only that one.
+	if definition.Remedy == inspect.Automatic || definition.Remedy == inspect.ByName {
+		command := "    recached repair TARGET --fix " + definition.ID
+		page.Sections = append(page.Sections, manual.Section{Heading: "To make this repair", Text: command})
+	}
+	return page
 }

@@ -25,7 +25,7 @@ func PrintPlan(p *view.Printer, r *report.Change) {
 		return
 	}
 	p.Items(r.Steps...)
-	p.List(view.Caution, "This erases:", r.Losses)
+	p.List(view.Caution, "What is lost:", r.Losses)
 	printCautions(p, r.Cautions)
 	p.BlankLine()
 	fields := []view.Field{field("Verified", r.Verified), codeField("Backup", r.Backup)}
