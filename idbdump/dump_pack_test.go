@@ -9,11 +9,13 @@ import (
 )
 
 func readRows(rows string) (*idbdump.Database, error) {
-	return idbdump.Read(strings.NewReader(`{"format": "idbdump/1", "origin": "https://a.test", "database": "d", "version": 1, "stores": {"s": [` + rows))
+	const head = `{"format": "idbdump/1", "origin": "https://a.test", "database": "d", "version": 1, "stores": {"s": [`
+	return idbdump.Read(strings.NewReader(head + rows))
 }
 
 func TestAPackHoldsTheSameRowsAsAList(t *testing.T) {
-	listed, err := readRows(`{"key": [1, "a"], "value": {"base64": ""}}, {"key": [{"date": 2}, "a"], "value": {"base64": "YWJj"}}]}}`)
+	listed, err := readRows(`{"key": [1, "a"], "value": {"base64": ""}},
+		{"key": [{"date": 2}, "a"], "value": {"base64": "YWJj"}}]}}`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,12 +26,17 @@ func TestAPackHoldsTheSameRowsAsAList(t *testing.T) {
 }
 
 func TestAPackKeepsTheLimitForOneValue(t *testing.T) {
-	const groups = 256<<20/3 + 1
+	if testing.Short() {
+		t.Skip("it decodes 256 MiB")
+	}
+	const groups = 256<<20/3 + 1 // of three bytes, or four characters of base64
 	db, err := readRows(fmt.Sprintf(`[[], [[1], [2]], [%d, 3], "%sYWJj"]]}}`, 3*groups, strings.Repeat("AAAA", groups)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if problems := db.Problems(); len(problems) != 1 || !strings.Contains(problems[0], "limit of 256 MiB") || db.Rows("s")[1].Value.Data != "abc" {
+	problems := db.Problems()
+	nextRow := db.Rows("s")[1]
+	if len(problems) != 1 || !strings.Contains(problems[0], "limit of 256 MiB") || nextRow.Value.Data != "abc" {
 		t.Errorf("got the problems %q", problems)
 	}
 }

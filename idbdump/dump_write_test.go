@@ -10,7 +10,8 @@ import (
 func TestADumpKeepsTheNextGeneratedKey(t *testing.T) {
 	queue := idbdump.Store{Name: "queue", Schema: idbdump.Schema{AutoIncrement: true}, NextKey: 1<<53 + 1}
 	var text bytes.Buffer
-	if err := idbdump.Write(&text, &idbdump.Database{Version: 1, Stores: []idbdump.Store{{Name: "plain"}, queue}}); err != nil {
+	db := &idbdump.Database{Version: 1, Stores: []idbdump.Store{{Name: "plain"}, queue}}
+	if err := idbdump.Write(&text, db); err != nil {
 		t.Fatal(err)
 	}
 	got, err := idbdump.Read(&text)

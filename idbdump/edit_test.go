@@ -12,8 +12,10 @@ import (
 
 func TestKeysSortAsInABrowser(t *testing.T) {
 	var keys []idbdump.Key
-	for text := range strings.FieldsSeq(`{"infinity":-1} -1.5 0 1 1e+21 {"infinity":1} {"date":-1} {"date":0} "" "\u0000" "a" "aa" "\u00e9" "\ud83d\ude00" "\uffff"
-		{"base64":""} {"base64":"AA=="} {"base64":"/w=="} [] [0] [0,"a"] [1] ["a"] [[]]`) {
+	const inOrder = `{"infinity":-1} -1.5 0 1 1e+21 {"infinity":1} {"date":-1} {"date":0}
+		"" "\u0000" "a" "aa" "\u00e9" "\ud83d\ude00" "\uffff"
+		{"base64":""} {"base64":"AA=="} {"base64":"/w=="} [] [0] [0,"a"] [1] ["a"] [[]]`
+	for text := range strings.FieldsSeq(inOrder) {
 		var key idbdump.Key
 		if err := key.UnmarshalJSON([]byte(text)); err != nil || key.String() != text {
 			t.Errorf("%s reads as %s: %v", text, key, err)
@@ -44,7 +46,9 @@ func TestAnEditTouchesOnlyWhatItRead(t *testing.T) {
 func TestTheReleasedDumpFormat(t *testing.T) {
 	const dump = `{"format": "idbdump/1", "origin": "https://a.test", "database": "d", "version": 2,
  "captured_at": "2025-03-14T09:00:00.000Z",
- "undoes":"sha256:00","schemas":{"s":{"key_path":"id","auto_increment":true}},"damage":[{"file":"f","offset":7,"problem":"p"}],"caveats":["c"],"views":[{"store":"s","key":0,"buffer_bytes":9}],
+ "undoes":"sha256:00","schemas":{"s":{"key_path":"id","auto_increment":true}},` +
+		`"damage":[{"file":"f","offset":7,"problem":"p"}],"caveats":["c"],` +
+		`"views":[{"store":"s","key":0,"buffer_bytes":9}],
  "stores": {
   "s": [
    {"key": 0, "value": {"base64": "/w=="}},

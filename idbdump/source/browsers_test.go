@@ -52,9 +52,12 @@ func firefox(t *testing.T, profile string) (*rig.Page, func()) {
 	// The page leaves when it would ask for the next script, so that its answer to this one is not lost.
 	eval(t, page, `{
   const send = fetch;
-  fetch = (url, options) => url === "/next" ? new Promise(() => { location = "`+pageOrigin+`/#obey"; }) : send(url, options);
+  const leave = () => new Promise(() => { location = "`+pageOrigin+`/#obey"; });
+  fetch = (url, options) => url === "/next" ? leave() : send(url, options);
 }`)
-	for deadline := time.Now().Add(time.Minute); !slices.Contains(site.Requests(), "app.example.test/next"); time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for !slices.Contains(site.Requests(), "app.example.test/next") {
+		time.Sleep(20 * time.Millisecond)
 		if time.Now().After(deadline) {
 			t.Fatal("Firefox did not load the page")
 		}

@@ -19,7 +19,6 @@ func suffixesToRead(query Query) []string {
 	return query.LocalStorageSuffixes
 }
 
-//nolint:staticcheck // its job is to set the deprecated field
 func fillLeases(page *idbdump.PageState) {
 	if page == nil || page.LocalStorage == nil {
 		return

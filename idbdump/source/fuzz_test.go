@@ -11,11 +11,11 @@ import (
 )
 
 var stores = []string{
-	"profiles/sdk-schema2", "profiles/leveldb-uncommitted", "profiles/leveldb-mixed", "profiles/two-tabs", "profiles/sqlite-livewal",
-	"profiles/sqlite-migrated", "profiles/firefox-mixed", "mobile",
+	"profiles/sdk-schema2", "profiles/leveldb-uncommitted", "profiles/leveldb-mixed", "profiles/two-tabs",
+	"profiles/sqlite-livewal", "profiles/sqlite-migrated", "profiles/firefox-mixed", "mobile",
 }
 
-// FuzzFiles overwrites or cuts one file of a recorded store.
+// FuzzFiles overwrites part of one file of a recorded store, or cuts it short. Reading must not crash or hang.
 func FuzzFiles(f *testing.F) {
 	for store := range stores {
 		for file := range 4 {
@@ -27,22 +27,22 @@ func FuzzFiles(f *testing.F) {
 		if err := os.CopyFS(dir, os.DirFS("../../fixtures/recorded/"+stores[int(store)%len(stores)])); err != nil {
 			t.Fatal(err)
 		}
-		harm(t, dir, int(file), int(offset), patch, cut)
+		damageFile(t, dir, int(file), int(offset), patch, cut)
 		found, err := source.Find(t.Context(), source.Query{Path: dir, Name: "recached"})
 		if err != nil {
 			return
 		}
 		defer found.Close()
 		for _, cache := range found.Caches {
-			_, _ = cache.Remnants(t.Context(), func(string, idbdump.Row) bool { return false }) // it may fail, but not crash or hang
+			_, _ = cache.Remnants(t.Context(), nil) // it may fail, but not crash or hang
 			if db, err := cache.Read(t.Context()); err == nil {
-				isSorted(t, db)
+				checkSorted(t, db)
 			}
 		}
 	})
 }
 
-func harm(t *testing.T, dir string, file, offset int, patch []byte, cut bool) {
+func damageFile(t *testing.T, dir string, file, offset int, patch []byte, cut bool) {
 	var paths []string
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
@@ -55,7 +55,8 @@ func harm(t *testing.T, dir string, file, offset int, patch []byte, cut bool) {
 		t.Fatal(err, failure)
 	}
 	offset %= len(data) + 1
-	if copy(data[offset:], patch); cut {
+	copy(data[offset:], patch)
+	if cut {
 		data = data[:offset]
 	}
 	if err := os.WriteFile(paths[file%len(paths)], data, 0o600); err != nil {
@@ -63,7 +64,7 @@ func harm(t *testing.T, dir string, file, offset int, patch []byte, cut bool) {
 	}
 }
 
-func isSorted(t *testing.T, db *idbdump.Database) {
+func checkSorted(t *testing.T, db *idbdump.Database) {
 	for _, store := range db.Stores {
 		for i := 1; i < len(store.Rows); i++ {
 			if store.Rows[i-1].Key >= store.Rows[i].Key {

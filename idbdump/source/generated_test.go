@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"recached/idbdump"
 	"recached/idbdump/source"
 )
 
@@ -18,7 +17,8 @@ const generate = `(async () => {
     for (const [name, options] of Object.entries({
       jobs: { keyPath: "id", autoIncrement: true }, dotted: { keyPath: "a.b.id", autoIncrement: true },
       counted: { autoIncrement: true }, unused: { autoIncrement: true },
-      inline: { keyPath: "id" }, single: { keyPath: ["id"] }, pair: { keyPath: ["a.b", "length"] }, itself: { keyPath: "" },
+      inline: { keyPath: "id" }, single: { keyPath: ["id"] },
+      pair: { keyPath: ["a.b", "length"] }, itself: { keyPath: "" },
     })) opening.result.createObjectStore(name, options);
   };
   (await answer(opening)).close();
@@ -31,7 +31,9 @@ const generate = `(async () => {
       { at: new Date(5), $n: 1 }, { id: new Date(7) }, { id: new Uint8Array([1, 2]) }, { id: [new Uint8Array(1)] },
       { n: "x".repeat(200000) }, { n: Array.from({ length: 20 }, noise).join("") },
     ]) store("jobs").add(value);
-    for (const value of [{}, { a: { z: 1 }, y: 2 }, { a: { b: { c: 3 } } }, { a: { b: { id: 7 } } }, { a: shared, again: shared }]) store("dotted").add(value);
+    for (const value of [
+      {}, { a: { z: 1 }, y: 2 }, { a: { b: { c: 3 } } }, { a: { b: { id: 7 } } }, { a: shared, again: shared },
+    ]) store("dotted").add(value);
     store("counted").add({ n: 1 });
     store("counted").add({ n: 2 }, 2 ** 40);
     store("inline").add({ id: 3 });
@@ -55,7 +57,8 @@ const pageReads = `(async () => {
       if (Object.is(v, -0)) return tag("number", "-0");
       if (typeof v !== "object") return v;
       if (Array.isArray(v)) return v.map((item) => shape(item, escape));
-      return Object.fromEntries(Object.entries(v).map(([name, item]) => [escape && name[0] === "$" ? "$" + name : name, shape(item, escape)]));
+      return Object.fromEntries(Object.entries(v).map(([name, item]) =>
+        [escape && name[0] === "$" ? "$" + name : name, shape(item, escape)]));
     };
     shape(value, false);
     return typeof value === "string" ? value : JSON.stringify(shape(value, tagged));
@@ -86,10 +89,11 @@ func TestGeneratedKeysAreAsAPageReadsThem(t *testing.T) {
 			}
 			path, err := store.KeyPath.MarshalJSON()
 			check(t, err)
-			got = append(got, fmt.Sprintf("%s has the key path %s", store.Name, path), fmt.Sprint(store.Name, " generates ", store.NextKey))
+			got = append(got, fmt.Sprintf("%s has the key path %s", store.Name, path))
+			got = append(got, fmt.Sprint(store.Name, " generates ", store.NextKey))
 		}
 		// Firefox stores the key in the value, and has erased the row by now.
-		if b.name != "Firefox" && !slices.Contains(remnantValues(t, query), `{"n":"gone","id":16}`) {
+		if b.name != "Firefox" && !slices.Contains(valuesInFiles(t, query), `{"n":"gone","id":16}`) {
 			t.Error("the deleted row does not come back with its key")
 		}
 		kill() // so that the page too reads from the files
@@ -106,16 +110,16 @@ func TestGeneratedKeysAreAsAPageReadsThem(t *testing.T) {
 	})
 }
 
-func remnantValues(t *testing.T, query source.Query) (values []string) {
+func valuesInFiles(t *testing.T, query source.Query) (values []string) {
 	found, err := source.Find(t.Context(), query)
 	check(t, err)
 	defer found.Close()
 	cache, err := found.One()
 	check(t, err)
-	remnants, err := cache.Remnants(t.Context(), func(string, idbdump.Row) bool { return false })
+	rows, err := cache.Remnants(t.Context(), nil)
 	check(t, err)
-	for _, remnant := range remnants {
-		values = append(values, remnant.Value.Data)
+	for _, row := range rows {
+		values = append(values, row.Value.Data)
 	}
 	return values
 }

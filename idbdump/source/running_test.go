@@ -22,11 +22,10 @@ var (
 	kills      = flag.Int("kills", 1, "how often to start and kill each browser on one profile")
 )
 
-// churn makes and drops a store, and then writes until the browser ends.
-// After each transaction, the rows of "recent" are the 50 up
-// to the number in "last". Some transactions abort, some outgrow the browser's page cache, and some
-// values go to files of their own.
-const churn = `(async () => {
+// keepWriting creates and deletes an object store, and then writes until the browser ends.
+// After each transaction, "recent" holds the 50 rows up to the number in "last". Some transactions abort,
+// some are larger than the browser's page cache, and some values are large enough for files of their own.
+const keepWriting = `(async () => {
   const upgrade = async (change) => {
     const version = (await indexedDB.databases())[0]?.version ?? 0;
     const opening = indexedDB.open("recached", version + 1);
@@ -54,7 +53,9 @@ const churn = `(async () => {
     store("recent").put(noise(n % 61 ? 100 + n % 7 * 900 : 1200000), n);
     store("recent").delete(n - 50);
     if (turn % 40 === 39) store("bulk").clear();
-    if (turn % 20 === 19 || turn % 70 === 69) for (let i = 0; i < 300; i++) store("bulk").add({ n: i, data: noise(10000) });
+    if (turn % 20 === 19 || turn % 70 === 69) {
+      for (let i = 0; i < 300; i++) store("bulk").add({ n: i, data: noise(10000) });
+    }
     await answer(store("last").put(n, 0));
     if (turn % 7 === 6) store("last").transaction.abort();
   }).catch(() => {});
@@ -62,8 +63,8 @@ const churn = `(async () => {
   (async () => { for (let turn = 1; ; turn++) await step(turn); })();
 })()`
 
-// wholeTransactions fails unless db is what churn leaves after some transaction.
-func wholeTransactions(db *idbdump.Database) error {
+// checkWholeTransactions fails unless db is what keepWriting leaves after some transaction.
+func checkWholeTransactions(db *idbdump.Database) error {
 	if problems := db.Problems(); len(problems) > 0 {
 		return errors.New(problems[0])
 	}
@@ -73,24 +74,25 @@ func wholeTransactions(db *idbdump.Database) error {
 		return fmt.Errorf("the last number is %q", value.Data)
 	}
 	rows := db.Rows("recent")
-	if len(rows) != min(last, 50) || rows[len(rows)-1].Key != idbdump.NumberKey(float64(last)) || len(db.Rows("bulk"))%300 != 0 {
+	recentIsWhole := len(rows) == min(last, 50) && rows[len(rows)-1].Key == idbdump.NumberKey(float64(last))
+	if !recentIsWhole || len(db.Rows("bulk"))%300 != 0 {
 		return fmt.Errorf("after write %d there are %d recent rows and %d in bulk", last, len(rows), len(db.Rows("bulk")))
 	}
 	return nil
 }
 
-// tornInAWrite reports whether the only damage is a file that ends mid-record at a multiple of 4 KiB.
+// endsInsideAWrite reports whether the only damage is a file that ends mid-record at a multiple of 4 KiB.
 // The system makes a write visible in such steps, and a file that lost its end looks the same.
-func tornInAWrite(db *idbdump.Database) bool {
+func endsInsideAWrite(db *idbdump.Database) bool {
 	if len(db.Damage) != 1 || !strings.Contains(db.Damage[0].Problem, "copy the files again") {
 		return false
 	}
 	return files.StampOf(db.Damage[0].File).Bytes%4096 == 0
 }
 
-// layout describes all about the files under dir but what was appended to a log. If it changes
-// during a copy, the copy joins files from different moments, and may well be damaged.
-func layout(dir string) string {
+// describeFiles describes the files under dir, except for what was appended to a log file. If the result
+// changes during a copy, the copy has files from different moments, and may really be damaged.
+func describeFiles(dir string) string {
 	var text strings.Builder
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		fmt.Fprintln(&text, path)
@@ -111,21 +113,24 @@ func layout(dir string) string {
 	return fmt.Sprintln(text.String(), err)
 }
 
-func TestARunningOrKilledBrowserRaisesNoAlarm(t *testing.T) {
+func TestARunningOrKilledBrowserIsNeverReportedAsDamaged(t *testing.T) {
 	eachBrowser(t, func(t *testing.T, b browser) {
-		profile, copied, counts := t.TempDir(), filepath.Join(t.TempDir(), "copy"), map[string]int{}
+		profile := t.TempDir()
+		copied := filepath.Join(t.TempDir(), "copy")
+		counts := map[string]int{}
 		storage := filepath.Join(profile, b.storage)
-		judge := func(how, path string) {
+		readAndCount := func(how, path string) {
 			db, err := readOne(t.Context(), source.Query{Path: path, Name: "recached"})
 			if errors.Is(err, idbdump.ErrBusy) {
 				counts[how+", busy"]++
 				return
 			}
-			if err == nil && how != "in place" && tornInAWrite(db) {
-				how, db.Damage = how+", torn", nil
+			if err == nil && how != "in place" && endsInsideAWrite(db) {
+				how += ", cut in a write"
+				db.Damage = nil
 			}
 			if err == nil {
-				err = wholeTransactions(db)
+				err = checkWholeTransactions(db)
 			}
 			switch {
 			case err != nil:
@@ -139,19 +144,19 @@ func TestARunningOrKilledBrowserRaisesNoAlarm(t *testing.T) {
 		}
 		for range *kills {
 			page, kill := b.start(t, profile)
-			eval(t, page, churn)
+			eval(t, page, keepWriting)
 			for end := time.Now().Add(*runningFor); time.Now().Before(end); {
-				judge("in place", storage)
+				readAndCount("in place", storage)
 				for range 3 {
 					check(t, os.RemoveAll(copied))
-					before := layout(storage)
-					if files.Copy(storage, copied) == nil && layout(storage) == before {
-						judge("copied", copied)
+					before := describeFiles(storage)
+					if files.Copy(storage, copied) == nil && describeFiles(storage) == before {
+						readAndCount("copied", copied)
 					}
 				}
 			}
 			kill()
-			judge("killed", storage)
+			readAndCount("killed", storage)
 		}
 		t.Log(counts)
 		if counts["in place"] == 0 {

@@ -19,11 +19,11 @@ import (
 )
 
 var (
-	sweepRuns = flag.Int("sweep", 12, "how often to harm each file in each way")
+	sweepRuns = flag.Int("sweep", 12, "how often to damage each file in each way")
 	sweepSeed = flag.Uint64("seed", 1, "the seed of the sweep")
 )
 
-// An outcome is how a read of a harmed store compares with one of the sound store.
+// An outcome is how a read of a damaged store compares with a read of the intact one.
 type outcome string
 
 const (
@@ -31,7 +31,7 @@ const (
 	reported outcome = "reported"
 	refused  outcome = "refused"
 
-	// These are called complete. The Damage section of docs/reading.md says where each can happen.
+	// In these the damage goes unnoticed. The Damage section of docs/reading.md says where each can happen.
 	valueChanged  outcome = "one value changed"
 	keyChanged    outcome = "one key changed"
 	schemaChanged outcome = "schema changed"
@@ -44,9 +44,9 @@ const (
 // A target is one file of a store.
 type target struct {
 	name, store, origin, file string
-	// unseen are the outcomes that the format cannot rule out.
-	unseen []outcome
-	// prepare, if set, turns the copy of the store into what is swept.
+	// undetectable are the outcomes that the format has no checksum against.
+	undetectable []outcome
+	// prepare, if set, turns the copy of the store into the one to damage.
 	prepare func(t *testing.T, path string)
 }
 
@@ -64,34 +64,84 @@ func targets() []target {
 	indexed := []outcome{valueChanged, schemaChanged}
 	unindexed := []outcome{valueChanged, schemaChanged, keyChanged}
 	return []target{
-		{"LevelDB log", "profiles/leveldb-mixed", app, level + ".leveldb/000009.log", nil, nil},
-		{"LevelDB only log", "profiles/sdk-0.2.1", local, reloaded + "000003.log", nil, nil},
-		{"LevelDB table", "profiles/leveldb-mixed", app, level + ".leveldb/000005.ldb", nil, nil},
-		{"LevelDB manifest", "profiles/leveldb-mixed", app, level + ".leveldb/MANIFEST-000007", nil, nil},
-		{"LevelDB CURRENT", "profiles/leveldb-mixed", app, level + ".leveldb/CURRENT", nil, nil},
-		{"LevelDB blob", "profiles/leveldb-mixed", app, level + ".blob/2/00/2", inValue, nil},
-		{"Chromium SQLite small", "profiles/two-tabs", app, sqlite, indexed, nil},
-		{"Chromium SQLite mixed", "profiles/sqlite-mixed", app, sqlite, indexed, nil},
-		{"Chromium SQLite migrated", "profiles/sqlite-migrated", app, sqlite, indexed, nil},
-		{"Chromium SQLite blob", "profiles/sqlite-migrated", app, sqlite + "_/1", inValue, nil},
-		{"Chromium SQLite wal", "profiles/sqlite-livewal", app, sqlite + "-wal", nil, nil},
-		{"Firefox", "profiles/firefox-mixed", gecko, idb + ".sqlite", unindexed, nil},
-		{"Firefox wal", "profiles/firefox-mixed", gecko, idb + ".sqlite-wal", nil, writeWAL(
-			"DELETE FROM object_data WHERE object_store_id = 3",
-			"INSERT INTO object_data SELECT 3, key, NULL, NULL, data FROM object_data WHERE object_store_id = 2")},
-		{"Firefox value file", "firefox-large", pageOrigin, "idb/3901962132rdeechac.files/1", nil, nil},
-		{"mobile", "mobile", "", "recached.db", unindexed, nil},
-		{"mobile wal", "mobile", "", "recached.db-wal", nil, writeWAL(
-			"INSERT INTO outbox SELECT id + 100, frame FROM outbox", "INSERT INTO kv SELECT key || '2', entry FROM kv")},
+		{
+			name: "LevelDB log", store: "profiles/leveldb-mixed", origin: app,
+			file: level + ".leveldb/000009.log",
+		},
+		{
+			name: "LevelDB only log", store: "profiles/sdk-0.2.1", origin: local,
+			file: reloaded + "000003.log",
+		},
+		{
+			name: "LevelDB table", store: "profiles/leveldb-mixed", origin: app,
+			file: level + ".leveldb/000005.ldb",
+		},
+		{
+			name: "LevelDB manifest", store: "profiles/leveldb-mixed", origin: app,
+			file: level + ".leveldb/MANIFEST-000007",
+		},
+		{
+			name: "LevelDB CURRENT", store: "profiles/leveldb-mixed", origin: app,
+			file: level + ".leveldb/CURRENT",
+		},
+		{
+			name: "LevelDB blob", store: "profiles/leveldb-mixed", origin: app,
+			file: level + ".blob/2/00/2", undetectable: inValue,
+		},
+		{
+			name: "Chromium SQLite small", store: "profiles/two-tabs", origin: app,
+			file: sqlite, undetectable: indexed,
+		},
+		{
+			name: "Chromium SQLite mixed", store: "profiles/sqlite-mixed", origin: app,
+			file: sqlite, undetectable: indexed,
+		},
+		{
+			name: "Chromium SQLite migrated", store: "profiles/sqlite-migrated", origin: app,
+			file: sqlite, undetectable: indexed,
+		},
+		{
+			name: "Chromium SQLite blob", store: "profiles/sqlite-migrated", origin: app,
+			file: sqlite + "_/1", undetectable: inValue,
+		},
+		{
+			name: "Chromium SQLite wal", store: "profiles/sqlite-livewal", origin: app,
+			file: sqlite + "-wal",
+		},
+		{
+			name: "Firefox", store: "profiles/firefox-mixed", origin: gecko,
+			file: idb + ".sqlite", undetectable: unindexed,
+		},
+		{
+			name: "Firefox wal", store: "profiles/firefox-mixed", origin: gecko,
+			file: idb + ".sqlite-wal",
+			prepare: writeWAL(
+				"DELETE FROM object_data WHERE object_store_id = 3",
+				"INSERT INTO object_data SELECT 3, key, NULL, NULL, data FROM object_data WHERE object_store_id = 2"),
+		},
+		{
+			name: "Firefox value file", store: "firefox-large", origin: pageOrigin,
+			file: "idb/3901962132rdeechac.files/1",
+		},
+		{
+			name: "mobile", store: "mobile",
+			file: "recached.db", undetectable: unindexed,
+		},
+		{
+			name: "mobile wal", store: "mobile",
+			file: "recached.db-wal",
+			prepare: writeWAL(
+				"INSERT INTO outbox SELECT id + 100, frame FROM outbox", "INSERT INTO kv SELECT key || '2', entry FROM kv"),
+		},
 	}
 }
 
 // writeWAL has SQLite commit each statement, and leaves the files as they were before it closed them.
 func writeWAL(statements ...string) func(*testing.T, string) {
 	return func(t *testing.T, wal string) {
-		scratch := filepath.Join(t.TempDir(), "db")
-		check(t, files.Copy(strings.TrimSuffix(wal, "-wal"), scratch))
-		db, err := sql.Open("sqlite", scratch)
+		temp := filepath.Join(t.TempDir(), "db")
+		check(t, files.Copy(strings.TrimSuffix(wal, "-wal"), temp))
+		db, err := sql.Open("sqlite", temp)
 		check(t, err)
 		defer db.Close()
 		// Firefox's triggers call a function that only Firefox has.
@@ -103,17 +153,17 @@ func writeWAL(statements ...string) func(*testing.T, string) {
 			check(t, err)
 		}
 		check(t, os.RemoveAll(wal))
-		check(t, files.Copy(scratch+"-wal", wal))
+		check(t, files.Copy(temp+"-wal", wal))
 	}
 }
 
-// A sweepHarm changes a file's bytes, and says where.
-type sweepHarm struct {
+// A wayToDamage changes a file's bytes, and returns where.
+type wayToDamage struct {
 	name  string
 	apply func(data []byte, random *rand.Rand) (offset int)
 }
 
-var sweepHarms = []sweepHarm{
+var sweepDamage = []wayToDamage{
 	{"flip", func(data []byte, random *rand.Rand) int {
 		at := random.IntN(len(data))
 		data[at] ^= 1 << random.IntN(8)
@@ -150,42 +200,50 @@ func nearStructure(data []byte, at int) bool {
 	return zeros > 0 && zeros < len(around)
 }
 
+// TestSweep damages each file in many ways, and checks that no read silently gives wrong rows.
 func TestSweep(t *testing.T) {
+	runs := *sweepRuns
+	if testing.Short() {
+		runs = 1
+	}
 	for _, target := range targets() {
 		t.Run(target.name, func(t *testing.T) {
 			dir := t.TempDir()
 			check(t, os.CopyFS(dir, os.DirFS("../../fixtures/recorded/"+target.store)))
-			path, query := filepath.Join(dir, target.file), source.Query{Path: dir, Origin: target.origin, Name: "recached"}
+			path := filepath.Join(dir, target.file)
+			query := source.Query{Path: dir, Origin: target.origin, Name: "recached"}
 			if target.prepare != nil {
 				target.prepare(t, path)
 			}
 			want, err := readOne(t.Context(), query)
 			check(t, err)
 			if rows, _ := want.Size(); rows == 0 || len(want.Problems()) > 0 {
-				t.Fatalf("the sound store has %d rows and the problems %q", rows, want.Problems())
+				t.Fatalf("the intact store has %d rows and the problems %q", rows, want.Problems())
 			}
-			sound, err := os.ReadFile(path)
+			intact, err := os.ReadFile(path)
 			check(t, err)
-			for _, harm := range sweepHarms {
-				random, counts := rand.New(rand.NewPCG(*sweepSeed, 0)), map[outcome]int{}
-				for range *sweepRuns {
-					data := slices.Clone(sound)
-					at := harm.apply(data, random)
+			for _, way := range sweepDamage {
+				random := rand.New(rand.NewPCG(*sweepSeed, 0))
+				counts := map[outcome]int{}
+				for range runs {
+					data := slices.Clone(intact)
+					at := way.apply(data, random)
 					check(t, os.WriteFile(path, data, 0o600))
 					got, err := readOne(t.Context(), query)
-					result := judge(got, err, want)
+					result := compareReads(got, err, want)
 					counts[result]++
-					if result != same && result != reported && result != refused && !slices.Contains(target.unseen, result) {
-						t.Errorf("%s at %d, from %#x to %#x: %s", harm.name, at, sound[at], data[at], result)
+					harmless := result == same || result == reported || result == refused
+					if !harmless && !slices.Contains(target.undetectable, result) {
+						t.Errorf("%s at %d, from %#x to %#x: %s", way.name, at, intact[at], data[at], result)
 					}
 				}
-				t.Logf("%s: %v", harm.name, counts)
+				t.Logf("%s: %v", way.name, counts)
 			}
 		})
 	}
 }
 
-func judge(got *idbdump.Database, err error, want *idbdump.Database) outcome {
+func compareReads(got *idbdump.Database, err error, want *idbdump.Database) outcome {
 	switch {
 	case errors.Is(err, idbdump.ErrMissing):
 		return noCache
@@ -198,7 +256,7 @@ func judge(got *idbdump.Database, err error, want *idbdump.Database) outcome {
 	}
 	gained, lost := difference(got, want), difference(want, got)
 	switch {
-	case outline(got) != outline(want) && slices.Equal(storeContents(got), storeContents(want)):
+	case describeSchema(got) != describeSchema(want) && slices.Equal(storeContents(got), storeContents(want)):
 		return schemaChanged
 	case len(gained) == 0 && len(lost) == 0:
 		return same
@@ -224,7 +282,7 @@ func difference(a, b *idbdump.Database) (rows []idbdump.Remnant) {
 	return rows
 }
 
-func outline(db *idbdump.Database) string {
+func describeSchema(db *idbdump.Database) string {
 	text := fmt.Sprint(db.Version)
 	for _, store := range db.Stores {
 		text += fmt.Sprintf("%q %v %d", store.Name, store.Schema, store.NextKey)

@@ -16,7 +16,7 @@ import (
 	"recached/internal/files"
 )
 
-// holdIn makes the test binary hold a lock and a scratch folder in the folder that it names.
+// holdIn makes the test binary hold a lock and a temporary folder in the folder that it names.
 const holdIn = "RECACHED_TEST_HOLD_IN"
 
 func must[T any](value T, err error) T {
@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 	panic(err)
 }
 
-func TestAKilledHolderLeavesNothingThatCounts(t *testing.T) {
+func TestAKilledHolderLeavesNoLockAndNoHalfWrittenFile(t *testing.T) {
 	dir := t.TempDir()
 	backup, usersOwn := filepath.Join(dir, "backup.json"), filepath.Join(dir, "recached-dump.json")
 	if err := os.WriteFile(usersOwn, nil, 0o600); err != nil {

@@ -12,7 +12,11 @@ import (
 	"recached/internal/files"
 )
 
-const profiles = "../../../fixtures/recorded/profiles/"
+const (
+	profiles = "../../../fixtures/recorded/profiles/"
+	// swappedID names the store that the recorded profiles have in common.
+	swappedID = "https_app.example.test_0"
+)
 
 func ok(t testing.TB, err error) {
 	t.Helper()
@@ -27,16 +31,26 @@ type swapCase struct {
 	old, new string
 }
 
-var swapCases = []swapCase{
-	{levelFormat{}, "leveldb-mixed", "wide-rows"},           // both have blobs
-	{levelFormat{}, "leveldb-mixed", "leveldb-uncommitted"}, // only the old one
-	{levelFormat{}, "leveldb-uncommitted", "leveldb-mixed"}, // only the new one
-	{sqliteFormat{}, "sqlite-migrated", "two-tabs"},
+func swapCases() []swapCase {
+	cases := []swapCase{
+		{levelFormat{}, "leveldb-mixed", "wide-rows"},           // both have blobs
+		{levelFormat{}, "leveldb-mixed", "leveldb-uncommitted"}, // only the old one has
+		{levelFormat{}, "leveldb-uncommitted", "leveldb-mixed"}, // only the new one has
+		{sqliteFormat{}, "sqlite-migrated", "two-tabs"},
+	}
+	if testing.Short() {
+		return cases[3:]
+	}
+	return cases
 }
 
-func (c swapCase) in(t *testing.T, userData string) *Store {
-	return newStore(t.Context(), filepath.Join(userData, "Default", storesFolder, c.format.partNames("https_app.example.test_0")[0]), c.format)
+func (c swapCase) storeIn(t *testing.T, userData string) *Store {
+	path := filepath.Join(userData, defaultProfile, storesFolder, c.format.partNames(swappedID)[0])
+	return newStore(t.Context(), path, c.format)
 }
+
+// recorded returns the store of a recorded profile, which must only be read.
+func (c swapCase) recorded(t *testing.T, name string) *Store { return c.storeIn(t, profiles+name) }
 
 func digest(t *testing.T, s *Store) string {
 	t.Helper()
@@ -48,128 +62,150 @@ func digest(t *testing.T, s *Store) string {
 	return db.Digest()
 }
 
-func (c swapCase) staged(t *testing.T) (userData string, w swap) {
+// stagedCopy returns a copy of the old profile, with the new store ready to be swapped in.
+func (c swapCase) stagedCopy(t *testing.T) (userData string, staged swap) {
 	userData = filepath.Join(t.TempDir(), "profile")
 	ok(t, files.Copy(profiles+c.old, userData))
-	s := c.in(t, userData)
-	digest(t, s)
-	ok(t, s.stage(t.Context(), c.in(t, profiles+c.new), ""))
-	return userData, s.currentSwap()
+	store := c.storeIn(t, userData)
+	digest(t, store) // a store is swapped only after it has been read
+	ok(t, store.stage(t.Context(), c.recorded(t, c.new), ""))
+	return userData, store.currentSwap()
 }
 
-func take(t *testing.T, steps []func() error) {
-	for _, step := range steps {
-		ok(t, step())
+func takeSteps(t *testing.T, steps []step) {
+	for _, take := range steps {
+		ok(t, take())
 	}
 }
 
-// survives checks a profile as the next run finds it, and again after that run has cleared up.
-func (c swapCase) survives(t *testing.T, userData, want string) {
+// checkHolds checks that a profile has the rows of a recorded one, both as the next run finds it
+// and after that run has cleaned up.
+func (c swapCase) checkHolds(t *testing.T, userData, recorded string) {
 	t.Helper()
-	s := c.in(t, userData)
-	if got := digest(t, s); got != digest(t, c.in(t, profiles+want)) {
-		t.Fatalf("the cache is not that of %s", want)
+	store, want := c.storeIn(t, userData), c.recorded(t, recorded)
+	if digest(t, store) != digest(t, want) {
+		t.Fatalf("the cache is not that of %s", recorded)
 	}
-	if warned := len(s.Interruptions(t.Context())) > 0; warned != files.Exists(s.currentSwap().journalPath()) {
-		t.Errorf("warnings: %v", s.Interruptions(t.Context()))
+	killed := store.currentSwap()
+	warnings := store.Interruptions(t.Context())
+	if (len(warnings) > 0) != files.Exists(killed.journalPath()) {
+		t.Errorf("warnings: %v", warnings)
 	}
-	if entries, _ := os.ReadDir(s.currentSwap().folder); (storeAt(t.Context(), driver.Folder{Path: s.currentSwap().folder, Entries: entries}) != nil) != s.currentSwap().halfDone() {
+	entries, _ := os.ReadDir(killed.folder)
+	foundAtSwap := storeAt(t.Context(), driver.Folder{Path: killed.folder, Entries: entries}) != nil
+	if foundAtSwap != killed.halfDone() {
 		t.Error("a search would miss the store, or find it twice")
 	}
-	ok(t, s.CleanUp(t.Context()))
-	if digest(t, s) != digest(t, c.in(t, profiles+want)) || files.Exists(s.currentSwap().folder) ||
-		files.StampOf(s.paths()...).Bytes != files.StampOf(c.in(t, profiles+want).paths()...).Bytes {
-		t.Fatalf("after clearing up, the store is not that of %s", want)
+	ok(t, store.CleanUp(t.Context()))
+	sameSize := files.StampOf(store.paths()...).Bytes == files.StampOf(want.paths()...).Bytes
+	if digest(t, store) != digest(t, want) || !sameSize || files.Exists(store.currentSwap().folder) {
+		t.Fatalf("after cleaning up, the store is not that of %s", recorded)
 	}
 }
 
-func TestASwapKilledOrFailedAtAnyStep(t *testing.T) {
-	for _, c := range swapCases {
-		_, w := c.staged(t)
-		count := len(w.steps(journal{}))
+func TestASwapKilledOrFailedAtAnyStepLosesNothing(t *testing.T) {
+	for _, c := range swapCases() {
+		_, counted := c.stagedCopy(t)
+		count := len(counted.steps(journal{}))
 		for done := range count + 1 {
 			t.Run(fmt.Sprintf("%s to %s after %d", c.old, c.new, done), func(t *testing.T) {
 				want := c.old
 				if done == count {
 					want = c.new
 				}
-				killed, w := c.staged(t)
-				take(t, w.steps(journal{})[:done])
-				if w.halfDone() {
-					c.outlastsABrowser(t, killed)
+				userData, killed := c.stagedCopy(t)
+				takeSteps(t, killed.steps(journal{})[:done])
+				if killed.halfDone() {
+					c.checkABrowserLosesNeitherStore(t, userData)
 				}
-				c.survives(t, killed, want)
+				c.checkHolds(t, userData, want)
 
-				failed, w := c.staged(t)
-				if err := w.run(append(w.steps(journal{})[:done], func() error { return errors.New("no space left") })); (err == nil) != (want == c.new) {
+				userData, failed := c.stagedCopy(t)
+				fail := func() error { return errors.New("no space left") }
+				err := failed.run(append(failed.steps(journal{})[:done], fail))
+				if (err == nil) != (want == c.new) {
 					t.Errorf("the swap returned %v", err)
 				}
-				if want == c.old && files.Exists(w.folder) {
-					t.Error("the swap did not clear up")
+				if want == c.old && files.Exists(failed.folder) {
+					t.Error("the swap did not clean up")
 				}
-				c.survives(t, failed, want)
+				c.checkHolds(t, userData, want)
 			})
 		}
 	}
 }
 
-func TestARollBackKilledAtAnyStep(t *testing.T) {
-	for _, c := range swapCases {
-		for done, last := 0, false; !last; done++ {
-			userData, w := c.staged(t)
-			steps := w.steps(journal{})
-			take(t, steps[:len(steps)-1])
-			back := w.rollBackSteps()
-			take(t, back[:done])
-			if w.halfDone() {
-				c.outlastsABrowser(t, userData)
+func TestARollBackKilledAtAnyStepLosesNothing(t *testing.T) {
+	for _, c := range swapCases() {
+		for done := 0; ; done++ {
+			userData, killed := c.stagedCopy(t)
+			steps := killed.steps(journal{})
+			takeSteps(t, steps[:len(steps)-1])
+			rollBack := killed.rollBackSteps()
+			takeSteps(t, rollBack[:done])
+			if killed.halfDone() {
+				c.checkABrowserLosesNeitherStore(t, userData)
 			}
-			c.survives(t, userData, c.old)
-			last = done == len(back)
+			c.checkHolds(t, userData, c.old)
+			if done == len(rollBack) {
+				break
+			}
 		}
 	}
 }
 
-// outlastsABrowser does to a copy of a profile what a browser does in a swap's gap, in either format:
-// it deletes the blobs, and makes a store of its own. Both stores must then stay whole, through a further swap too.
-func (c swapCase) outlastsABrowser(t *testing.T, original string) {
+// checkABrowserLosesNeitherStore does to a copy of a profile what a browser does when it starts during a
+// half-done swap: it deletes the blobs, and makes a store of its own, in either format.
+// Both stores must then stay whole, even if a second swap is killed too.
+func (c swapCase) checkABrowserLosesNeitherStore(t *testing.T, original string) {
 	t.Helper()
-	for _, made := range []swapCase{{levelFormat{}, "leveldb-committed-scope", "wide-rows"}, {sqliteFormat{}, "sqlite-livewal", "two-tabs"}} {
+	for _, browsers := range []swapCase{
+		{levelFormat{}, "leveldb-committed-scope", "wide-rows"},
+		{sqliteFormat{}, "sqlite-livewal", "two-tabs"},
+	} {
 		userData := filepath.Join(t.TempDir(), "profile")
 		ok(t, files.Copy(original, userData))
-		s := made.in(t, userData)
-		ok(t, os.RemoveAll(filepath.Join(s.dir, "https_app.example.test_0.indexeddb.blob")))
-		ok(t, files.Copy(made.in(t, profiles+made.old).paths()[0], s.mainPath()))
-		holdsBoth := func(live string) {
+		store, madeByBrowser := browsers.storeIn(t, userData), browsers.recorded(t, browsers.old)
+		ok(t, os.RemoveAll(filepath.Join(store.dir, swappedID+".indexeddb.blob")))
+		ok(t, files.Copy(madeByBrowser.paths()[0], store.mainPath()))
+		checkBoth := func() {
 			t.Helper()
-			ok(t, s.CleanUp(t.Context()))
-			left := s.Interruptions(t.Context())
+			ok(t, store.CleanUp(t.Context()))
+			left := store.Interruptions(t.Context())
 			if len(left) != 1 || left[0].LacksBlobs || !slices.Contains(left[0].Databases, "recached") {
 				t.Fatalf("got the interruptions %+v", left)
 			}
-			if digest(t, s) != digest(t, made.in(t, profiles+live)) || digest(t, newStore(t.Context(), left[0].OldStore, c.format)) != digest(t, c.in(t, profiles+c.old)) {
+			old := newStore(t.Context(), left[0].OldStore, c.format)
+			if digest(t, store) != digest(t, madeByBrowser) || digest(t, old) != digest(t, c.recorded(t, c.old)) {
 				t.Fatal("one of the two caches is lost")
 			}
 		}
-		holdsBoth(made.old)
-		ok(t, s.stage(t.Context(), made.in(t, profiles+made.new), ""))
-		steps := s.currentSwap().steps(journal{})
-		take(t, steps[:len(steps)-1])
-		holdsBoth(made.old)
+		checkBoth()
+		ok(t, store.stage(t.Context(), browsers.recorded(t, browsers.new), ""))
+		steps := store.currentSwap().steps(journal{})
+		takeSteps(t, steps[:len(steps)-1])
+		checkBoth()
 	}
 }
 
 // Users' profiles may hold what the first release left, so every later one must read it.
-func TestTheReleasedJournalFormat(t *testing.T) {
-	c := swapCases[0]
+func TestASwapOfTheFirstReleaseIsRolledBack(t *testing.T) {
+	const released = `{"format":"recached-swap/1","had":` +
+		`["https_app.example.test_0.indexeddb.leveldb","https_app.example.test_0.indexeddb.blob"]}`
+	c := swapCase{levelFormat{}, "leveldb-mixed", "wide-rows"}
 	for moved := range 4 {
-		userData, w := c.staged(t)
-		ok(t, os.Mkdir(w.oldFolder(), 0o700))
-		ok(t, os.WriteFile(w.journalPath(), []byte(`{"format":"recached-swap/1","had":["https_app.example.test_0.indexeddb.leveldb","https_app.example.test_0.indexeddb.blob"]}`), 0o600))
-		level, blobs := w.parts[0], w.parts[1]
-		for _, move := range [][2]string{{w.livePath(level), w.oldPath(level)}, {w.livePath(blobs), w.oldPath(blobs)}, {w.newPath(blobs), w.livePath(blobs)}}[:moved] {
-			ok(t, os.Rename(move[0], move[1]))
+		userData, killed := c.stagedCopy(t)
+		ok(t, os.Mkdir(killed.oldFolder(), 0o700))
+		ok(t, os.WriteFile(killed.journalPath(), []byte(released), 0o600))
+		level, blobs := killed.parts[0], killed.parts[1]
+		moves := []struct{ from, to string }{
+			{killed.livePath(level), killed.oldPath(level)},
+			{killed.livePath(blobs), killed.oldPath(blobs)},
+			{killed.newPath(blobs), killed.livePath(blobs)},
 		}
-		c.survives(t, userData, c.old)
+		for _, move := range moves[:moved] {
+			ok(t, os.Rename(move.from, move.to))
+		}
+		c.checkHolds(t, userData, c.old)
 	}
 }
