@@ -9,7 +9,6 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
-	"recached/idbdump/internal/cursor"
 	"recached/internal/files"
 )
 
@@ -18,7 +17,8 @@ const (
 	blobSuffix  = ".blob"
 )
 
-// levelFormat is the LevelDB format. Its parts are the LevelDB and the blob directory.
+// levelFormat is the format that keeps all of an origin's databases in one LevelDB. A store in this
+// format has two parts: the LevelDB's folder, and a folder of blob files that hold the large values.
 type levelFormat struct{}
 
 func (levelFormat) name() string        { return "Chromium LevelDB" }
@@ -32,15 +32,22 @@ func (levelFormat) otherDatabaseFiles(*Store, string) []string { return nil }
 
 func (levelFormat) lockFiles(s *Store) []string { return []string{filepath.Join(s.paths()[0], "LOCK")} }
 
+// levelFolders returns the two parts of a store in the LevelDB format.
+func (s *Store) levelFolders() (dir, blobDir string) {
+	paths := s.paths()
+	return paths[0], paths[1]
+}
+
 func (levelFormat) catalog(s *Store) ([]*idbdump.Database, error) {
-	view, err := openLevel(s.paths()[0])
+	dir := s.paths()[0]
+	view, err := openLevel(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer view.Close()
 	var databases []*idbdump.Database
 	for _, db := range view.databases() {
-		databases = append(databases, db.export(s.paths()[0]))
+		databases = append(databases, db.export(dir))
 	}
 	if len(view.Damage) > 0 {
 		return databases, errTooDamagedToList(view.Damage[0])
@@ -49,88 +56,72 @@ func (levelFormat) catalog(s *Store) ([]*idbdump.Database, error) {
 }
 
 func (levelFormat) read(s *Store, database string) (*idbdump.Database, error) {
-	paths := s.paths()
-	if !files.Exists(paths[0]) {
+	dir, blobDir := s.levelFolders()
+	if !files.Exists(dir) {
 		return nil, s.errNoDatabase(database)
 	}
-	view, err := openLevel(paths[0])
+	view, err := openLevel(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer view.Close()
 	for _, db := range view.databases() {
-		if db.name == database {
-			if err := view.loadRows(db, paths[1]); err != nil {
-				return nil, err
-			}
-			result := db.export(paths[0])
-			result.Damage = append(result.Damage, view.Damage...)
-			result.Caveats = view.Caveats
-			return result, nil
+		if db.name != database {
+			continue
 		}
+		if err := view.loadRows(db, blobDir); err != nil {
+			return nil, err
+		}
+		result := db.export(dir)
+		result.Damage = append(result.Damage, view.Damage...)
+		result.Caveats = view.Caveats
+		return result, nil
 	}
-	if len(view.Damage) > 0 {
+	if len(view.Damage) > 0 { // the damage may be hiding the database, so do not claim that it is missing
 		return nil, errTooDamagedToList(view.Damage[0])
 	}
 	return nil, s.errNoDatabase(database)
 }
 
-// blobsIn decodes a row's list of blobs, which lie under dir.
-func blobsIn(list []byte, dir string, database uint64) (blobs []blob) {
-	const file, handle = 1, 2
-	for in := (cursor.Cursor{Rest: list}); in.More(); {
-		kind := in.Byte()
-		if kind == handle {
-			in.LengthPrefixed()
-			continue
-		}
-		number := in.Varint()
-		utf16Field(&in) // the MIME type
-		path := filepath.Join(dir, fmt.Sprintf("%x/%02x/%x", database, byte(number>>8), number))
-		blobs = append(blobs, blob{path: path, size: in.Varint()})
-		if kind == file {
-			utf16Field(&in) // its name and time
-			in.Varint()
-		}
-	}
-	return blobs
-}
-
 func (levelFormat) invariants(s *Store, database string) (invariants, error) {
-	found, paths := invariants{others: map[string]string{}}, s.paths()
-	if !files.Exists(paths[0]) {
+	found := invariants{others: map[string]string{}}
+	dir, blobDir := s.levelFolders()
+	if !files.Exists(dir) {
 		return found, nil
 	}
-	view, err := openLevel(paths[0])
+	view, err := openLevel(dir)
 	if err != nil {
 		return found, err
 	}
 	defer view.Close()
-	found.dataVersion = levelInt(view.metadata[string([]byte{0, 0, 0, 0, globalDataVersion})])
+	found.dataVersion = levelInt(view.metadata[dataVersionKey])
 	for _, db := range view.databases() {
 		if db.name != database {
-			found.others[db.name] = view.digest(db, paths[1])
+			found.others[db.name] = view.digest(db, blobDir)
 		}
 	}
 	return found, nil
 }
 
-// digest covers a database's stored bytes, so it also covers values that a dump cannot hold.
+// digest returns a hash of a database's version, object stores, rows and blob files.
+// It hashes the stored bytes, so that it also notices a change to a value that cannot be decoded.
 func (v *levelView) digest(db *levelDatabase, blobDir string) string {
 	prefixes := db.rowPrefixes()
-	entries := v.latest(within(prefixes...), func(key []byte) bool {
-		p, _ := splitKey(key)
-		return slices.Contains(prefixes, p)
+	values := v.currentValues(blocksWith(prefixes...), func(key []byte) bool {
+		prefix, _ := splitKey(key)
+		return slices.Contains(prefixes, prefix)
 	})
 	hash := sha256.New()
 	fmt.Fprintln(hash, db.version, db.export("").Stores)
-	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		fmt.Fprintf(hash, "%d %d %s%s", len(key), len(entries[key]), key, entries[key])
-		if p, _ := splitKey([]byte(key)); p.index == blobsIndex {
-			for _, b := range blobsIn(entries[key], blobDir, db.id) {
-				data, err := files.ReadLimited(b.path, arena.MaxTotal, nil)
-				fmt.Fprintln(hash, err == nil, sha256.Sum256(data))
-			}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(hash, "%d %d %s%s", len(key), len(values[key]), key, values[key])
+		prefix, _ := splitKey([]byte(key))
+		if prefix.index != blobListsIndex {
+			continue
+		}
+		for _, b := range decodeBlobList(values[key], blobDir, db.id) {
+			data, err := files.ReadLimited(b.path, arena.MaxTotal, nil)
+			fmt.Fprintln(hash, err == nil, sha256.Sum256(data))
 		}
 	}
 	return string(hash.Sum(nil))

@@ -11,106 +11,149 @@ import (
 	"recached/idbdump/internal/driver"
 )
 
-// A levelDatabase is a database's metadata, with the numbers that its keys use.
+// Kinds of metadata of one database, each with what follows it in the key.
+const (
+	metaVersion = 4
+	metaStore   = 50  // the object store's id, and which of its properties the entry holds
+	metaIndex   = 100 // the object store's id, the index's id, and which of its properties the entry holds
+)
+
+// Properties of an object store.
+const (
+	metaStoreName          = 0
+	metaStoreKeyPath       = 1
+	metaStoreAutoIncrement = 2
+	metaStoreNextKey       = 7
+)
+
+// Properties of an index.
+const (
+	metaIndexName       = 0
+	metaIndexUnique     = 1
+	metaIndexKeyPath    = 2
+	metaIndexMultiEntry = 3
+)
+
+// A levelDatabase describes one IndexedDB database in a LevelDB. It is put together from many entries.
 type levelDatabase struct {
 	id           uint64
 	origin, name string
 	version      uint64
-	stores       map[uint64]*levelStore
+	// stores holds the object stores by the id that their keys start with.
+	stores map[uint64]*levelObjectStore
 }
 
-type levelStore struct {
+type levelObjectStore struct {
 	idbdump.Store
-	named   bool
+	// hasName is set once the entry with the name was found. Without it, the object store does not exist.
+	hasName bool
 	indexes map[uint64]*idbdump.Index
 }
 
-// databaseName decodes the key that maps an origin and a name to a database's number.
-func databaseName(key []byte) (origin, name string, ok bool) {
-	p, rest := splitKey(key)
+// parseDatabaseNameKey returns the origin and the database name in key, if it is the key of an entry
+// whose value is that database's id.
+func parseDatabaseNameKey(key []byte) (origin, name string, ok bool) {
+	prefix, rest := splitKey(key)
 	in := cursor.Cursor{Rest: rest}
-	if p != (prefix{}) || !in.Skip(globalDatabaseName) {
+	if prefix != globalPrefix || !in.Skip(globalDatabaseName) {
 		return "", "", false
 	}
-	id, _, _ := strings.Cut(levelText(utf16Field(&in)), "@")
-	return originOfID(id), levelText(utf16Field(&in)), !in.Failed
+	originID, _, _ := strings.Cut(levelText(readUTF16(&in)), "@") // stored as scheme_host_port@1
+	name = levelText(readUTF16(&in))
+	return originOfID(originID), name, !in.Failed
 }
 
-// databases returns what the metadata describes, in name order.
+// databases returns the databases that the metadata describes, in name order and without their rows.
 func (v *levelView) databases() []*levelDatabase {
 	byID := map[uint64]*levelDatabase{}
 	for key, value := range v.metadata {
-		if origin, name, ok := databaseName([]byte(key)); ok {
+		if origin, name, ok := parseDatabaseNameKey([]byte(key)); ok {
 			id := levelInt(value)
-			byID[id] = &levelDatabase{id: id, origin: origin, name: name, stores: map[uint64]*levelStore{}}
+			byID[id] = &levelDatabase{id: id, origin: origin, name: name, stores: map[uint64]*levelObjectStore{}}
 		}
 	}
-	for key, value := range v.metadata {
-		if p, rest := splitKey([]byte(key)); p.database != 0 && byID[p.database] != nil {
-			byID[p.database].learn(rest, value)
-		}
-	}
-	// A database whose first upgrade was aborted has version 0, and does not exist for a page.
+	applyMetadata(byID, v.metadata)
+	// A database has version 0 if its first upgrade was aborted, and a page does not see it.
+	// With damage, though, it may be a real database whose version was lost.
 	if len(v.Damage) == 0 {
 		maps.DeleteFunc(byID, func(_ uint64, db *levelDatabase) bool { return db.version == 0 })
 	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b *levelDatabase) int { return cmp.Compare(a.name, b.name) })
 }
 
-// learn takes in one entry of the database's metadata.
-func (db *levelDatabase) learn(key, value []byte) {
+// applyMetadata fills in the version, object stores and indexes of each database in byID.
+func applyMetadata(byID map[uint64]*levelDatabase, metadata map[string][]byte) {
+	for key, value := range metadata {
+		prefix, rest := splitKey([]byte(key))
+		if prefix.database != 0 && byID[prefix.database] != nil {
+			byID[prefix.database].applyEntry(rest, value)
+		}
+	}
+}
+
+// applyEntry applies one entry of the database's metadata, whose key is given without its prefix.
+func (db *levelDatabase) applyEntry(key, value []byte) {
 	in := cursor.Cursor{Rest: key}
 	switch in.Byte() {
-	case databaseVersion:
+	case metaVersion:
 		version := cursor.Cursor{Rest: value}
 		db.version = uint64(max(int64(version.Varint()), 0))
-	case databaseStores:
-		switch store := db.store(in.Varint()); in.Byte() {
-		case 0:
-			store.Name, store.named = levelText(value), !in.Failed
-		case 1:
+	case metaStore:
+		store := db.storeByID(in.Varint())
+		switch in.Byte() {
+		case metaStoreName:
+			store.Name = levelText(value)
+			store.hasName = !in.Failed
+		case metaStoreKeyPath:
 			store.KeyPath = levelKeyPath(value)
-		case 2:
+		case metaStoreAutoIncrement:
 			store.AutoIncrement = levelInt(value) != 0
-		case 7:
+		case metaStoreNextKey:
 			store.NextKey = levelInt(value)
 		}
-	case databaseIndexes:
-		store, id := db.store(in.Varint()), in.Varint()
-		if store.indexes[id] == nil {
-			store.indexes[id] = &idbdump.Index{}
-		}
-		switch index := store.indexes[id]; in.Byte() {
-		case 0:
+	case metaIndex:
+		store := db.storeByID(in.Varint())
+		index := store.indexByID(in.Varint())
+		switch in.Byte() {
+		case metaIndexName:
 			index.Name = levelText(value)
-		case 1:
+		case metaIndexUnique:
 			index.Unique = levelInt(value) != 0
-		case 2:
+		case metaIndexKeyPath:
 			index.KeyPath = levelKeyPath(value)
-		case 3:
+		case metaIndexMultiEntry:
 			index.MultiEntry = levelInt(value) != 0
 		}
 	}
 }
 
-func (db *levelDatabase) store(id uint64) *levelStore {
+// storeByID returns an object store, adding it if this is the first entry about it.
+func (db *levelDatabase) storeByID(id uint64) *levelObjectStore {
 	if db.stores[id] == nil {
-		db.stores[id] = &levelStore{indexes: map[uint64]*idbdump.Index{}}
+		db.stores[id] = &levelObjectStore{indexes: map[uint64]*idbdump.Index{}}
 	}
 	return db.stores[id]
 }
 
-// export returns the database in dir, with whatever rows its stores have been given.
+// indexByID returns an index, adding it if this is the first entry about it.
+func (s *levelObjectStore) indexByID(id uint64) *idbdump.Index {
+	if s.indexes[id] == nil {
+		s.indexes[id] = &idbdump.Index{}
+	}
+	return s.indexes[id]
+}
+
+// export converts db, with any rows that have been loaded. dir is the folder to name in a report of damage.
 func (db *levelDatabase) export(dir string) *idbdump.Database {
 	result := &idbdump.Database{Origin: db.origin, Name: db.name, Version: db.version}
 	for _, id := range slices.Sorted(maps.Keys(db.stores)) {
 		store := db.stores[id]
-		if !store.named {
+		if !store.hasName {
 			continue
 		}
 		exported := store.Store
 		if !exported.AutoIncrement {
-			exported.NextKey = 0 // Chromium keeps a generator for every store
+			exported.NextKey = 0 // Chromium stores a next key even where it is never used
 		}
 		for _, index := range store.indexes {
 			exported.Indexes = append(exported.Indexes, *index)

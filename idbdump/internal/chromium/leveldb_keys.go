@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"math"
+	"path/filepath"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/cursor"
@@ -13,49 +15,58 @@ import (
 	"recached/idbdump/internal/leveldb"
 )
 
-// Every LevelDB key starts with a database, a store and an index. Database 0 is the store's own
-// metadata and store 0 a database's; there the next byte says what the entry is.
-// Chromium's leveldb_coding_scheme.md has the whole scheme.
+// Every LevelDB key starts with three ids: of a database, an object store and an index. The id 0 marks
+// metadata, and there the next byte says what the entry is. Chromium's leveldb_coding_scheme.md has it all.
+//
+//	0, 0, 0, kind, …                        metadata of the whole LevelDB
+//	database, 0, 0, kind, …                 metadata of one database
+//	database, store, rowsIndex, key         a row's value
+//	database, store, blobListsIndex, key    the list of a row's blobs
 const (
-	rowsIndex  = 1
-	blobsIndex = 3
-
-	globalDataVersion  = 2
-	globalScopes       = 50
-	globalDatabaseName = 201
-
-	databaseVersion = 4
-	databaseStores  = 50
-	databaseIndexes = 100
-
-	scopeMetadata = 1
-	scopeTasks    = 2
+	rowsIndex      = 1
+	blobListsIndex = 3
 )
 
-// A prefix is the start of a key. Prefixes sort as their keys do.
-type prefix struct{ database, store, index uint64 }
+// Kinds of metadata of the whole LevelDB.
+const (
+	globalTransactions = 50 // Chromium calls them scopes
+	globalDatabaseName = 201
 
-func splitKey(key []byte) (prefix, []byte) {
-	if len(key) >= 4 && key[0] == 0 {
-		return prefix{uint64(key[1]), uint64(key[2]), uint64(key[3])}, key[4:]
+	// dataVersionKey is the whole key of the entry that says which versions of V8 and Blink wrote the values.
+	dataVersionKey = "\x00\x00\x00\x00\x02"
+)
+
+// A keyPrefix holds the three ids that start a LevelDB key. LevelDB sorts keys by their prefix first.
+type keyPrefix struct{ database, store, index uint64 }
+
+// globalPrefix starts the keys of the metadata of the whole LevelDB.
+var globalPrefix keyPrefix
+
+// splitKey returns the prefix of a LevelDB key, and the rest of it.
+// The first byte gives the size of each id minus one, in 3, 3 and 2 bits. The ids follow, little-endian.
+func splitKey(key []byte) (keyPrefix, []byte) {
+	if len(key) >= 4 && key[0] == 0 { // the usual case, in which each id is one byte
+		return keyPrefix{database: uint64(key[1]), store: uint64(key[2]), index: uint64(key[3])}, key[4:]
 	}
 	in := cursor.Cursor{Rest: key}
 	sizes := int(in.Byte())
-	p := prefix{in.LittleEndian(sizes>>5 + 1), in.LittleEndian(sizes>>2&7 + 1), in.LittleEndian(sizes&3 + 1)}
-	return p, in.Rest
+	database := in.LittleEndian(sizes>>5 + 1)
+	store := in.LittleEndian(sizes>>2&7 + 1)
+	index := in.LittleEndian(sizes&3 + 1)
+	return keyPrefix{database: database, store: store, index: index}, in.Rest
 }
 
-func (p prefix) compare(q prefix) int {
+func (p keyPrefix) compare(q keyPrefix) int {
 	return cmp.Or(cmp.Compare(p.database, q.database), cmp.Compare(p.store, q.store), cmp.Compare(p.index, q.index))
 }
 
-// within wants the blocks that can hold keys with one of the prefixes.
-func within(prefixes ...prefix) leveldb.Filter {
+// blocksWith returns a filter for the table blocks that can hold a key with one of the prefixes.
+func blocksWith(prefixes ...keyPrefix) leveldb.Filter {
 	return func(low, high []byte) bool {
 		from, _ := splitKey(low)
 		to, _ := splitKey(high)
-		for _, p := range prefixes {
-			if from.compare(p) <= 0 && p.compare(to) <= 0 {
+		for _, prefix := range prefixes {
+			if from.compare(prefix) <= 0 && prefix.compare(to) <= 0 {
 				return true
 			}
 		}
@@ -63,47 +74,44 @@ func within(prefixes ...prefix) leveldb.Filter {
 	}
 }
 
-func everything(_, _ []byte) bool { return true }
-
-// isTask reports whether key is in a transaction's undo or cleanup log.
-func isTask(key []byte) bool {
-	p, rest := splitKey(key)
-	return p == prefix{} && len(rest) > 1 && rest[0] == globalScopes && rest[1] == scopeTasks
-}
-
-// Types of user key.
+// The type bytes of a row's IndexedDB key, each with the data that follows it.
 const (
-	keyString = 1
-	keyDate   = 2
-	keyNumber = 3
-	keyArray  = 4
-	keyBinary = 6
+	levelKeyString = 1 // a varint count of units, then big-endian UTF-16
+	levelKeyDate   = 2 // a little-endian double
+	levelKeyNumber = 3 // a little-endian double
+	levelKeyArray  = 4 // a varint count, then the elements
+	levelKeyBinary = 6 // a varint size, then the bytes
 )
 
-// levelKey decodes a user key, and returns "" if it is malformed.
+// levelKey decodes a row's IndexedDB key, which follows the prefix. It returns "" if the key is malformed.
 func (d *rowDecoder) levelKey(data []byte) idbdump.Key {
 	in := cursor.Cursor{Rest: data}
-	if d.key = appendLevelKey(d.key[:0], &in, 0); in.Failed || in.More() {
+	d.keyBuffer = appendLevelKey(d.keyBuffer[:0], &in, 0)
+	if in.Failed || in.More() {
 		return ""
 	}
-	return idbdump.Key(d.kept.Keep(d.key))
+	return idbdump.Key(d.kept.Keep(d.keyBuffer))
 }
 
+// appendLevelKey converts a key to the encoding of package keycode. If the key is malformed, the cursor fails.
 func appendLevelKey(dst []byte, in *cursor.Cursor, depth int) []byte {
-	switch tag := in.Byte(); {
-	case tag == keyNumber || tag == keyDate:
-		n, code := in.Float(), keycode.Number
-		if tag == keyDate {
-			code = keycode.Date
+	keyType := in.Byte()
+	switch {
+	case keyType == levelKeyNumber:
+		number := in.Float()
+		if !math.IsNaN(number) {
+			return keycode.AppendFloat(dst, keycode.Number, number)
 		}
-		if !math.IsNaN(n) && (tag == keyNumber || !math.IsInf(n, 0)) {
-			return keycode.AppendFloat(dst, code, n)
+	case keyType == levelKeyDate:
+		millis := in.Float()
+		if !math.IsNaN(millis) && !math.IsInf(millis, 0) {
+			return keycode.AppendFloat(dst, keycode.Date, millis)
 		}
-	case tag == keyString:
-		return keycode.AppendUTF16(dst, utf16Field(in))
-	case tag == keyBinary:
+	case keyType == levelKeyString:
+		return keycode.AppendUTF16(dst, readUTF16(in))
+	case keyType == levelKeyBinary:
 		return keycode.AppendBinary(dst, in.LengthPrefixed())
-	case tag == keyArray && depth < keycode.MaxDepth:
+	case keyType == levelKeyArray && depth < keycode.MaxDepth:
 		dst = append(dst, keycode.Array)
 		for count := in.Varint(); count > 0 && !in.Failed; count-- {
 			dst = appendLevelKey(dst, in, depth+1)
@@ -114,28 +122,65 @@ func appendLevelKey(dst []byte, in *cursor.Cursor, depth int) []byte {
 	return dst
 }
 
-func utf16Field(in *cursor.Cursor) []byte { return in.Take(2 * min(in.Varint(), math.MaxUint32)) }
+// readUTF16 reads a varint count of UTF-16 units, and returns the bytes of that many units.
+func readUTF16(in *cursor.Cursor) []byte {
+	units := min(in.Varint(), math.MaxUint32) // so that doubling a damaged count cannot overflow
+	return in.Take(2 * units)
+}
 
+// levelText decodes text as the LevelDB format stores it, in big-endian UTF-16.
 func levelText(data []byte) string { return string(jstext.AppendUTF16(nil, data, binary.BigEndian)) }
 
+// levelInt decodes a little-endian integer that takes up all of data.
 func levelInt(data []byte) uint64 {
 	in := cursor.Cursor{Rest: data}
 	return in.LittleEndian(len(data))
 }
 
+// levelKeyPath decodes a key path: two zero bytes, a type, and the strings that the type calls for.
 func levelKeyPath(data []byte) idbdump.KeyPath {
-	rest, typed := bytes.CutPrefix(data, []byte{0, 0})
-	in := cursor.Cursor{Rest: rest}
-	if !typed { // the oldest stores hold a bare string
+	const arrayType = 2 // the other types are 0 for no key path and 1 for one string, so they count the strings
+	rest, hasType := bytes.CutPrefix(data, []byte{0, 0})
+	if !hasType { // the oldest browsers stored just the string
 		return idbdump.KeyPath{Paths: []string{levelText(data)}}
 	}
-	var path idbdump.KeyPath
-	count := uint64(in.Byte()) // 0 for none, 1 for a string, 2 for an array
-	if path.Array = count == 2; path.Array {
+	in := cursor.Cursor{Rest: rest}
+	pathType := in.Byte()
+	path := idbdump.KeyPath{Array: pathType == arrayType}
+	count := uint64(pathType)
+	if path.Array {
 		count = in.Varint()
 	}
 	for ; count > 0 && !in.Failed; count-- {
-		path.Paths = append(path.Paths, levelText(utf16Field(&in)))
+		path.Paths = append(path.Paths, levelText(readUTF16(&in)))
 	}
 	return path
+}
+
+// Kinds of item in a row's list of blobs. Kind 0 is a plain Blob, which is what holds a large value.
+const (
+	blobKindFile   = 1
+	blobKindHandle = 2 // a FileSystemHandle, which has no blob file
+)
+
+// decodeBlobList returns the files of a row's blobs. blobDir is the folder with the blobs of all databases.
+func decodeBlobList(list []byte, blobDir string, databaseID uint64) (blobs []blob) {
+	in := cursor.Cursor{Rest: list}
+	for in.More() {
+		kind := in.Byte()
+		if kind == blobKindHandle {
+			in.LengthPrefixed()
+			continue
+		}
+		number := in.Varint()
+		readUTF16(&in) // the MIME type
+		size := in.Varint()
+		if kind == blobKindFile {
+			readUTF16(&in) // the file's name
+			in.Varint()    // when it was last modified
+		}
+		path := filepath.Join(blobDir, fmt.Sprintf("%x/%02x/%x", databaseID, byte(number>>8), number))
+		blobs = append(blobs, blob{path: path, size: size})
+	}
+	return blobs
 }

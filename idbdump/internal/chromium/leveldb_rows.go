@@ -12,153 +12,201 @@ import (
 	"recached/internal/parallel"
 )
 
-// A version is one state of a row.
-type version struct {
+// A rowVersion is one write to a row. A LevelDB holds several versions of a row until it merges its files.
+type rowVersion struct {
 	idbdump.Row
-	// age is twice the sequence number, plus 1 for a deletion.
-	age uint64
+	// order is twice the write's sequence number, plus 1 if it is a deletion. One field for both saves memory.
+	order uint64
 }
 
-func (v *version) deleted() bool { return v.age&1 == 1 }
+func (v *rowVersion) deleted() bool { return v.order&1 == 1 }
 
-// compareVersions orders by key, and then newest first.
-func compareVersions(a, b version) int {
-	if order := strings.Compare(string(a.Key), string(b.Key)); order != 0 {
-		return order
+// compareVersions sorts by key, and the versions of one key newest first.
+func compareVersions(a, b rowVersion) int {
+	byKey := strings.Compare(string(a.Key), string(b.Key))
+	if byKey != 0 {
+		return byKey
 	}
-	return cmp.Compare(b.age, a.age)
+	return cmp.Compare(b.order, a.order)
 }
 
-// rowPrefixes are the key ranges that hold rows and their blob lists. The rest is bookkeeping.
-func (db *levelDatabase) rowPrefixes() (prefixes []prefix) {
+// A sortedRun is some versions of one object store's rows, sorted by [compareVersions].
+// Each file is decoded into sorted runs, which are then merged as in a merge sort.
+type sortedRun []rowVersion
+
+// maxRunSize is the largest number of versions in a run. A full run is never grown, which would copy it.
+const maxRunSize = 4096
+
+// rowPrefixes returns two prefixes for each object store: that of its rows, and then that of their blob lists.
+func (db *levelDatabase) rowPrefixes() (prefixes []keyPrefix) {
 	for id := range db.stores {
-		prefixes = append(prefixes, prefix{db.id, id, rowsIndex}, prefix{db.id, id, blobsIndex})
+		prefixes = append(prefixes,
+			keyPrefix{database: db.id, store: id, index: rowsIndex},
+			keyPrefix{database: db.id, store: id, index: blobListsIndex})
 	}
 	return prefixes
 }
 
-// loadRows gives each store of db its live rows. Files are decoded in parallel into sorted runs.
+// loadRows gives each object store of db its current rows.
 func (v *levelView) loadRows(db *levelDatabase, blobDir string) error {
-	prefixes, budget := db.rowPrefixes(), new(arena.Budget)
-	schemas := make([]*idbdump.Schema, len(prefixes))
-	for i, p := range prefixes {
-		schemas[i] = &db.stores[p.store].Schema
-	}
-	found, damage := make([][][][]version, len(v.Files)), make([][]idbdump.Damage, len(v.Files))
-	parallel.Each(len(v.Files), func() func(int) {
-		scanner := fileScanner{rowDecoder: newRowDecoder(budget), prefixes: prefixes, schemas: schemas, open: make([][]version, len(prefixes))}
-		return func(job int) {
-			file := len(v.Files) - 1 - job // logs come last and take longest
-			found[file], damage[file] = scanner.scan(v.Files[file])
-		}
-	})
-	runs := make([][][]version, len(prefixes))
-	for _, byPrefix := range found {
-		for i := range runs {
-			runs[i] = append(runs[i], byPrefix[i]...)
-		}
-	}
-	v.report(slices.Concat(damage...)...)
+	budget := new(arena.Budget)
+	prefixes := db.rowPrefixes()
+	runs := v.decodeFiles(db, prefixes, budget)
 	for i := 0; i < len(prefixes); i += 2 {
-		rows, lists := mergeRuns(runs[i]), &idbdump.Database{Stores: []idbdump.Store{{Rows: mergeRuns(runs[i+1])}}}
-		loadBlobs(rows, schemas[i], budget, func(key idbdump.Key) []blob {
-			list, _ := lists.Get("", key)
-			return blobsIn([]byte(list.Data), blobDir, db.id)
+		store := db.stores[prefixes[i].store]
+		store.Rows = mergeRuns(runs[i])
+		blobLists := mergeRuns(runs[i+1])
+		loadBlobs(store.Rows, &store.Schema, budget, func(key idbdump.Key) []blob {
+			at, found := slices.BinarySearchFunc(blobLists, key, func(list idbdump.Row, key idbdump.Key) int {
+				return cmp.Compare(list.Key, key)
+			})
+			if !found {
+				return nil
+			}
+			return decodeBlobList([]byte(blobLists[at].Value.Data), blobDir, db.id)
 		})
-		db.stores[prefixes[i].store].Rows = rows
 	}
 	return budget.Err()
 }
 
-// longestRun bounds a run, so that no slice has to grow by copying.
-const longestRun = 4096
-
-type fileScanner struct {
-	*rowDecoder
-	buffers  leveldb.Buffers
-	prefixes []prefix
-	// schemas holds the schema of each prefix's store.
-	schemas []*idbdump.Schema
-	// open holds the run that is being filled for each prefix.
-	open [][]version
-}
-
-// scan returns a file's sorted runs for each prefix.
-func (s *fileScanner) scan(file leveldb.File) (runs [][][]version, damage []idbdump.Damage) {
-	runs = make([][][]version, len(s.prefixes))
-	finish := func(i int) {
-		run := s.open[i]
-		if !slices.IsSortedFunc(run, compareVersions) { // as a table's are
-			slices.SortFunc(run, compareVersions)
-		}
-		runs[i], s.open[i] = append(runs[i], run), run[len(run):]
+// decodeFiles decodes all files, several at a time. It returns the sorted runs for each of the prefixes.
+func (v *levelView) decodeFiles(db *levelDatabase, prefixes []keyPrefix, budget *arena.Budget) [][]sortedRun {
+	schemas := make([]*idbdump.Schema, len(prefixes))
+	for i, prefix := range prefixes {
+		schemas[i] = &db.stores[prefix.store].Schema
 	}
-	unread := file.Scan(within(s.prefixes...), &s.buffers, func(entry leveldb.Entry) {
-		p, userKey := splitKey(entry.Key)
-		i := slices.Index(s.prefixes, p)
-		if i < 0 || s.kept.Err() != nil {
-			return
+	results := make([]decodedFile, len(v.Files))
+	parallel.Each(len(v.Files), func() func(int) {
+		decoder := fileDecoder{
+			rowDecoder: newRowDecoder(budget),
+			prefixes:   prefixes,
+			schemas:    schemas,
+			filling:    make([]sortedRun, len(prefixes)),
 		}
-		if size := len(s.open[i]); size == cap(s.open[i]) {
-			finish(i)
-			s.open[i] = make([]version, 0, min(max(4*size, 256), longestRun))
-		}
-		if found := s.version(p, userKey, entry, s.schemas[i]); found.Key != "" {
-			s.open[i] = append(s.open[i], found)
-		} else {
-			damage = append(damage, idbdump.Damage{File: file.Path(), Offset: entry.Offset, Problem: "a row's key is malformed"})
+		return func(job int) {
+			file := len(v.Files) - 1 - job // start at the end, where the log files are, because they take longest
+			results[file] = decoder.decodeFile(v.Files[file])
 		}
 	})
-	for i := range runs {
-		finish(i)
+	runs := make([][]sortedRun, len(prefixes))
+	var damage []idbdump.Damage
+	for _, result := range results {
+		for i := range runs {
+			runs[i] = append(runs[i], result.runs[i]...)
+		}
+		damage = append(damage, result.damage...)
 	}
-	return runs, append(damage, unread...)
+	v.report(damage...)
+	return runs
 }
 
-// version decodes a row, or keeps a blob list as it is.
-func (d *rowDecoder) version(p prefix, userKey []byte, entry leveldb.Entry, store *idbdump.Schema) version {
-	found := version{Row: idbdump.Row{Key: d.levelKey(userKey)}, age: entry.Seq << 1}
+// A fileDecoder decodes the rows in one LevelDB file after another. Each goroutine has its own.
+type fileDecoder struct {
+	*rowDecoder
+	buffers  leveldb.Buffers
+	prefixes []keyPrefix
+	// For each prefix, schemas holds the schema of its object store, and filling the run that is being filled.
+	schemas []*idbdump.Schema
+	filling []sortedRun
+}
+
+type decodedFile struct {
+	// runs holds the file's sorted runs for each prefix.
+	runs   [][]sortedRun
+	damage []idbdump.Damage
+}
+
+func (d *fileDecoder) decodeFile(file leveldb.File) decodedFile {
+	result := decodedFile{runs: make([][]sortedRun, len(d.prefixes))}
+	fileDamage := file.Scan(blocksWith(d.prefixes...), &d.buffers, func(entry leveldb.Entry) {
+		prefix, rowKey := splitKey(entry.Key)
+		i := slices.Index(d.prefixes, prefix)
+		if i < 0 || d.kept.Err() != nil {
+			return
+		}
+		size := len(d.filling[i])
+		if size == cap(d.filling[i]) {
+			result.runs[i] = append(result.runs[i], d.finishRun(i))
+			// Start with small runs, so that an object store with few rows takes little memory.
+			d.filling[i] = make(sortedRun, 0, min(max(4*size, 256), maxRunSize))
+		}
+		version := d.decodeVersion(prefix, rowKey, entry, d.schemas[i])
+		if version.Key == "" {
+			damage := idbdump.Damage{File: file.Path(), Offset: entry.Offset, Problem: problemMalformedKey}
+			result.damage = append(result.damage, damage)
+			return
+		}
+		d.filling[i] = append(d.filling[i], version)
+	})
+	for i := range result.runs {
+		result.runs[i] = append(result.runs[i], d.finishRun(i))
+	}
+	result.damage = append(result.damage, fileDamage...)
+	return result
+}
+
+// finishRun sorts and returns the run for prefix number i. Its spare capacity is kept for the next run.
+func (d *fileDecoder) finishRun(i int) sortedRun {
+	run := d.filling[i]
+	if !slices.IsSortedFunc(run, compareVersions) { // a run from a table file is already sorted
+		slices.SortFunc(run, compareVersions)
+	}
+	d.filling[i] = run[len(run):]
+	return run
+}
+
+// decodeVersion decodes an entry that holds a row. For an entry that holds a row's blob list, it keeps
+// the list undecoded in Value.Data. The key is "" if it is malformed.
+func (d *rowDecoder) decodeVersion(
+	prefix keyPrefix, rowKey []byte, entry leveldb.Entry, schema *idbdump.Schema,
+) rowVersion {
+	version := rowVersion{Row: idbdump.Row{Key: d.levelKey(rowKey)}, order: 2 * entry.Seq}
 	switch {
 	case entry.Deleted:
-		found.age++
-	case p.index == blobsIndex:
-		found.Value.Data = d.kept.Keep(entry.Value)
+		version.order++
+	case prefix.index == blobListsIndex:
+		version.Value.Data = d.kept.Keep(entry.Value)
 	default:
 		in := cursor.Cursor{Rest: entry.Value}
-		in.Varint() // the row's own version, which only indexes use
-		found.Value = d.value(in.Rest, found.Key, store)
+		in.Varint() // a counter by which Chromium recognises outdated index entries
+		version.Value = d.decodeValue(in.Rest, version.Key, schema)
 	}
-	return found
+	return version
 }
 
-// mergeRuns returns the newest version of each key that is not a deletion.
-// Tables seldom overlap, so it takes from one run for as long as that run is ahead.
-func mergeRuns(runs [][]version) []idbdump.Row {
+// mergeRuns returns the newest version of each row in key order, leaving out the rows that are deleted.
+// The runs seldom overlap, so it copies from one run for as long as it can before it picks the next.
+func mergeRuns(runs []sortedRun) []idbdump.Row {
 	total := 0
 	for _, run := range runs {
 		total += len(run)
 	}
-	runs = slices.DeleteFunc(runs, func(run []version) bool { return len(run) == 0 })
-	byHead := func(a, b []version) int { return compareVersions(a[0], b[0]) }
-	slices.SortFunc(runs, byHead)
+	// From here on, no run is empty and the runs are sorted by their first version.
+	runs = slices.DeleteFunc(runs, func(run sortedRun) bool { return len(run) == 0 })
+	byFirst := func(a, b sortedRun) int { return compareVersions(a[0], b[0]) }
+	slices.SortFunc(runs, byFirst)
+
 	rows := make([]idbdump.Row, 0, total)
-	var last idbdump.Key
+	var previousKey idbdump.Key
 	for len(runs) > 0 {
 		run := runs[0]
-		whole := len(runs) == 1 || compareVersions(run[len(run)-1], runs[1][0]) <= 0
-		for len(run) > 0 && (whole || compareVersions(run[0], runs[1][0]) <= 0) {
-			if run[0].Key != last && !run[0].deleted() {
+		takeAll := len(runs) == 1 || compareVersions(run[len(run)-1], runs[1][0]) <= 0
+		for len(run) > 0 && (takeAll || compareVersions(run[0], runs[1][0]) <= 0) {
+			isNewest := run[0].Key != previousKey
+			if isNewest && !run[0].deleted() {
 				rows = append(rows, run[0].Row)
 			}
-			last, run = run[0].Key, run[1:]
+			previousKey = run[0].Key
+			run = run[1:]
 		}
 		if len(run) == 0 {
 			runs = runs[1:]
 			continue
 		}
-		behind, _ := slices.BinarySearchFunc(runs[1:], run, byHead)
-		copy(runs, runs[1:behind+1])
-		runs[behind] = run
+		// Move what is left of the run to its new position among the others.
+		position, _ := slices.BinarySearchFunc(runs[1:], run, byFirst)
+		copy(runs, runs[1:position+1])
+		runs[position] = run
 	}
 	return rows
 }

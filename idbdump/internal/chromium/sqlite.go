@@ -18,9 +18,9 @@ import (
 	"recached/internal/files"
 )
 
-var fileNames = base32.StdEncoding.WithPadding(base32.NoPadding)
+var fileNameEncoding = base32.StdEncoding.WithPadding(base32.NoPadding)
 
-// sqliteName returns the name of a database's file.
+// sqliteName returns the name of a database's file: the SHA-256 of the database's name in UTF-16, in base32.
 func sqliteName(database string) string {
 	if database == "" {
 		return "0"
@@ -30,15 +30,17 @@ func sqliteName(database string) string {
 		units = binary.LittleEndian.AppendUint16(units, unit)
 	}
 	sum := sha256.Sum256(units)
-	return fileNames.EncodeToString(sum[:])
+	return fileNameEncoding.EncodeToString(sum[:])
 }
 
+// isSQLiteName reports whether name looks like a hash from [sqliteName].
 func isSQLiteName(name string) bool {
-	sum, err := fileNames.DecodeString(name)
+	sum, err := fileNameEncoding.DecodeString(name)
 	return err == nil && len(sum) == sha256.Size
 }
 
-// sqliteFormat is the SQLite format. Its one part is the directory of database files.
+// sqliteFormat is the format that keeps each database in a SQLite file of its own.
+// A store in this format has one part: the folder with those files.
 type sqliteFormat struct{}
 
 func (sqliteFormat) name() string                 { return "Chromium SQLite" }
@@ -46,10 +48,11 @@ func (sqliteFormat) featureFlag() string          { return "IdbSqliteOnDiskRollo
 func (sqliteFormat) partNames(id string) []string { return []string{id} }
 
 func (sqliteFormat) lockFiles(s *Store) []string {
-	paths, _ := s.sqliteFiles() // with no files there are no locks
+	paths, _ := s.sqliteFiles() // if the files cannot be listed, there are no locks to check
 	return paths
 }
 
+// sqliteFiles returns the paths of the store's database files.
 func (s *Store) sqliteFiles() ([]string, error) {
 	dir := s.paths()[0]
 	if s.onlyFile != "" {
@@ -65,6 +68,7 @@ func (s *Store) sqliteFiles() ([]string, error) {
 	return paths, err
 }
 
+// sqlitePath returns the path of the file that would hold a database. The file need not exist.
 func (s *Store) sqlitePath(database string) string {
 	if s.onlyFile != "" {
 		return filepath.Join(s.paths()[0], s.onlyFile)
@@ -80,7 +84,8 @@ func (sqliteFormat) catalog(s *Store) (databases []*idbdump.Database, failure er
 			failure = err
 			continue
 		}
-		if file.Close(); file.DB.Version > 0 {
+		file.Close()
+		if file.DB.Version > 0 { // version 0 means that creating the database never finished
 			databases = append(databases, file.DB)
 		}
 	}
@@ -118,19 +123,22 @@ func (sqliteFormat) otherDatabaseFiles(s *Store, database string) (names []strin
 }
 
 func (sqliteFormat) invariants(s *Store, database string) (invariants, error) {
-	found, own := invariants{others: map[string]string{}}, s.sqlitePath(database)
-	if file, err := openSQLite(own); err == nil {
+	found := invariants{others: map[string]string{}}
+	ownPath := s.sqlitePath(database)
+	file, err := openSQLite(ownPath)
+	if err == nil {
 		found.dataVersion = file.dataVersion
 		file.Close()
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return found, err
 	}
-	dir := filepath.Dir(own)
+	dir := filepath.Dir(ownPath)
 	if !files.Exists(dir) {
 		return found, nil
 	}
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.HasPrefix(name, filepath.Base(own)) {
+	// Hash every file but the database's own. Its -wal file and its folder of blobs start with its name too.
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasPrefix(name, filepath.Base(ownPath)) {
 			return err
 		}
 		data, err := files.ReadLimited(filepath.Join(dir, name), arena.MaxTotal, nil)

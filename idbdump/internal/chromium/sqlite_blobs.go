@@ -9,25 +9,45 @@ import (
 	"recached/idbdump/internal/btree"
 )
 
-// referencesIndex repeats each reference's record, blob and rowid.
-const referencesIndex = "blob_references_by_record"
+// Tables about blobs, and their columns. The id of a blob or a reference is its rowid.
+const (
+	blobsTable      = "blobs"
+	blobSizeColumn  = 3
+	blobBytesColumn = 6 // NULL if the bytes are in a file
 
+	// blobChunksTable holds the rest of a blob that is too large for one row.
+	blobChunksTable  = "overflow_blob_chunks"
+	chunkBlobColumn  = 1
+	chunkBytesColumn = 3
+
+	// referencesTable says which row uses which blob.
+	referencesTable       = "blob_references"
+	referenceBlobColumn   = 1
+	referenceRecordColumn = 2
+
+	// referencesIndex holds the same again: the row's id, the blob's id, and the reference's rowid.
+	referencesIndex = "blob_references_by_record"
+)
+
+// A blobReference says that the row with one rowid in the records table uses the blob with another.
 type blobReference struct{ blob, record int64 }
 
-// blobsByRecord lists each row's blobs. Only a store that was converted from LevelDB wraps values in them.
+// blobsByRecord returns each row's list of blobs, by the row's rowid.
+// Values are in blobs only if the browser has converted the store from the LevelDB format.
 func (f *sqliteFile) blobsByRecord() map[int64][]blob {
 	blobs := map[int64]blob{}
-	f.ScanTable("blobs", nil, func(r *btree.Record) {
-		found := blob{size: uint64(r.Int(3)), data: slices.Clone(r.Blob(6))}
-		if r.Null(6) {
+	f.ScanTable(blobsTable, nil, func(r *btree.Record) {
+		found := blob{size: uint64(r.Int(blobSizeColumn)), data: slices.Clone(r.Blob(blobBytesColumn))}
+		if r.Null(blobBytesColumn) {
 			found.path = filepath.Join(f.Path+"_", strconv.FormatInt(r.RowID, 16))
 		}
 		blobs[r.RowID] = found
 	})
-	f.ScanTable("overflow_blob_chunks", nil, func(r *btree.Record) { // chunks are written in order
-		whole := blobs[r.Int(1)]
-		whole.data = append(whole.data, r.Blob(3)...)
-		blobs[r.Int(1)] = whole
+	f.ScanTable(blobChunksTable, nil, func(r *btree.Record) { // Chromium writes a blob's chunks in order
+		id := r.Int(chunkBlobColumn)
+		extended := blobs[id]
+		extended.data = append(extended.data, r.Blob(chunkBytesColumn)...)
+		blobs[id] = extended
 	})
 	byRecord := map[int64][]blob{}
 	for _, reference := range f.blobReferences() {
@@ -36,14 +56,18 @@ func (f *sqliteFile) blobsByRecord() map[int64][]blob {
 	return byRecord
 }
 
-// blobReferences returns which record uses which blob, in the order of the blobs.
+// blobReferences returns all references, sorted by blob. It reports each one that differs from its copy in the index.
 func (f *sqliteFile) blobReferences() (references []blobReference) {
-	listed := map[int64]blobReference{}
-	f.ScanTable(referencesIndex, nil, func(r *btree.Record) { listed[r.Int(2)] = blobReference{r.Int(1), r.Int(0)} })
-	f.ScanTable("blob_references", nil, func(r *btree.Record) {
-		reference := blobReference{r.Int(1), r.Int(2)}
-		if f.Roots[referencesIndex] != 0 && listed[r.RowID] != reference {
-			f.Report(r.Damage("the link from a row to its large value differs from the file's index, so the row may show another's value"))
+	indexed := map[int64]blobReference{}
+	f.ScanTable(referencesIndex, nil, func(r *btree.Record) {
+		rowID := r.Int(2)
+		indexed[rowID] = blobReference{record: r.Int(0), blob: r.Int(1)}
+	})
+	f.ScanTable(referencesTable, nil, func(r *btree.Record) {
+		reference := blobReference{blob: r.Int(referenceBlobColumn), record: r.Int(referenceRecordColumn)}
+		if f.Roots[referencesIndex] != 0 && indexed[r.RowID] != reference {
+			f.Report(r.Damage("the link from a row to its large value differs from the file's index, " +
+				"so the row may show another's value"))
 		}
 		references = append(references, reference)
 	})

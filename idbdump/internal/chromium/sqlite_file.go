@@ -11,27 +11,60 @@ import (
 	"recached/internal/fault"
 )
 
-// sqliteSchema is the version of Chromium's tables whose column order this package knows.
-const sqliteSchema = 1
+// sqliteSchemaVersion is the version of Chromium's tables whose columns this package knows.
+const sqliteSchemaVersion = 1
 
-// The types of each table's columns. A column that stands for the rowid is stored as NULL.
-var (
-	metadataTypes = []btree.Type{btree.Blob, btree.Integer}
-	storeTypes    = []btree.Type{btree.Null, btree.Blob, btree.Blob | btree.Null, btree.Integer, btree.Integer}
-	indexTypes    = []btree.Type{btree.Integer, btree.Integer, btree.Blob, btree.Blob | btree.Null, btree.Integer, btree.Integer}
+// Tables that describe the database.
+const (
+	metaTable     = "meta" // names and values about the file itself
+	databaseTable = "indexed_db_metadata"
+	storesTable   = "object_stores"
+	indexesTable  = "indexes"
 )
 
-// A sqliteFile is one database in the SQLite format.
+// Columns of databaseTable, which has one row.
+const (
+	databaseName = iota
+	databaseVersion
+)
+
+// Columns of storesTable. Column 0 is the id.
+const (
+	storeName = iota + 1
+	storeKeyPath
+	storeAutoIncrement
+	storeNextKey
+)
+
+// Columns of indexesTable.
+const (
+	indexStoreID = iota
+	_            // the index's own id
+	indexName
+	indexKeyPath
+	indexUnique
+	indexMultiEntry
+)
+
+// The types of those columns. SQLite keeps an object store's id as the rowid, and stores NULL in its column.
+var (
+	databaseTypes = []btree.Type{btree.Blob, btree.Integer}
+	storeTypes    = []btree.Type{btree.Null, btree.Blob, btree.Blob | btree.Null, btree.Integer, btree.Integer}
+	indexTypes    = []btree.Type{
+		btree.Integer, btree.Integer, btree.Blob, btree.Blob | btree.Null, btree.Integer, btree.Integer,
+	}
+)
+
+// A sqliteFile is the open file of one database in the SQLite format.
 type sqliteFile struct {
 	*btree.Database
+	// dataVersion says which versions of V8 and Blink wrote the values.
 	dataVersion uint64
-	// schemas holds each store's schema, by the id that its rows carry.
+	// schemas holds the schema of each object store, by the id that its rows refer to it by.
 	schemas map[int64]*idbdump.Schema
-	// nameLost is set if the database's name is damaged beyond repair.
-	nameLost error
 }
 
-// openSQLite reads everything but the rows.
+// openSQLite opens a database and reads everything but its rows.
 func openSQLite(path string) (*sqliteFile, error) {
 	opened, err := btree.OpenDatabase(path)
 	if err != nil {
@@ -46,53 +79,80 @@ func openSQLite(path string) (*sqliteFile, error) {
 }
 
 func (f *sqliteFile) loadSchema() error {
-	meta := map[string]uint64{}
-	f.ScanTable("meta", nil, func(r *btree.Record) { meta[string(r.Blob(0))], _ = strconv.ParseUint(string(r.Blob(1)), 10, 64) })
-	if needed := meta["last_compatible_version"]; needed > sqliteSchema {
-		return fault.Errorf(driver.ErrNeedsRunningBrowser,
-			"its tables have version %d, and this build reads %d", needed, sqliteSchema)
-	}
-	f.dataVersion = meta["v8_data_version"]
-	if err := f.Require(recordsTable, "indexed_db_metadata", "object_stores", "indexes"); err != nil {
+	if err := f.loadFormatVersions(); err != nil {
 		return err
 	}
-	f.ScanTable("indexed_db_metadata", metadataTypes, func(r *btree.Record) {
-		f.DB.Version = uint64(max(r.Int(1), 0))
-		f.loadName(r)
-	})
-	f.ScanTable("object_stores", storeTypes, func(r *btree.Record) {
-		store := idbdump.Store{Name: sqliteText(r.Blob(1)), Schema: idbdump.Schema{KeyPath: sqliteKeyPath(r.Blob(2)), AutoIncrement: r.Int(3) != 0}}
-		if store.AutoIncrement {
-			store.NextKey = uint64(max(r.Int(4), 0))
-		}
-		f.StoreNames[r.RowID] = driver.AddStore(f.DB, store, f.Path)
-		f.schemas[r.RowID] = &store.Schema
-	})
-	f.ScanTable("indexes", indexTypes, func(r *btree.Record) {
-		f.AddIndex(r, r.Int(0), idbdump.Index{
-			Name: sqliteText(r.Blob(2)), KeyPath: sqliteKeyPath(r.Blob(3)), Unique: r.Int(4) != 0, MultiEntry: r.Int(5) != 0,
-		})
-	})
-	if f.nameLost != nil {
-		return f.nameLost
+	if err := f.Require(recordsTable, databaseTable, storesTable, indexesTable); err != nil {
+		return err
 	}
+	var nameErr error
+	f.ScanTable(databaseTable, databaseTypes, func(r *btree.Record) {
+		f.DB.Version = uint64(max(r.Int(databaseVersion), 0))
+		if err := f.loadName(r); err != nil {
+			nameErr = err
+		}
+	})
+	if nameErr != nil {
+		return nameErr
+	}
+	f.ScanTable(storesTable, storeTypes, f.loadStore)
+	f.ScanTable(indexesTable, indexTypes, f.loadIndex)
 	f.DB.Sort()
-	return f.RequireVersion("indexed_db_metadata")
+	return f.RequireVersion(databaseTable)
 }
 
-// loadName takes the database's name, of which the file's name is a hash unless someone renamed it.
-func (f *sqliteFile) loadName(r *btree.Record) {
-	f.DB.Name = sqliteText(r.Blob(0))
+// loadFormatVersions reads f.dataVersion, and returns an error if the tables are newer than this package.
+func (f *sqliteFile) loadFormatVersions() error {
+	numbers := map[string]uint64{}
+	f.ScanTable(metaTable, nil, func(r *btree.Record) {
+		name, value := string(r.Blob(0)), string(r.Blob(1))
+		numbers[name], _ = strconv.ParseUint(value, 10, 64) // only values that are numbers are needed
+	})
+	needed := numbers["last_compatible_version"]
+	if needed > sqliteSchemaVersion {
+		return fault.Errorf(driver.ErrNeedsRunningBrowser,
+			"its tables have version %d, and this build reads %d", needed, sqliteSchemaVersion)
+	}
+	f.dataVersion = numbers["v8_data_version"]
+	return nil
+}
+
+func (f *sqliteFile) loadStore(r *btree.Record) {
+	store := idbdump.Store{Name: sqliteText(r.Blob(storeName))}
+	store.KeyPath = sqliteKeyPath(r.Blob(storeKeyPath))
+	store.AutoIncrement = r.Int(storeAutoIncrement) != 0
+	if store.AutoIncrement {
+		store.NextKey = uint64(max(r.Int(storeNextKey), 0))
+	}
+	f.StoreNames[r.RowID] = driver.AddStore(f.DB, store, f.Path)
+	f.schemas[r.RowID] = &store.Schema
+}
+
+func (f *sqliteFile) loadIndex(r *btree.Record) {
+	f.AddIndex(r, r.Int(indexStoreID), idbdump.Index{
+		Name:       sqliteText(r.Blob(indexName)),
+		KeyPath:    sqliteKeyPath(r.Blob(indexKeyPath)),
+		Unique:     r.Int(indexUnique) != 0,
+		MultiEntry: r.Int(indexMultiEntry) != 0,
+	})
+}
+
+// loadName reads the database's name. Unless the file was renamed, its name is a hash to check that against.
+// It repairs a slightly damaged name, and returns an error for one that cannot be repaired.
+func (f *sqliteFile) loadName(r *btree.Record) error {
+	stored := r.Blob(databaseName)
+	f.DB.Name = sqliteText(stored)
 	fileName := filepath.Base(f.Path)
-	if !isSQLiteName(fileName) || sqliteName(f.DB.Name) == fileName {
-		return
+	matchesHash := func(name []byte) bool { return sqliteName(sqliteText(name)) == fileName }
+	if !isSQLiteName(fileName) || matchesHash(stored) {
+		return nil
 	}
 	damage := r.Damage(fmt.Sprintf("the database's name reads %q, which does not match the file's name", f.DB.Name))
-	mended := driver.RepairName(r.Blob(0), func(name []byte) bool { return sqliteName(sqliteText(name)) == fileName })
-	if mended == nil {
-		f.nameLost = errTooDamagedToList(damage)
-		return
+	repaired := driver.RepairName(stored, matchesHash)
+	if repaired == nil {
+		return errTooDamagedToList(damage)
 	}
-	f.DB.Name = sqliteText(mended)
+	f.DB.Name = sqliteText(repaired)
 	f.Report(damage)
+	return nil
 }

@@ -2,6 +2,7 @@ package chromium
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"hash/maphash"
 	"maps"
@@ -13,92 +14,133 @@ import (
 	"recached/idbdump/internal/btree"
 )
 
-// keyIndex repeats each record's store, key and rowid. Chromium finds every row through it.
+// keyIndex is the SQLite index through which Chromium finds rows. It holds a second copy of each row's
+// store id and key, so comparing it with the records table reveals damage to either.
 const keyIndex = "records_by_key"
+
+// Columns of keyIndex.
+const (
+	keyIndexStoreID = iota
+	keyIndexKey
+	keyIndexRowID
+)
 
 var keyIndexTypes = []btree.Type{btree.Integer, btree.Blob, btree.Integer}
 
-// A fingerprint sums up records in any order, so that the table and its index compare without memory for each row.
-type fingerprint uint64
+// A keyChecksum is the sum of a hash of each row's store id, key and rowid. The order of the rows does not
+// matter, so the table and its index can be compared without holding either in memory.
+type keyChecksum uint64
 
-var fingerprintSeed = maphash.MakeSeed()
+var keyChecksumSeed = maphash.MakeSeed()
 
-func (f *fingerprint) add(store int64, key []byte, rowID int64) {
-	*f += fingerprint(mix(mix(maphash.Bytes(fingerprintSeed, key)^uint64(store)) ^ uint64(rowID)))
+func (c *keyChecksum) add(storeID int64, key []byte, rowID int64) {
+	hash := maphash.Bytes(keyChecksumSeed, key)
+	hash = mixBits(hash ^ uint64(storeID))
+	hash = mixBits(hash ^ uint64(rowID))
+	*c += keyChecksum(hash)
 }
 
-// mix spreads each bit of n over the result, so that two changes do not cancel out in a sum.
-func mix(n uint64) uint64 {
-	high, low := bits.Mul64(n, 0x9E3779B97F4A7C15)
+// mixBits makes each bit of n affect the whole result, so that two small changes cannot cancel out in a sum.
+func mixBits(n uint64) uint64 {
+	const goldenRatio = 0x9E3779B97F4A7C15
+	high, low := bits.Mul64(n, goldenRatio)
 	return high ^ low
 }
 
-// A listing is what the index says of one record.
-type listing struct {
-	store int64
-	key   []byte
-	// missing is the damage to report if the table has no such record.
-	missing idbdump.Damage
-	// inOrder is false if the entry does not sort between its neighbours, as a damaged one seldom does.
+// An indexEntry is what keyIndex says about one row.
+type indexEntry struct {
+	storeID int64
+	key     []byte
+	// location gives the entry's file and offset, in case it has to be reported. Its Problem is empty.
+	location idbdump.Damage
+	// inOrder is false if the entry does not sort between its neighbours, which suggests that it is damaged.
 	inOrder bool
 }
 
-func (f *sqliteFile) listings() map[int64]*listing {
-	byRowID, last := map[int64]*listing{}, &listing{}
-	// The first scan of the index has reported its damage.
+// indexEntries returns the entries of keyIndex by the rowid that they point to.
+func (f *sqliteFile) indexEntries() map[int64]*indexEntry {
+	byRowID := map[int64]*indexEntry{}
+	previous := &indexEntry{}
+	// This is the second scan of the index, so any damage that it finds has already been reported.
 	f.Tree(keyIndex).Scan(func(r *btree.Record) {
-		next := &listing{store: r.Int(0), key: slices.Clone(r.Blob(1)), missing: r.Damage(""), inOrder: true}
-		if next.store < last.store || next.store == last.store && bytes.Compare(next.key, last.key) <= 0 {
-			next.inOrder, last.inOrder = false, false
+		entry := &indexEntry{
+			storeID:  r.Int(keyIndexStoreID),
+			key:      slices.Clone(r.Blob(keyIndexKey)),
+			location: r.Damage(""),
+			inOrder:  true,
 		}
-		byRowID[r.Int(2)], last = next, next
+		if cmp.Or(cmp.Compare(entry.storeID, previous.storeID), bytes.Compare(entry.key, previous.key)) <= 0 {
+			entry.inOrder = false
+			previous.inOrder = false
+		}
+		byRowID[r.Int(keyIndexRowID)] = entry
+		previous = entry
 	})
 	return byRowID
 }
 
-// reconcile reads the records again after the table and its index were found to differ, and names
-// each row in which they do. A row goes where the index has it, as in Chromium, unless that entry is unsound.
-func (f *sqliteFile) reconcile(budget *arena.Budget) *recordRun {
-	run, decoder, listed := newRecordRun(0), newRowDecoder(budget), f.listings()
-	// With pages lost, rows that only one side has are no news, and can be thousands.
-	pagesSound := len(f.DB.Damage) == 0
+// readAgainstIndex reads all rows again, after the records table was found to differ from its index.
+// This slower read reports each row in which the two differ.
+func (f *sqliteFile) readAgainstIndex(budget *arena.Budget) *rowChunk {
+	chunk := newRowChunk(0)
+	decoder := newRowDecoder(budget)
+	unmatched := f.indexEntries()
+	// If whole pages are lost, thousands of rows may be in only one of the two. Reporting each would add nothing.
+	pagesIntact := len(f.DB.Damage) == 0
 	f.Tree(recordsTable).Scan(func(r *btree.Record) {
-		store, key, entry := r.Int(recordStore), r.Blob(recordKey), listed[r.RowID]
-		delete(listed, r.RowID)
+		storeID := r.Int(recordStoreID)
+		key := r.Blob(recordKey)
+		entry := unmatched[r.RowID]
+		delete(unmatched, r.RowID)
 		switch {
-		case entry == nil && pagesSound:
-			f.Report(r.Damage(f.describe(decoder, store, key) + " is not in the file's index, so a page cannot read it"))
-		case entry != nil && (entry.store != store || !bytes.Equal(entry.key, key)):
-			stored, indexed, shown := f.describe(decoder, store, key), f.describe(decoder, entry.store, entry.key), "first"
-			if entry.inOrder && f.schemas[entry.store] != nil && decoder.sqliteKey(entry.key) != "" {
-				store, key, shown = entry.store, entry.key, "second"
-			}
-			f.Report(r.Damage(fmt.Sprintf("one row is stored as %s and listed in the file's index as %s; it is shown as the %s", stored, indexed, shown)))
+		case entry == nil && pagesIntact:
+			row := f.describeRow(decoder, storeID, key)
+			f.Report(r.Damage(row + " is not in the file's index, so a page cannot read it"))
+		case entry != nil && (entry.storeID != storeID || !bytes.Equal(entry.key, key)):
+			storeID, key = f.chooseStoreAndKey(decoder, r, entry)
 		}
-		f.add(run, decoder, r, store, key)
+		f.addRow(chunk, decoder, r, storeID, key)
 	})
-	if !pagesSound {
-		return run
+	if !pagesIntact {
+		return chunk
 	}
-	for _, rowID := range slices.Sorted(maps.Keys(listed)) {
-		entry := listed[rowID]
-		entry.missing.Problem = "the file's index lists " + f.describe(decoder, entry.store, entry.key) + ", which is not where it says"
-		f.Report(entry.missing)
+	for _, rowID := range slices.Sorted(maps.Keys(unmatched)) {
+		entry := unmatched[rowID]
+		row := f.describeRow(decoder, entry.storeID, entry.key)
+		damage := entry.location
+		damage.Problem = "the file's index lists " + row + ", which is not where it says"
+		f.Report(damage)
 	}
-	if len(f.DB.Damage) == 0 {
+	if len(f.DB.Damage) == 0 { // no other explanation for the difference is left
 		f.Report(f.PageDamage(f.Roots[keyIndex], "the file's index lists a row twice"))
 	}
-	return run
+	return chunk
 }
 
-// describe names a row as well as its damaged store and key allow.
-func (f *sqliteFile) describe(decoder *rowDecoder, store int64, key []byte) string {
+// chooseStoreAndKey reports a row that differs from its index entry, and returns the store id and key to show
+// it under. Those are the index's, which is where Chromium finds the row, unless the entry looks damaged.
+func (f *sqliteFile) chooseStoreAndKey(decoder *rowDecoder, r *btree.Record, entry *indexEntry) (int64, []byte) {
+	storeID := r.Int(recordStoreID)
+	key := r.Blob(recordKey)
+	conflict := fmt.Sprintf("one row is stored as %s and listed in the file's index as %s",
+		f.describeRow(decoder, storeID, key), f.describeRow(decoder, entry.storeID, entry.key))
+	if entry.inOrder && f.schemas[entry.storeID] != nil && decoder.sqliteKey(entry.key) != "" {
+		f.Report(r.Damage(conflict + "; it is shown as the second"))
+		return entry.storeID, entry.key
+	}
+	f.Report(r.Damage(conflict + "; it is shown as the first"))
+	return storeID, key
+}
+
+// describeRow names a row in a message, even if its store id or its key is damaged.
+func (f *sqliteFile) describeRow(decoder *rowDecoder, storeID int64, key []byte) string {
 	row := "a row with a malformed key"
-	if decoded := decoder.sqliteKey(key); decoded != "" {
+	decoded := decoder.sqliteKey(key)
+	if decoded != "" {
 		row = "row " + decoded.String()
 	}
-	if name, known := f.StoreNames[store]; known {
+	if name, known := f.StoreNames[storeID]; known {
 		return fmt.Sprintf("%s of %q", row, name)
 	}
-	return fmt.Sprintf("%s of the unknown store %d", row, store)
+	return fmt.Sprintf("%s of the unknown store %d", row, storeID)
 }

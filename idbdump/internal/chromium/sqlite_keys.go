@@ -11,49 +11,60 @@ import (
 	"recached/idbdump/internal/keycode"
 )
 
-// Types of key in the SQLite format, whose encoding sorts bytewise.
+// The type bytes of a key in the SQLite format, each with the data that follows it.
+// The format is designed so that comparing the bytes of two keys gives their order.
 const (
-	sortedNumber = 0x10
-	sortedDate   = 0x20
-	sortedString = 0x30
-	sortedBinary = 0x40
-	sortedArray  = 0x50
+	sqliteKeyEnd    = 0x00
+	sqliteKeyNumber = 0x10 // a big-endian double, as [keycode.SortedFloat] describes
+	sqliteKeyDate   = 0x20 // the same
+	sqliteKeyString = 0x30 // the units, then sqliteKeyEnd
+	sqliteKeyBinary = 0x40 // groups of bytes, then how many bytes of the last group are used
+	sqliteKeyArray  = 0x50 // the elements, then sqliteKeyEnd
 
-	binaryGroup = 9
+	// Each group of a binary key is this marker and then binaryGroupSize bytes.
+	binaryGroupMarker = 9
+	binaryGroupSize   = 8
 )
 
-// sqliteKey decodes a key, and returns "" if it is malformed.
+// sqliteKey decodes a row's key. It returns "" if the key is malformed.
 func (d *rowDecoder) sqliteKey(data []byte) idbdump.Key {
 	in := cursor.Cursor{Rest: data}
-	if d.key = appendSQLiteKey(d.key[:0], &in, 0); in.Failed || in.More() {
+	d.keyBuffer = appendSQLiteKey(d.keyBuffer[:0], &in, 0)
+	if in.Failed || in.More() {
 		return ""
 	}
-	return idbdump.Key(d.kept.Keep(d.key))
+	return idbdump.Key(d.kept.Keep(d.keyBuffer))
 }
 
+// appendSQLiteKey converts a key to the encoding of package keycode. If the key is malformed, the cursor fails.
 func appendSQLiteKey(dst []byte, in *cursor.Cursor, depth int) []byte {
-	switch tag := in.Byte(); {
-	case tag == sortedNumber:
-		if n := keycode.SortedFloat(in.BigEndian(8)); !math.IsNaN(n) {
-			return keycode.AppendFloat(dst, keycode.Number, n)
+	keyType := in.Byte()
+	switch {
+	case keyType == sqliteKeyNumber:
+		number := keycode.SortedFloat(in.BigEndian(8))
+		if !math.IsNaN(number) {
+			return keycode.AppendFloat(dst, keycode.Number, number)
 		}
-	case tag == sortedDate:
-		if n := keycode.SortedFloat(in.BigEndian(8)); !math.IsNaN(n) && !math.IsInf(n, 0) {
-			return keycode.AppendFloat(dst, keycode.Date, n)
+	case keyType == sqliteKeyDate:
+		millis := keycode.SortedFloat(in.BigEndian(8))
+		if !math.IsNaN(millis) && !math.IsInf(millis, 0) {
+			return keycode.AppendFloat(dst, keycode.Date, millis)
 		}
-	case tag == sortedString:
+	case keyType == sqliteKeyString:
 		return appendSQLiteString(dst, in)
-	case tag == sortedBinary:
+	case keyType == sqliteKeyBinary:
 		var data []byte
-		for in.Skip(binaryGroup) {
-			data = append(data, in.Take(8)...)
+		for in.Skip(binaryGroupMarker) {
+			data = append(data, in.Take(binaryGroupSize)...)
 		}
-		if used := int(in.Byte()); used <= min(8, len(data)) {
-			return keycode.AppendBinary(dst, data[:max(len(data)-8, 0)+used])
+		lastGroupStart := max(len(data)-binaryGroupSize, 0)
+		size := lastGroupStart + int(in.Byte())
+		if size <= len(data) {
+			return keycode.AppendBinary(dst, data[:size])
 		}
-	case tag == sortedArray && depth < keycode.MaxDepth:
+	case keyType == sqliteKeyArray && depth < keycode.MaxDepth:
 		dst = append(dst, keycode.Array)
-		for !in.Failed && !in.Skip(0) {
+		for !in.Failed && !in.Skip(sqliteKeyEnd) {
 			dst = appendSQLiteKey(dst, in, depth+1)
 		}
 		return append(dst, keycode.End)
@@ -62,10 +73,19 @@ func appendSQLiteKey(dst []byte, in *cursor.Cursor, depth int) []byte {
 	return dst
 }
 
+// appendSQLiteString converts a string key. Each of its 16-bit units is stored in one of three forms:
+//
+//	0xxxxxxx                    the unit plus 1
+//	1xxxxxxx xxxxxxxx           the unit in 15 bits
+//	11111111 xxxxxxxx xxxxxxxx  the unit in 16 bits
 func appendSQLiteString(dst []byte, in *cursor.Cursor) []byte {
 	dst = append(dst, keycode.String)
-	for len(in.Rest) >= 8 { // eight at a time, while each is ASCII that needs no escape
-		const ones, highBits = 0x0101_0101_0101_0101, 0x8080_8080_8080_8080
+	// For speed, convert eight units at a time for as long as each is one byte in both encodings.
+	for len(in.Rest) >= 8 {
+		const (
+			ones     = 0x0101_0101_0101_0101
+			highBits = 0x8080_8080_8080_8080
+		)
 		eight := binary.LittleEndian.Uint64(in.Rest)
 		if (eight|(eight-3*ones))&highBits != 0 { // a byte is above 0x7F, or below 3
 			break
@@ -74,24 +94,26 @@ func appendSQLiteString(dst []byte, in *cursor.Cursor) []byte {
 		in.Rest = in.Rest[8:]
 	}
 	for {
-		switch lead := in.Byte(); {
-		case lead == 0:
+		first := in.Byte()
+		switch {
+		case first == sqliteKeyEnd:
 			return append(dst, keycode.End)
-		case lead < 0x80:
-			dst = keycode.AppendUnit(dst, uint16(lead-1))
-		case lead == 0xFF:
+		case first < 0x80:
+			dst = keycode.AppendUnit(dst, uint16(first-1))
+		case first == 0xFF:
 			dst = keycode.AppendUnit(dst, uint16(in.BigEndian(2)))
 		default:
-			dst = keycode.AppendUnit(dst, uint16(lead&0x7F)<<8|uint16(in.Byte()))
+			dst = keycode.AppendUnit(dst, uint16(first&0x7F)<<8|uint16(in.Byte()))
 		}
 	}
 }
 
+// sqliteText decodes text as the SQLite format stores it, in little-endian UTF-16.
 func sqliteText(data []byte) string {
 	return string(jstext.AppendUTF16(nil, data, binary.LittleEndian))
 }
 
-// sqliteKeyPath decodes a key path, whose parts are joined by spaces. NULL is none.
+// sqliteKeyPath decodes a key path. The format stores ["a", "b"] as "a b", and no key path as NULL.
 func sqliteKeyPath(data []byte) idbdump.KeyPath {
 	if data == nil {
 		return idbdump.KeyPath{}

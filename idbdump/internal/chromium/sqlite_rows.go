@@ -13,14 +13,15 @@ import (
 )
 
 const (
+	// recordsTable holds the rows of all object stores.
 	recordsTable = "records"
-	// recordRuns is how many pieces the rows are split into for decoding in parallel.
-	recordRuns = 32
+	// chunkCount is how many chunks the table is split into, to be decoded in parallel.
+	chunkCount = 32
 )
 
-// Columns of the records table.
+// Columns of recordsTable. Column 0 is the rowid.
 const (
-	recordStore = iota + 1
+	recordStoreID = iota + 1
 	recordCompression
 	recordKey
 	recordValue
@@ -29,107 +30,117 @@ const (
 
 var recordTypes = []btree.Type{btree.Null, btree.Integer, btree.Integer, btree.Blob, btree.Blob}
 
-// sqliteRow decodes a record that lies under an encoded key in a store.
-func (d *rowDecoder) sqliteRow(r *btree.Record, key []byte, store *idbdump.Schema) idbdump.Row {
-	row, data := idbdump.Row{Key: d.sqliteKey(key)}, r.Blob(recordValue)
+// Values of the recordCompression column.
+const (
+	compressionNone   = 0
+	compressionZstd   = 1
+	compressionSnappy = 2
+)
+
+// sqliteRow decodes a row of recordsTable. Its stored key is passed separately, because it may come from
+// the index. The key of the result is "" if it is malformed.
+func (d *rowDecoder) sqliteRow(r *btree.Record, storedKey []byte, schema *idbdump.Schema) idbdump.Row {
+	key := d.sqliteKey(storedKey)
+	data := r.Blob(recordValue)
+	compression := r.Int(recordCompression)
 	var err error
-	switch compression := r.Int(recordCompression); compression {
-	case 0:
-	case 1:
-		data, err = inflate.Zstd(&d.outer, data)
-	case 2:
-		data, err = inflate.Snappy(&d.outer, data)
+	switch compression {
+	case compressionNone:
+	case compressionZstd:
+		data, err = inflate.Zstd(&d.columnBuffer, data)
+	case compressionSnappy:
+		data, err = inflate.Snappy(&d.columnBuffer, data)
 	default:
 		err = fmt.Errorf("it has an unknown value format, with compression type %d", compression)
 	}
 	if err != nil {
-		row.Value = idbdump.UnreadableValue(err)
-	} else {
-		row.Value = d.value(data, row.Key, store)
+		return idbdump.Row{Key: key, Value: idbdump.UnreadableValue(err)}
 	}
-	return row
+	return idbdump.Row{Key: key, Value: d.decodeValue(data, key, schema)}
 }
 
-// A recordRun is what one stretch of the records table holds.
-type recordRun struct {
-	stores map[int64]*storeRun
-	// wrapped gives the rowid of each row whose value is in a blob.
-	wrapped map[storedKey]int64
-	damage  []idbdump.Damage
-	sum     fingerprint
-	// room is how many rows to expect in the first store that the run meets.
-	room int
-	// last spares most rows a look-up, since neighbours are mostly in one store.
-	last *storeRun
+// A rowChunk holds the decoded rows of one chunk of recordsTable.
+type rowChunk struct {
+	stores map[int64]*storeRows
+	// inBlobs holds the rowid of each row whose value is in a blob.
+	inBlobs  map[storeAndKey]int64
+	damage   []idbdump.Damage
+	checksum keyChecksum
+	// expectedRows is how many rows to make room for in the first object store that the chunk has rows of.
+	expectedRows int
+	// lastStore is the object store of the row before. Most rows are in the same one, which saves a map lookup.
+	lastStore *storeRows
 }
 
-type storeRun struct {
+// storeRows holds the rows that one chunk has for one object store.
+type storeRows struct {
 	id     int64
 	schema *idbdump.Schema
 	rows   []idbdump.Row
 }
 
-type storedKey struct {
-	store int64
-	key   idbdump.Key
+type storeAndKey struct {
+	storeID int64
+	key     idbdump.Key
 }
 
-func newRecordRun(room int) *recordRun {
-	return &recordRun{stores: map[int64]*storeRun{}, wrapped: map[storedKey]int64{}, room: room}
+func newRowChunk(expectedRows int) *rowChunk {
+	return &rowChunk{stores: map[int64]*storeRows{}, inBlobs: map[storeAndKey]int64{}, expectedRows: expectedRows}
 }
 
-// add decodes a record into a run, as a row of that store under that encoded key.
-func (f *sqliteFile) add(run *recordRun, d *rowDecoder, r *btree.Record, store int64, key []byte) {
+// addRow decodes r and adds it to chunk, under the given object store and stored key.
+func (f *sqliteFile) addRow(chunk *rowChunk, d *rowDecoder, r *btree.Record, storeID int64, key []byte) {
 	if d.kept.Err() != nil {
 		return
 	}
-	if run.last == nil || run.last.id != store {
-		if f.schemas[store] == nil {
-			run.damage = append(run.damage, btree.UnknownStore(r, store))
+	if chunk.lastStore == nil || chunk.lastStore.id != storeID {
+		schema := f.schemas[storeID]
+		if schema == nil {
+			chunk.damage = append(chunk.damage, btree.UnknownStore(r, storeID))
 			return
 		}
-		if run.stores[store] == nil {
-			run.stores[store] = &storeRun{id: store, schema: f.schemas[store], rows: make([]idbdump.Row, 0, run.room)}
-			run.room = 0
+		if chunk.stores[storeID] == nil {
+			rows := make([]idbdump.Row, 0, chunk.expectedRows)
+			chunk.stores[storeID] = &storeRows{id: storeID, schema: schema, rows: rows}
+			chunk.expectedRows = 0
 		}
-		run.last = run.stores[store]
+		chunk.lastStore = chunk.stores[storeID]
 	}
-	row := d.sqliteRow(r, key, run.last.schema)
+	store := chunk.lastStore
+	row := d.sqliteRow(r, key, store.schema)
 	if row.Key == "" {
-		run.damage = append(run.damage, r.Damage("a row's key is malformed"))
+		chunk.damage = append(chunk.damage, r.Damage(problemMalformedKey))
 		return
 	}
-	run.last.rows = append(run.last.rows, row)
-	if row.Value.Kind == inBlob {
-		run.wrapped[storedKey{store, row.Key}] = r.RowID
+	store.rows = append(store.rows, row)
+	if row.Value.Kind == kindInBlob {
+		chunk.inBlobs[storeAndKey{storeID, row.Key}] = r.RowID
 	}
 }
 
+// loadRows gives each object store its rows, and then checks the rest of the file for damage.
 func (f *sqliteFile) loadRows() error {
 	budget := new(arena.Budget)
-	runs, agrees := f.readRecords(budget)
-	if !agrees && budget.Err() == nil {
-		budget = new(arena.Budget)
-		runs = []*recordRun{f.reconcile(budget)}
+	chunks, matchesIndex := f.readChunks(budget)
+	if !matchesIndex && budget.Err() == nil {
+		budget = new(arena.Budget) // the rows that were read so far are thrown away
+		chunks = []*rowChunk{f.readAgainstIndex(budget)}
 	}
-	wrapped := map[storedKey]int64{}
-	for _, run := range runs {
-		maps.Copy(wrapped, run.wrapped)
-		f.Report(run.damage...)
+	inBlobs := map[storeAndKey]int64{}
+	for _, chunk := range chunks {
+		maps.Copy(inBlobs, chunk.inBlobs)
+		f.Report(chunk.damage...)
 	}
-	var blobs map[int64][]blob
-	if len(wrapped) > 0 {
-		blobs = f.blobsByRecord()
+	var blobsByRecord map[int64][]blob
+	if len(inBlobs) > 0 {
+		blobsByRecord = f.blobsByRecord()
 	}
-	for id, name := range f.StoreNames {
-		var pieces [][]idbdump.Row
-		for _, run := range runs {
-			if piece := run.stores[id]; piece != nil {
-				pieces = append(pieces, piece.rows)
-			}
-		}
-		rows := slices.Concat(pieces...)
-		loadBlobs(rows, f.schemas[id], budget, func(key idbdump.Key) []blob { return blobs[wrapped[storedKey{id, key}]] })
+	for storeID, name := range f.StoreNames {
+		rows := rowsOfStore(chunks, storeID)
+		loadBlobs(rows, f.schemas[storeID], budget, func(key idbdump.Key) []blob {
+			rowID := inBlobs[storeAndKey{storeID, key}]
+			return blobsByRecord[rowID]
+		})
 		f.DB.Store(name).Rows = rows
 	}
 	f.Verify()
@@ -137,44 +148,64 @@ func (f *sqliteFile) loadRows() error {
 	return budget.Err()
 }
 
-// readRecords decodes the records table, and reports whether the index of keys lists just those rows.
-func (f *sqliteFile) readRecords(budget *arena.Budget) (runs []*recordRun, agrees bool) {
-	runs = make([]*recordRun, recordRuns)
-	records, index := f.Tree(recordsTable, recordTypes...), f.Tree(keyIndex, keyIndexTypes...)
-	hasIndex := f.Roots[keyIndex] != 0
-	var listed, stored fingerprint
-	var recordDamage, indexDamage []idbdump.Damage
-	parallel.Each(2, func() func(int) {
-		return func(job int) {
-			if job == 0 {
-				recordDamage = records.ScanParallel(recordRuns, func() runReader { return f.runReader(runs, budget) })
-			} else if hasIndex {
-				indexDamage = index.Scan(func(r *btree.Record) { listed.add(r.Int(0), r.Blob(1), r.Int(2)) })
-			}
+// rowsOfStore joins the rows that the chunks have for one object store.
+func rowsOfStore(chunks []*rowChunk, storeID int64) []idbdump.Row {
+	var parts [][]idbdump.Row
+	for _, chunk := range chunks {
+		if store, ok := chunk.stores[storeID]; ok {
+			parts = append(parts, store.rows)
 		}
-	})
-	f.Report(recordDamage...)
-	f.Report(indexDamage...)
-	for _, run := range runs {
-		stored += run.sum
 	}
-	return runs, !hasIndex || stored == listed
+	return slices.Concat(parts...)
 }
 
-type runReader = btree.ChunkReader
+// readChunks decodes recordsTable, and at the same time scans keyIndex.
+// It reports whether the index lists exactly the rows of the table.
+func (f *sqliteFile) readChunks(budget *arena.Budget) (chunks []*rowChunk, matchesIndex bool) {
+	chunks = make([]*rowChunk, chunkCount)
+	table := f.Tree(recordsTable, recordTypes...)
+	index := f.Tree(keyIndex, keyIndexTypes...)
+	hasIndex := f.Roots[keyIndex] != 0
 
-// runReader returns one worker's function for filling in runs.
-func (f *sqliteFile) runReader(runs []*recordRun, budget *arena.Budget) runReader {
-	decoder, rows := newRowDecoder(budget), 0
-	return func(i int, each func(func(*btree.Record))) {
-		run := newRecordRun(rows + rows/8) // runs are much alike
-		rows = 0
-		each(func(r *btree.Record) {
-			store, key := r.Int(recordStore), r.Blob(recordKey)
-			run.sum.add(store, key, r.RowID)
-			f.add(run, decoder, r, store, key)
-			rows++
+	var tableSum, indexSum keyChecksum
+	var tableDamage, indexDamage []idbdump.Damage
+	jobs := []func(){func() {
+		tableDamage = table.ScanParallel(chunkCount, func() btree.ChunkReader { return f.chunkReader(chunks, budget) })
+	}}
+	if hasIndex {
+		jobs = append(jobs, func() {
+			indexDamage = index.Scan(func(r *btree.Record) {
+				indexSum.add(r.Int(keyIndexStoreID), r.Blob(keyIndexKey), r.Int(keyIndexRowID))
+			})
 		})
-		runs[i] = run
+	}
+	parallel.Each(len(jobs), func() func(int) {
+		return func(job int) { jobs[job]() }
+	})
+
+	f.Report(tableDamage...)
+	f.Report(indexDamage...)
+	for _, chunk := range chunks {
+		tableSum += chunk.checksum
+	}
+	return chunks, !hasIndex || tableSum == indexSum
+}
+
+// chunkReader returns the function with which one goroutine decodes its share of the chunks.
+func (f *sqliteFile) chunkReader(chunks []*rowChunk, budget *arena.Budget) btree.ChunkReader {
+	decoder := newRowDecoder(budget)
+	rowCount := 0
+	return func(i int, scan func(func(*btree.Record))) {
+		// Chunks have similar sizes, so make room for a few more rows than the one before had.
+		chunk := newRowChunk(rowCount + rowCount/8)
+		rowCount = 0
+		scan(func(r *btree.Record) {
+			storeID := r.Int(recordStoreID)
+			key := r.Blob(recordKey)
+			chunk.checksum.add(storeID, key, r.RowID)
+			f.addRow(chunk, decoder, r, storeID, key)
+			rowCount++
+		})
+		chunks[i] = chunk
 	}
 }

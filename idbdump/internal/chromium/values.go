@@ -14,92 +14,119 @@ import (
 	"recached/internal/parallel"
 )
 
-// Blink wraps a large value before it is stored.
+// Chromium may compress a large value, move it to a blob, or both. What it stores then starts with one of these.
 const (
-	wrapsBlob   = "\xff\x11\x01" // then the size, and the index among the row's blobs
-	wrapsSnappy = "\xff\x11\x02" // then raw snappy
+	prefixInBlob     = "\xff\x11\x01" // followed by the value's size, and the blob's position in the row's list
+	prefixCompressed = "\xff\x11\x02" // followed by the value, compressed with Snappy
 )
 
-// inBlob is the kind of a value whose blob is still to be loaded. Its Buffer is the blob's index.
-const inBlob idbdump.Kind = 0xFF
+// kindInBlob marks a placeholder for a value whose blob has not been read yet. The placeholder's Buffer
+// field holds the blob's position in the row's list of blobs. It never leaves this package.
+const kindInBlob idbdump.Kind = 0xFF
 
-// A rowDecoder holds one goroutine's buffers, so that a large buffer under a small view is never kept.
+const problemMalformedKey = "a row's key is malformed"
+
+// A rowDecoder decodes keys and values. Each goroutine has its own. It works in buffers that it reuses,
+// and copies only the result. So a small Uint8Array on a huge ArrayBuffer takes little memory.
 type rowDecoder struct {
-	kept                  *arena.Arena
-	v8                    v8.Decoder
-	key, file, outer, raw []byte
+	kept *arena.Arena
+	v8   v8.Decoder
+
+	keyBuffer  []byte
+	blobBuffer []byte
+	// A value can be compressed twice: as a column of the SQLite format, and inside that after prefixCompressed.
+	columnBuffer, valueBuffer []byte
 }
 
 func newRowDecoder(budget *arena.Budget) *rowDecoder { return &rowDecoder{kept: arena.New(budget)} }
 
-// value decodes what lies under a key in a store.
-func (d *rowDecoder) value(data []byte, key idbdump.Key, store *idbdump.Schema) idbdump.Value {
+// decodeValue decodes the value of the row with that key, in an object store with that schema.
+// If the value is in a blob, it returns a placeholder of kind [kindInBlob].
+func (d *rowDecoder) decodeValue(data []byte, key idbdump.Key, schema *idbdump.Schema) idbdump.Value {
 	if err := d.kept.Err(); err != nil {
 		return idbdump.UnreadableValue(err)
 	}
-	if rest, wrapped := bytes.CutPrefix(data, []byte(wrapsBlob)); wrapped {
+	if rest, isInBlob := bytes.CutPrefix(data, []byte(prefixInBlob)); isInBlob {
 		in := cursor.Cursor{Rest: rest}
-		if _, index := in.Varint(), in.Varint(); !in.Failed {
-			return idbdump.Value{Kind: inBlob, Buffer: uint32(index)}
+		in.Varint() // the value's size
+		position := in.Varint()
+		if in.Failed {
+			return idbdump.UnreadableValue(clone.ErrMalformed)
 		}
-		return idbdump.UnreadableValue(clone.ErrMalformed)
+		return idbdump.Value{Kind: kindInBlob, Buffer: uint32(position)}
 	}
-	if rest, wrapped := bytes.CutPrefix(data, []byte(wrapsSnappy)); wrapped {
+	if rest, isCompressed := bytes.CutPrefix(data, []byte(prefixCompressed)); isCompressed {
 		var err error
-		if data, err = inflate.Snappy(&d.raw, rest); err != nil {
+		data, err = inflate.Snappy(&d.valueBuffer, rest)
+		if err != nil {
 			return idbdump.UnreadableValue(err)
 		}
 	}
 	node, err := d.v8.Decode(data)
-	if err == nil && store.AutoIncrement && len(store.KeyPath.Paths) == 1 {
-		err = node.PutKey(store.KeyPath.Paths[0], key)
+	if err == nil && schema.AutoIncrement && len(schema.KeyPath.Paths) == 1 {
+		err = node.PutKey(schema.KeyPath.Paths[0], key)
 	}
 	if err != nil {
 		return idbdump.UnreadableValue(err)
 	}
-	return node.RowValue(key, &store.KeyPath, d.kept)
+	return node.RowValue(key, &schema.KeyPath, d.kept)
 }
 
-// A blob is where a wrapped value lies: in a file, or else in data.
+// A blob holds a large value outside its row. Its bytes are in the file at path or, if that is empty, in data.
 type blob struct {
 	path string
 	data []byte
+	// size is how many bytes the store says that the blob has.
 	size uint64
 }
 
-// unwrap returns the value that a row's wrapper stands for, given the row's blobs.
-func (d *rowDecoder) unwrap(row idbdump.Row, store *idbdump.Schema, blobs []blob) idbdump.Value {
-	wrapper := row.Value
-	if int(wrapper.Buffer) >= len(blobs) {
-		return idbdump.UnreadableValue(fmt.Errorf("its value is in blob %d, of which the store has no record", wrapper.Buffer))
+// valueFromBlob returns the real value of a row whose value is a placeholder. blobs is the row's list of blobs.
+func (d *rowDecoder) valueFromBlob(row idbdump.Row, schema *idbdump.Schema, blobs []blob) idbdump.Value {
+	data, err := d.readBlob(blobs, row.Value.Buffer)
+	if err != nil {
+		return idbdump.UnreadableValue(err)
 	}
-	b := blobs[wrapper.Buffer]
-	if b.path != "" {
-		var err error
-		if d.file, err = files.ReadLimited(b.path, arena.MaxValue, d.file); err != nil {
-			return idbdump.UnreadableValue(fmt.Errorf("its value is in the blob file %s: %w", b.path, files.Cause(err)))
-		}
-		b.data = d.file
+	value := d.decodeValue(data, row.Key, schema)
+	if value.Kind == kindInBlob { // a blob never points to another blob
+		return idbdump.UnreadableValue(clone.ErrMalformed)
 	}
-	if uint64(len(b.data)) != b.size {
-		return idbdump.UnreadableValue(fmt.Errorf("its blob %s has %d bytes, expected %d", b.path, len(b.data), b.size))
-	}
-	if value := d.value(b.data, row.Key, store); value.Kind != inBlob {
-		return value
-	}
-	return idbdump.UnreadableValue(clone.ErrMalformed)
+	return value
 }
 
-// loadBlobs replaces each value of rows that is still in a blob.
-func loadBlobs(rows []idbdump.Row, store *idbdump.Schema, budget *arena.Budget, blobsOf func(idbdump.Key) []blob) {
-	var wrapped []*idbdump.Row
+// readBlob returns the bytes of the blob at a position in a row's list. They are valid until the next call.
+func (d *rowDecoder) readBlob(blobs []blob, position uint32) ([]byte, error) {
+	if int(position) >= len(blobs) {
+		return nil, fmt.Errorf("its value is in blob %d, of which the store has no record", position)
+	}
+	b := blobs[position]
+	if b.path != "" {
+		var err error
+		d.blobBuffer, err = files.ReadLimited(b.path, arena.MaxValue, d.blobBuffer)
+		if err != nil {
+			return nil, fmt.Errorf("its value is in the blob file %s: %w", b.path, files.Cause(err))
+		}
+		b.data = d.blobBuffer
+	}
+	if uint64(len(b.data)) != b.size {
+		return nil, fmt.Errorf("its blob %s has %d bytes, expected %d", b.path, len(b.data), b.size)
+	}
+	return b.data, nil
+}
+
+// loadBlobs replaces each placeholder in rows with the value from its blob.
+// blobsOf returns a row's list of blobs, and is called from several goroutines.
+func loadBlobs(rows []idbdump.Row, schema *idbdump.Schema, budget *arena.Budget, blobsOf func(idbdump.Key) []blob) {
+	var waiting []*idbdump.Row
 	for i := range rows {
-		if rows[i].Value.Kind == inBlob {
-			wrapped = append(wrapped, &rows[i])
+		if rows[i].Value.Kind == kindInBlob {
+			waiting = append(waiting, &rows[i])
 		}
 	}
-	parallel.Each(len(wrapped), func() func(int) {
+	parallel.Each(len(waiting), func() func(int) {
 		decoder := newRowDecoder(budget)
-		return func(i int) { wrapped[i].Value = decoder.unwrap(*wrapped[i], store, blobsOf(wrapped[i].Key)) }
+		return func(i int) {
+			row := waiting[i]
+			row.Value = decoder.valueFromBlob(*row, schema, blobsOf(row.Key))
+		}
 	})
 }

@@ -9,21 +9,53 @@ import (
 	"recached/idbdump/internal/driver"
 )
 
-// The types of each table's columns. A column that stands for the rowid is stored as NULL.
+// Tables that describe the database.
+const (
+	databaseTable = "database"
+	storesTable   = "object_store"
+	indexesTable  = "object_store_index"
+)
+
+// Columns of databaseTable, which has one row.
+const (
+	databaseName = iota
+	databaseOrigin
+	databaseVersion
+)
+
+// Columns of storesTable. Column 0 is the id.
+const (
+	storeNextKey = iota + 1 // 0 unless the store is autoIncrement
+	storeName
+	storeKeyPath
+)
+
+// Columns of indexesTable. Column 0 is the id.
+const (
+	indexStoreID = iota + 1
+	indexName
+	indexKeyPath
+	indexUnique
+	indexMultiEntry
+)
+
+// The types of those columns. SQLite keeps an id as the rowid, and stores NULL in its column.
 var (
 	databaseTypes = []btree.Type{btree.Text, btree.Text, btree.Integer}
 	storeTypes    = []btree.Type{btree.Null, btree.Integer, btree.Text, btree.Text | btree.Null}
 	indexTypes    = []btree.Type{btree.Null, btree.Integer, btree.Text, btree.Text, btree.Integer, btree.Integer}
 )
 
-// A file is one database.
+// A file is the open SQLite file of one database.
 type file struct {
 	*btree.Database
+	// partition is the part of the stored origin that names a container or a top-level site, if any.
 	partition string
-	buffer    []byte
+	// decompressed is reused for each value.
+	decompressed []byte
 }
 
-// openFile reads everything but the rows.
+// openFile opens a database and reads everything but its rows.
 func openFile(path string) (*file, error) {
 	opened, err := btree.OpenDatabase(path)
 	if err != nil {
@@ -38,32 +70,45 @@ func openFile(path string) (*file, error) {
 }
 
 func (f *file) loadSchema() error {
-	err := f.Require(Table, "database", "object_store", "object_store_index")
-	if err != nil {
+	if err := f.Require(Table, databaseTable, storesTable, indexesTable); err != nil {
 		return err
 	}
-	f.ScanTable("database", databaseTypes, func(r *btree.Record) {
-		f.DB.Version = uint64(max(r.Int(2), 0))
+	var nameErr error
+	f.ScanTable(databaseTable, databaseTypes, func(r *btree.Record) {
+		f.DB.Version = uint64(max(r.Int(databaseVersion), 0))
 		f.loadOrigin(r)
-		err = f.loadName(r)
+		nameErr = f.loadName(r)
 	})
-	if err != nil {
-		return err
+	if nameErr != nil {
+		return nameErr
 	}
-	f.ScanTable("object_store", storeTypes, func(r *btree.Record) {
-		next := uint64(max(r.Int(1), 0)) // it is 0 for a store without a key generator
-		schema := idbdump.Schema{KeyPath: keyPath(r.Blob(3)), AutoIncrement: next != 0}
-		f.StoreNames[r.RowID] = driver.AddStore(f.DB, idbdump.Store{Name: string(r.Blob(2)), Schema: schema, NextKey: next}, f.Path)
-	})
-	f.ScanTable("object_store_index", indexTypes, func(r *btree.Record) {
-		f.AddIndex(r, r.Int(1), idbdump.Index{Name: string(r.Blob(2)), KeyPath: keyPath(r.Blob(3)), Unique: r.Int(4) != 0, MultiEntry: r.Int(5) != 0})
-	})
+	f.ScanTable(storesTable, storeTypes, f.loadStore)
+	f.ScanTable(indexesTable, indexTypes, f.loadIndex)
 	f.DB.Sort()
-	return f.RequireVersion("database")
+	return f.RequireVersion(databaseTable)
 }
 
-// keyPath decodes a key path. An array has a comma before each part, and NULL is none.
-func keyPath(data []byte) idbdump.KeyPath {
+func (f *file) loadStore(r *btree.Record) {
+	nextKey := uint64(max(r.Int(storeNextKey), 0))
+	store := idbdump.Store{
+		Name:    string(r.Blob(storeName)),
+		Schema:  idbdump.Schema{KeyPath: decodeKeyPath(r.Blob(storeKeyPath)), AutoIncrement: nextKey != 0},
+		NextKey: nextKey,
+	}
+	f.StoreNames[r.RowID] = driver.AddStore(f.DB, store, f.Path)
+}
+
+func (f *file) loadIndex(r *btree.Record) {
+	f.AddIndex(r, r.Int(indexStoreID), idbdump.Index{
+		Name:       string(r.Blob(indexName)),
+		KeyPath:    decodeKeyPath(r.Blob(indexKeyPath)),
+		Unique:     r.Int(indexUnique) != 0,
+		MultiEntry: r.Int(indexMultiEntry) != 0,
+	})
+}
+
+// decodeKeyPath decodes a stored key path. Firefox stores ["a", "b"] as ",a,b", and no key path as NULL.
+func decodeKeyPath(data []byte) idbdump.KeyPath {
 	if data == nil {
 		return idbdump.KeyPath{}
 	}

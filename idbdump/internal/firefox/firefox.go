@@ -1,7 +1,11 @@
 // Package firefox reads the IndexedDB databases in a Firefox profile on disk.
 //
-//	storage/default/scheme+++host+port/idb/NAME.sqlite     one file for each database
-//	storage/default/scheme+++host+port/idb/NAME.files/N    its values of about 1 MB and more
+//	storage/default/scheme+++host+port/idb/NAME.sqlite     one SQLite file for each database
+//	storage/default/scheme+++host+port/idb/NAME.files/N    one file for each value of about 1 MB or more
+//
+// Four tables of the SQLite file are read: "database" has the name, origin and version, "object_store" and
+// "object_store_index" list the object stores and their indexes, and "object_data" holds all rows.
+// A value is serialized by SpiderMonkey, Firefox's JavaScript engine, and then compressed with Snappy.
 package firefox
 
 import (
@@ -13,66 +17,75 @@ import (
 	"strings"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
 	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
 )
 
-// Table is a table that only Firefox's databases have.
+// Table is the table that holds the rows. Only Firefox's databases have one of this name.
 const Table = "object_data"
 
-const storesFolder = "idb"
+// storeFolderName is the name of the folder in which Firefox keeps an origin's databases.
+const storeFolderName = "idb"
 
-// A Store is some database files of one origin.
+// A Store is the database files of one origin, or just the one that the user named.
 type Store struct {
-	site  driver.Info
+	info  driver.Info
 	paths []string
 }
 
-// Recognise returns the store that a directory with these entries is, or nil.
+// Recognise returns the store in dir, given the entries of dir. It returns nil if dir has no Firefox database.
 func Recognise(dir string, entries []fs.DirEntry) *Store {
 	var paths []string
 	for _, entry := range entries {
-		// A name starts with a hash in decimal, which no other SQLite file in a profile does.
-		if name := entry.Name(); strings.HasSuffix(name, ".sqlite") && name[0] >= '0' && name[0] <= '9' {
+		// A database's file name starts with a digit, unlike that of any other SQLite file in a profile.
+		name := entry.Name()
+		if strings.HasSuffix(name, ".sqlite") && name[0] >= '0' && name[0] <= '9' {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	if len(paths) == 0 || filepath.Base(dir) != storesFolder && !btree.HasTable(paths[0], Table) {
+	if len(paths) == 0 || filepath.Base(dir) != storeFolderName && !btree.HasTable(paths[0], Table) {
 		return nil
 	}
 	return Open(dir, paths...)
 }
 
-// Open returns the store that consists of these files.
-func Open(path string, paths ...string) *Store {
-	s := &Store{site: driver.Info{Format: "Firefox", Path: path, Profile: profileOf(path)}, paths: paths}
-	for _, path := range paths {
-		s.site.Files = append(s.site.Files, path, path+"-wal", valuesFolder(path))
-		if s.site.Origin != "" {
+// Open returns a store of the given database files. path is the folder or the file that is shown to the user.
+func Open(path string, databasePaths ...string) *Store {
+	info := driver.Info{Format: "Firefox", Path: path, Profile: profileOf(path)}
+	for _, database := range databasePaths {
+		info.Files = append(info.Files, database, database+"-wal", valuesFolder(database))
+		if info.Origin != "" {
 			continue
 		}
-		if f, err := openFile(path); err == nil { // Catalog reports a failure
-			f.Close()
-			s.site.Origin, s.site.Partition = f.DB.Origin, f.partition
+		f, err := openFile(database)
+		if err != nil {
+			continue // Catalog reports it
 		}
+		f.Close()
+		info.Origin = f.DB.Origin
+		info.Partition = f.partition
 	}
-	return s
+	return &Store{info: info, paths: databasePaths}
 }
 
+// valuesFolder returns the folder that holds the large values of the database file at path.
 func valuesFolder(path string) string { return strings.TrimSuffix(path, ".sqlite") + ".files" }
 
 // Info describes the store.
-func (s *Store) Info() driver.Info { return s.site }
+func (s *Store) Info() driver.Info { return s.info }
 
-// Catalog lists the databases.
+// Catalog lists the databases, without their rows. If a file is unreadable, it returns the others and an error.
 func (s *Store) Catalog(ctx context.Context) ([]*idbdump.Database, error) {
-	return driver.ReadUntilStable(ctx, s.site.Files, func() (databases []*idbdump.Database, _ bool, failure error) {
+	return driver.ReadUntilStable(ctx, s.info.Files, func() (databases []*idbdump.Database, _ bool, failure error) {
 		for _, path := range s.paths {
-			if f, err := openFile(path); err != nil {
+			f, err := openFile(path)
+			if err != nil {
 				failure = err
-			} else if f.Close(); f.DB.Version > 0 {
+				continue
+			}
+			f.Close()
+			if f.DB.Version > 0 { // version 0 means that creating the database never finished
 				databases = append(databases, f.DB)
 			}
 		}
@@ -80,15 +93,16 @@ func (s *Store) Catalog(ctx context.Context) ([]*idbdump.Database, error) {
 	})
 }
 
-func (s *Store) open(database string) (*file, error) {
-	failure := fault.Errorf(idbdump.ErrMissing, "%s holds no database named %q", s.site.Path, database)
+// openDatabase opens the file that holds the database of that name.
+func (s *Store) openDatabase(name string) (*file, error) {
+	failure := fault.Errorf(idbdump.ErrMissing, "%s holds no database named %q", s.info.Path, name)
 	for _, path := range s.paths {
 		f, err := openFile(path)
 		if err != nil {
-			failure = err
+			failure = err // this file may be the one, so do not claim that the database is missing
 			continue
 		}
-		if f.DB.Name == database {
+		if f.DB.Name == name {
 			return f, nil
 		}
 		f.Close()
@@ -98,8 +112,8 @@ func (s *Store) open(database string) (*file, error) {
 
 // Read decodes one database.
 func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, error) {
-	return driver.ReadUntilStable(ctx, s.site.Files, func() (*idbdump.Database, bool, error) {
-		f, err := s.open(database)
+	return driver.ReadUntilStable(ctx, s.info.Files, func() (*idbdump.Database, bool, error) {
+		f, err := s.openDatabase(database)
 		if err != nil {
 			return nil, false, err
 		}
@@ -113,22 +127,14 @@ func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, e
 }
 
 // DeletedRows implements [driver.Recoverable].
-func (s *Store) DeletedRows(database string, skip driver.SkipFunc) (remnants []idbdump.Remnant, _ error) {
-	f, err := s.open(database)
+func (s *Store) DeletedRows(database string, skip driver.SkipFunc) ([]idbdump.Remnant, error) {
+	f, err := s.openDatabase(database)
 	if errors.Is(err, idbdump.ErrMissing) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("look for lost rows: %w", err)
 	}
 	defer f.Close()
-	kept := arena.New(new(arena.Budget))
-	f.ScanAllPages(func(r *btree.Record) {
-		if name, known := f.StoreNames[r.Int(rowStore)]; known && r.Len() == rowColumns && r.Blob(rowKey) != nil && kept.Err() == nil {
-			found := idbdump.Remnant{Store: name, Row: f.row(r, &f.DB.Store(name).Schema, kept)}
-			if found.File, found.Offset = r.Where(); found.Key != "" && !skip(name, found.Row) {
-				remnants = append(remnants, found)
-			}
-		}
-	})
-	return remnants, kept.Err()
+	return f.searchAllPages(skip)
 }

@@ -4,25 +4,21 @@ import (
 	"testing"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/arena"
 )
 
+// FuzzKeyAndValue checks that whatever decodes without an error can be written to a dump.
 func FuzzKeyAndValue(f *testing.F) {
-	const header, end = "\x03\x00\x00\x00\x00\x00\xf1\xff", "\x00\x00\x00\x00\x13\x00\xff\xff"
-	const letter, one = "\x01\x00\x00\x80\x04\x00\xff\xffa\x00\x00\x00\x00\x00\x00\x00", "\x01\x00\x00\x00\x00\x00\x00\x00"
-	f.Add([]byte("\x60\xbf\xf0\x00\x00\x00\x00\x00\x00\x30b\x80\x6a"), []byte(header+"\x00\x00\x00\x00\x08\x00\xff\xff"+letter+letter+end))
-	f.Add([]byte("\xf0\x40\x02"), []byte(header+"\x01\x00\x00\x00\x20\x00\xff\xff"+one+"\x00\x00\x00\x00\x1f\x00\xff\xff"+one+one+"\x00\x00\x00\x00\x00\x00\x00\x00"))
+	f.Add([]byte("\x60\xbf\xf0\x00\x00\x00\x00\x00\x00\x30b\x80\x6a"), []byte(header+objectStart+letterA+letterA+end))
+	f.Add([]byte("\xf0\x40\x02"), []byte(header+typedArray(1, 1, buffer("a"), 0)))
 	f.Fuzz(func(t *testing.T, keyData, valueData []byte) {
-		_, _ = unframe(valueData) // it may fail, but not crash
-		var again idbdump.Key
-		if key := idbdump.Key(decodeKey(keyData)); key != "" && (again.UnmarshalJSON([]byte(key.String())) != nil || again != key) {
-			t.Fatalf("%s became %s", key, again)
+		_, _ = decompressStream(valueData) // it may fail, but must not panic
+
+		key := idbdump.Key(decodeKey(keyData))
+		if key != "" && keyFromJSON(t, key.String()) != key {
+			t.Fatalf("the key %s changes when it is written to a dump and read back", key)
 		}
-		node, err := parseValue(valueData)
-		if err != nil {
-			return
-		}
-		if value := node.Value(arena.New(new(arena.Budget))); value.Kind == idbdump.JSON && value.Data[0] == '{' && value.Fields() == nil {
+		value := decodeToValue(string(valueData))
+		if value.Kind == idbdump.JSON && value.Data[0] == '{' && value.Fields() == nil {
 			t.Fatalf("%q is not JSON", value.Data)
 		}
 	})

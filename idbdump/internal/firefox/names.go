@@ -13,10 +13,11 @@ import (
 	"recached/idbdump/internal/jstext"
 )
 
-// ownFileName matches the name that Firefox gives a file: a hash of the database's name, and up to 21 characters of it.
-var ownFileName = regexp.MustCompile(`^[0-9]{6,10}.{0,21}\.sqlite$`)
+// firefoxFileName matches the name that Firefox gives a database's file: a hash of the database's name
+// in decimal, and then up to 21 characters of that name.
+var firefoxFileName = regexp.MustCompile(`^[0-9]{6,10}.{0,21}\.sqlite$`)
 
-// nameHash returns how the file of a database with that name starts.
+// nameHash returns the hash that starts the file name of a database with that name.
 func nameHash(name string) string {
 	const goldenRatio = 0x9E3779B9
 	var hash uint32
@@ -26,44 +27,51 @@ func nameHash(name string) string {
 	return strconv.FormatUint(uint64(hash), 10)
 }
 
-// loadName takes the database's name, and fails if the file's name shows it to be damaged beyond repair.
+// loadName reads the database's name, and checks it against the hash in the file's name.
+// It repairs a slightly damaged name, and returns an error for one that cannot be repaired.
 func (f *file) loadName(r *btree.Record) error {
-	f.DB.Name = string(r.Blob(0))
+	stored := r.Blob(databaseName)
+	f.DB.Name = string(stored)
 	fileName := filepath.Base(f.Path)
-	fits := func(name []byte) bool { return strings.HasPrefix(fileName, nameHash(string(name))) }
-	// Firefox stores U+FFFD for a lone surrogate, which it hashes as it was.
-	if !ownFileName.MatchString(fileName) || fits(r.Blob(0)) || strings.Contains(f.DB.Name, "\uFFFD") {
+	matchesHash := func(name []byte) bool { return strings.HasPrefix(fileName, nameHash(string(name))) }
+	// Firefox hashes a lone surrogate as it is but stores U+FFFD in its place, so such a name cannot be checked.
+	if !firefoxFileName.MatchString(fileName) || matchesHash(stored) || strings.Contains(f.DB.Name, "\uFFFD") {
 		return nil
 	}
 	damage := r.Damage(fmt.Sprintf("the database's name reads %q, which does not match the file's name", f.DB.Name))
-	if mended := driver.RepairName(r.Blob(0), fits); mended != nil {
-		f.DB.Name = string(mended)
+	repaired := driver.RepairName(stored, matchesHash)
+	if repaired != nil {
+		f.DB.Name = string(repaired)
 		f.Report(damage)
 		return nil
 	}
-	if filepath.Base(filepath.Dir(f.Path)) != storesFolder {
-		return nil // someone may have renamed it
+	if filepath.Base(filepath.Dir(f.Path)) != storeFolderName {
+		return nil // the file was taken out of its profile, and may have been renamed too
 	}
 	return fmt.Errorf("it is too damaged to tell which database it holds: %s; copy it again, whole", damage)
 }
 
-// loadOrigin takes the origin, which also names the folder above the file's, with a plus for each
-// character that a file's name cannot have.
+// loadOrigin reads the database's origin, and checks it against the name of the origin's folder.
+// If the stored origin is damaged, it uses the folder's.
 func (f *file) loadOrigin(r *btree.Record) {
-	stored := string(r.Blob(1))
+	origin := string(r.Blob(databaseOrigin))
 	folder := filepath.Base(filepath.Dir(filepath.Dir(f.Path)))
-	// Damage changes no length, so a folder of another length is one that the file was moved to.
-	if strings.Contains(folder, "+++") && len(folder) == len(stored) && !namesFolder(stored, folder) {
-		f.Report(r.Damage(fmt.Sprintf("the database's origin reads %q, which does not match its folder's name", stored)))
-		stored = strings.NewReplacer("+++", "://", "+", ":").Replace(folder)
+	// Damage does not change the length. If that differs, the file was moved to another origin's folder.
+	if strings.Contains(folder, "+++") && len(folder) == len(origin) && !isFolderOf(origin, folder) {
+		f.Report(r.Damage(fmt.Sprintf(
+			"the database's origin reads %q, which does not match its folder's name", origin)))
+		origin = strings.NewReplacer("+++", "://", "+", ":").Replace(folder)
 	}
-	f.DB.Origin, f.partition = driver.SplitStorageKey(stored)
+	f.DB.Origin, f.partition = driver.SplitStorageKey(origin)
 }
 
-func namesFolder(origin, folder string) bool {
+// isFolderOf reports whether Firefox would give an origin that folder name, which must have the same length.
+// The name is the origin with a "+" for each character that is not allowed in a file name.
+func isFolderOf(origin, folder string) bool {
 	const forbidden = `/\:*?"<>|`
 	for i := range len(origin) {
-		if origin[i] != folder[i] && (folder[i] != '+' || strings.IndexByte(forbidden, origin[i]) < 0) {
+		wasReplaced := folder[i] == '+' && strings.IndexByte(forbidden, origin[i]) >= 0
+		if origin[i] != folder[i] && !wasReplaced {
 			return false
 		}
 	}

@@ -10,99 +10,148 @@ import (
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
 	"recached/idbdump/internal/clone"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/inflate"
 	"recached/internal/files"
 )
 
-// Columns of the table of rows.
+// Columns of the table that holds the rows.
 const (
-	rowStore = iota
+	rowStoreID = iota
 	rowKey
-	_
-	rowFiles
-	rowData
+	rowIndexEntries // the row's entries in indexes
+	rowFiles        // the numbers of the row's files, separated by spaces, with a dot before its value's
+	rowData         // the compressed value, or an integer if the value is in a file
 	rowColumns
 )
 
-var rowTypes = []btree.Type{btree.Integer, btree.Blob, btree.Blob | btree.Null, btree.Text | btree.Null, btree.Blob | btree.Integer}
+var rowTypes = []btree.Type{
+	rowStoreID:      btree.Integer,
+	rowKey:          btree.Blob,
+	rowIndexEntries: btree.Blob | btree.Null,
+	rowFiles:        btree.Text | btree.Null,
+	rowData:         btree.Blob | btree.Integer,
+}
 
-// loadRows gives each store its rows, and checks the rest of the file.
+// loadRows gives each object store its rows, and then checks the rest of the file for damage.
 func (f *file) loadRows() error {
-	kept, usedFiles := arena.New(new(arena.Budget)), map[string]bool{}
-	var lastStore int64
-	var lastKey []byte
+	kept := arena.New(new(arena.Budget))
+	checker := rowChecker{file: f, usedFiles: map[string]bool{}}
 	f.ScanTable(Table, rowTypes, func(r *btree.Record) {
-		// The table is sorted by store and key, which is all that vouches for either.
-		id, key := r.Int(rowStore), r.Blob(rowKey)
-		if id < lastStore || id == lastStore && bytes.Compare(key, lastKey) <= 0 {
-			f.Report(r.Damage("this row and the one before it are out of order, so one may be shown under the wrong key or store"))
-		}
-		lastStore, lastKey = id, append(lastKey[:0], key...)
-		if name := valueFile(r); name != "" {
-			if usedFiles[name] {
-				f.Report(r.Damage("two rows name the file " + name + " for their value, so one shows the other's"))
-			}
-			usedFiles[name] = true
-		}
-		name, known := f.StoreNames[id]
+		checker.check(r)
+		name, known := f.StoreNames[r.Int(rowStoreID)]
 		if !known {
-			f.Report(btree.UnknownStore(r, id))
+			f.Report(btree.UnknownStore(r, r.Int(rowStoreID)))
 			return
 		}
 		if kept.Err() != nil {
 			return
 		}
 		store := f.DB.Store(name)
-		if row := f.row(r, &store.Schema, kept); row.Key != "" {
-			store.Rows = append(store.Rows, row)
-		} else {
+		row := f.decodeRow(r, &store.Schema, kept)
+		if row.Key == "" {
 			f.Report(r.Damage("a row's key is malformed"))
+			return
 		}
+		store.Rows = append(store.Rows, row)
 	})
 	f.Verify()
 	f.DB.Sort()
 	return kept.Err()
 }
 
-func (f *file) row(r *btree.Record, store *idbdump.Schema, kept *arena.Arena) idbdump.Row {
-	key := idbdump.Key(kept.Keep(decodeKey(r.Blob(rowKey))))
-	data, err := f.serialized(r)
-	if err != nil {
-		return idbdump.Row{Key: key, Value: idbdump.UnreadableValue(err)}
-	}
-	node, err := parseValue(data)
-	if err != nil {
-		return idbdump.Row{Key: key, Value: idbdump.UnreadableValue(err)}
-	}
-	return idbdump.Row{Key: key, Value: node.RowValue(key, &store.KeyPath, kept)}
+// A rowChecker finds damage by comparing each row with the rows before it.
+type rowChecker struct {
+	file        *file
+	lastStoreID int64
+	lastKey     []byte
+	usedFiles   map[string]bool
 }
 
-// valueFile returns the name of the file that has a row's value, or "". An integer in the value's
-// place holds flags in the high half, and in the low half that file's position among the row's files.
-func valueFile(r *btree.Record) string {
+func (c *rowChecker) check(r *btree.Record) {
+	// The table is sorted by store id and key. Neither has a checksum, so a break in the order is the only
+	// sign that one of them is damaged.
+	storeID := r.Int(rowStoreID)
+	key := r.Blob(rowKey)
+	if storeID < c.lastStoreID || storeID == c.lastStoreID && bytes.Compare(key, c.lastKey) <= 0 {
+		c.file.Report(r.Damage(
+			"this row and the one before it are out of order, so one may be shown under the wrong key or store"))
+	}
+	c.lastStoreID = storeID
+	c.lastKey = append(c.lastKey[:0], key...)
+
+	name := valueFileName(r)
+	if name == "" {
+		return
+	}
+	if c.usedFiles[name] {
+		c.file.Report(r.Damage("two rows name the file " + name + " for their value, so one shows the other's"))
+	}
+	c.usedFiles[name] = true
+}
+
+// searchAllPages returns the rows on all pages of the file, including old ones, except those that skip accepts.
+func (f *file) searchAllPages(skip driver.SkipFunc) ([]idbdump.Remnant, error) {
+	var rows []idbdump.Remnant
+	kept := arena.New(new(arena.Budget))
+	f.ScanAllPages(func(r *btree.Record) {
+		store, known := f.StoreNames[r.Int(rowStoreID)]
+		// An old page does not say which table it belonged to, so go by the columns.
+		looksLikeRow := known && r.Len() == rowColumns && r.Blob(rowKey) != nil
+		if !looksLikeRow || kept.Err() != nil {
+			return
+		}
+		row := f.decodeRow(r, &f.DB.Store(store).Schema, kept)
+		if row.Key != "" && !skip(store, row) {
+			path, offset := r.Where()
+			rows = append(rows, idbdump.Remnant{Store: store, Row: row, File: path, Offset: offset})
+		}
+	})
+	return rows, kept.Err()
+}
+
+// decodeRow decodes a row's key and value. The key is "" if it is malformed.
+func (f *file) decodeRow(r *btree.Record, schema *idbdump.Schema, kept *arena.Arena) idbdump.Row {
+	key := idbdump.Key(kept.Keep(decodeKey(r.Blob(rowKey))))
+	data, err := f.serializedValue(r)
+	if err != nil {
+		return idbdump.Row{Key: key, Value: idbdump.UnreadableValue(err)}
+	}
+	node, err := decodeValue(data)
+	if err != nil {
+		return idbdump.Row{Key: key, Value: idbdump.UnreadableValue(err)}
+	}
+	return idbdump.Row{Key: key, Value: node.RowValue(key, &schema.KeyPath, kept)}
+}
+
+// valueFileName returns the name of the file that holds a row's value, or "" if the row names none.
+func valueFileName(r *btree.Record) string {
 	if r.Blob(rowData) != nil {
 		return ""
 	}
-	ids, index := strings.Fields(string(r.Blob(rowFiles))), uint32(r.Int(rowData))
-	if uint64(index) >= uint64(len(ids)) {
+	names := strings.Fields(string(r.Blob(rowFiles)))
+	// The low 32 bits of the integer say which of the row's files it is. The high ones are flags.
+	position := uint32(r.Int(rowData))
+	if uint64(position) >= uint64(len(names)) {
 		return ""
 	}
-	return filepath.Base(strings.TrimPrefix(ids[index], "."))
+	return filepath.Base(strings.TrimPrefix(names[position], "."))
 }
 
-// serialized decompresses a row's value.
-func (f *file) serialized(r *btree.Record) ([]byte, error) {
-	if data := r.Blob(rowData); data != nil {
-		return inflate.Snappy(&f.buffer, data)
+// serializedValue returns the decompressed bytes of a row's value, from the row itself or from its file.
+func (f *file) serializedValue(r *btree.Record) ([]byte, error) {
+	compressed := r.Blob(rowData)
+	if compressed != nil {
+		return inflate.Snappy(&f.decompressed, compressed)
 	}
-	name := valueFile(r)
+	name := valueFileName(r)
 	if name == "" {
 		return nil, clone.ErrMalformed
 	}
 	path := filepath.Join(valuesFolder(f.Path), name)
 	data, err := files.ReadLimited(path, arena.MaxValue, nil)
 	if err == nil {
-		data, err = unframe(data)
+		data, err = decompressStream(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("its value is in the file %s: %w", path, files.Cause(err))

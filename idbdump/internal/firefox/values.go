@@ -11,10 +11,10 @@ import (
 	"recached/idbdump/internal/jstext"
 )
 
-// SpiderMonkey serializes a value as 64-bit words, each a double or else a tag above 32 bits of data.
-// The tags are those of its StructuredClone.cpp.
+// SpiderMonkey serializes a value as little-endian 64-bit words. A word is either a double, or a tag in
+// its high half and 32 bits of data in its low half. Its StructuredClone.cpp defines the tags.
 const (
-	tagLastDouble      = 0xFFF00000
+	tagLastDouble      = 0xFFF00000 // a word whose high half is at most this is a double
 	tagHeader          = 0xFFF10000
 	tagNull            = 0xFFFF0000
 	tagUndefined       = 0xFFFF0001
@@ -32,55 +32,69 @@ const (
 	tagTypedArray      = 0xFFFF0020
 	tagResizableBuffer = 0xFFFF0023
 	tagImmutableBuffer = 0xFFFF0025
-
-	latin1Flag     = 1 << 31
-	uint8Elements  = 1
-	trackingLength = math.MaxUint64
 )
 
-type decoder struct {
+const (
+	wordSize = 8
+	// latin1Flag is set in the length of a string that has one byte for each character, and is not UTF-16.
+	latin1Flag = 1 << 31
+	// elementsUint8 is the element type of a Uint8Array.
+	elementsUint8 = 1
+	// lengthTracksBuffer is the length of a typed array that always reaches to the end of its resizable buffer.
+	lengthTracksBuffer = math.MaxUint64
+)
+
+type valueDecoder struct {
 	in cursor.Cursor
-	// objects are what a reference can point to, by number.
+	// objects holds the objects decoded so far. A reference to an object gives its index here.
 	objects []*clone.Node
 }
 
-func parseValue(data []byte) (*clone.Node, error) {
-	d := decoder{in: cursor.Cursor{Rest: data}}
-	d.skip(tagHeader)
-	node, err := d.value(0)
-	// A value that ends before its bytes do has a damaged tag or length.
+// decodeValue decodes a value that SpiderMonkey serialized. The result points into data.
+func decodeValue(data []byte) (*clone.Node, error) {
+	d := valueDecoder{in: cursor.Cursor{Rest: data}}
+	d.skipTag(tagHeader)
+	node, err := d.readValue(0)
+	// If bytes are left over after the value, a tag or a length is damaged.
 	if d.in.Failed || err == nil && d.in.More() {
 		return nil, clone.ErrMalformed
 	}
 	return node, err
 }
 
-func (d *decoder) word() uint64 { return d.in.LittleEndian(8) }
+func (d *valueDecoder) readWord() uint64 { return d.in.LittleEndian(wordSize) }
 
-func (d *decoder) skip(tag uint32) bool {
-	found := len(d.in.Rest) >= 8 && binary.LittleEndian.Uint32(d.in.Rest[4:]) == tag
+// skipTag reads the next word only if it has that tag, and reports whether it did.
+func (d *valueDecoder) skipTag(tag uint32) bool {
+	found := len(d.in.Rest) >= wordSize && binary.LittleEndian.Uint32(d.in.Rest[4:]) == tag
 	if found {
-		d.word()
+		d.readWord()
 	}
 	return found
 }
 
-func (d *decoder) padded(size uint64) []byte {
+// readBytes reads size bytes, and the zeros that pad them to a whole number of words.
+func (d *valueDecoder) readBytes(size uint64) []byte {
 	data := d.in.Take(size)
-	if d.in.LittleEndian(int(-size%8)) != 0 { // a length that has shrunk leaves data in the padding
+	padding := d.in.LittleEndian(int(-size % wordSize))
+	if padding != 0 { // the size must be damaged, since the data goes on
 		d.in.Fail()
 	}
 	return data
 }
 
-func (d *decoder) object(node clone.Node) *clone.Node {
+// addObject adds a node to d.objects, so that a later reference can point to it.
+func (d *valueDecoder) addObject(node clone.Node) *clone.Node {
 	d.objects = append(d.objects, &node)
 	return &node
 }
 
-func (d *decoder) value(depth int) (*clone.Node, error) {
-	word := d.word()
-	switch tag, data := word>>32, uint64(uint32(word)); {
+// readValue reads a value that is nested in depth others.
+func (d *valueDecoder) readValue(depth int) (*clone.Node, error) {
+	word := d.readWord()
+	tag := uint32(word >> 32)
+	data := word & math.MaxUint32
+	switch {
 	case d.in.Failed:
 		return nil, clone.ErrMalformed
 	case depth > clone.MaxDepth:
@@ -88,17 +102,19 @@ func (d *decoder) value(depth int) (*clone.Node, error) {
 	case tag <= tagLastDouble:
 		return &clone.Node{Type: clone.Number, Number: math.Float64frombits(word)}, nil
 	case tag == tagArray || tag == tagObject:
-		return d.container(tag == tagArray, data, depth)
+		return d.readContainer(tag == tagArray, data, depth)
 	case tag == tagTypedArray:
-		return d.view(data, d.word(), depth)
+		length := d.readWord()
+		return d.readTypedArray(data, length, depth)
 	case tag == tagOldTypedArray:
-		return d.view(d.word(), data, depth)
-	default:
-		return d.leaf(uint32(tag), data)
+		elementType := d.readWord()
+		return d.readTypedArray(elementType, data, depth)
 	}
+	return d.readSimpleValue(tag, data)
 }
 
-func (d *decoder) leaf(tag uint32, data uint64) (*clone.Node, error) {
+// readSimpleValue reads the rest of a value that has no other values inside it.
+func (d *valueDecoder) readSimpleValue(tag uint32, data uint64) (*clone.Node, error) {
 	switch tag {
 	case tagNull:
 		return new(clone.NewLiteral("null")), nil
@@ -109,20 +125,17 @@ func (d *decoder) leaf(tag uint32, data uint64) (*clone.Node, error) {
 	case tagInt32:
 		return &clone.Node{Type: clone.Number, Number: float64(int32(data))}, nil
 	case tagString:
-		if data&latin1Flag != 0 {
-			return &clone.Node{Type: clone.String, Data: jstext.FromLatin1(d.padded(data - latin1Flag))}, nil
-		}
-		return &clone.Node{Type: clone.String, Data: jstext.AppendUTF16(nil, d.padded(2*data), binary.LittleEndian)}, nil
+		return &clone.Node{Type: clone.String, Data: d.readString(data)}, nil
 	case tagDate:
-		return d.object(clone.Node{Type: clone.Date, Number: d.in.Float()}), nil
+		return d.addObject(clone.Node{Type: clone.Date, Number: d.in.Float()}), nil
 	case tagOldBuffer:
-		return d.object(clone.Node{Type: clone.ArrayBuffer, Data: d.padded(data)}), nil
+		return d.addObject(clone.Node{Type: clone.ArrayBuffer, Data: d.readBytes(data)}), nil
 	case tagBuffer, tagResizableBuffer, tagImmutableBuffer:
-		size := d.word()
+		size := d.readWord()
 		if tag == tagResizableBuffer {
-			d.word() // its greatest size
+			d.readWord() // the maximum size
 		}
-		return d.object(clone.Node{Type: clone.ArrayBuffer, Data: d.padded(size)}), nil
+		return d.addObject(clone.Node{Type: clone.ArrayBuffer, Data: d.readBytes(size)}), nil
 	case tagReference:
 		if data < uint64(len(d.objects)) {
 			return d.objects[data], nil
@@ -132,13 +145,23 @@ func (d *decoder) leaf(tag uint32, data uint64) (*clone.Node, error) {
 	return nil, clone.Unsupported(fmt.Sprintf("a value with SpiderMonkey tag %#X, such as a Map or a Blob", tag))
 }
 
-func (d *decoder) container(isArray bool, length uint64, depth int) (*clone.Node, error) {
-	node := d.object(clone.Node{Type: clone.Object})
+func (d *valueDecoder) readString(lengthAndFlag uint64) []byte {
+	length := lengthAndFlag &^ latin1Flag
+	if lengthAndFlag&latin1Flag != 0 {
+		return jstext.FromLatin1(d.readBytes(length))
+	}
+	return jstext.AppendUTF16(nil, d.readBytes(2*length), binary.LittleEndian)
+}
+
+// readContainer reads an object or an array. Both are stored as names and values, up to tagEnd.
+func (d *valueDecoder) readContainer(isArray bool, length uint64, depth int) (*clone.Node, error) {
+	node := d.addObject(clone.Node{Type: clone.Object})
 	if isArray {
 		node.Type = clone.Array
 	}
-	for !d.skip(tagEnd) {
-		if err := node.ReadProperty(func() (*clone.Node, error) { return d.value(depth + 1) }); err != nil {
+	readNested := func() (*clone.Node, error) { return d.readValue(depth + 1) }
+	for !d.skipTag(tagEnd) {
+		if err := node.ReadProperty(readNested); err != nil {
 			return nil, err
 		}
 	}
@@ -148,19 +171,21 @@ func (d *decoder) container(isArray bool, length uint64, depth int) (*clone.Node
 	return node, nil
 }
 
-func (d *decoder) view(elements, length uint64, depth int) (*clone.Node, error) {
-	node := d.object(clone.Node{Type: clone.Undefined}) // a view is numbered before its buffer
-	buffer, err := d.value(depth + 1)
+// readTypedArray reads the rest of a typed array: its buffer, and then its offset in that buffer.
+func (d *valueDecoder) readTypedArray(elementType, length uint64, depth int) (*clone.Node, error) {
+	// References count the typed array before its buffer, so reserve its index first.
+	node := d.addObject(clone.Node{Type: clone.Undefined})
+	buffer, err := d.readValue(depth + 1)
 	switch {
 	case err != nil:
 		return nil, err
-	case elements != uint8Elements:
+	case elementType != elementsUint8:
 		return nil, clone.Unsupported("a view other than a Uint8Array")
 	case buffer.Type != clone.ArrayBuffer:
 		return nil, clone.ErrMalformed
 	}
-	offset := d.word()
-	if length == trackingLength {
+	offset := d.readWord()
+	if length == lengthTracksBuffer {
 		length = uint64(len(buffer.Data)) - offset
 	}
 	*node, err = clone.View(buffer.Data, offset, length)

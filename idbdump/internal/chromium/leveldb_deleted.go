@@ -1,0 +1,117 @@
+package chromium
+
+import (
+	"cmp"
+	"slices"
+
+	"recached/idbdump"
+	"recached/idbdump/internal/arena"
+	"recached/idbdump/internal/driver"
+	"recached/idbdump/internal/leveldb"
+)
+
+// scanAllValues visits every value that any file holds, however old, including the values in undo steps.
+// It ignores damage, because obsolete files are often only half written.
+func scanAllValues(all *leveldb.DB, visit func(file string, entry leveldb.Entry)) {
+	var buffers leveldb.Buffers
+	for _, file := range all.Files {
+		file.Scan(leveldb.AllKeys, &buffers, func(entry leveldb.Entry) {
+			_, isUndo := parseUndoKey(entry.Key)
+			if isUndo && !entry.Deleted {
+				old, _ := parseUndoStep(entry.Value)
+				old.Seq = entry.Seq
+				old.Offset = entry.Offset
+				entry = old
+			}
+			if !entry.Deleted {
+				visit(file.Path(), entry)
+			}
+		})
+	}
+}
+
+// databasesEverNamed returns, by id, every database that has had the name. A database that is deleted
+// and created again gets a new id.
+func databasesEverNamed(all *leveldb.DB, name string) map[uint64]*levelDatabase {
+	byID := map[uint64]*levelDatabase{}
+	metadata := map[string][]byte{}
+	scanAllValues(all, func(_ string, entry leveldb.Entry) {
+		prefix, _ := splitKey(entry.Key)
+		_, foundName, isNameKey := parseDatabaseNameKey(entry.Key)
+		switch {
+		case isNameKey && foundName == name:
+			byID[levelInt(entry.Value)] = &levelDatabase{stores: map[uint64]*levelObjectStore{}}
+		case prefix.database != 0 && prefix.store == 0:
+			metadata[string(entry.Key)] = slices.Clone(entry.Value)
+		}
+	})
+	applyMetadata(byID, metadata)
+	return byID
+}
+
+// A foundVersion is a version of a row or of its blob list, with where it was found.
+type foundVersion struct {
+	rowVersion
+	prefix keyPrefix
+	store  *levelObjectStore
+	file   string
+	offset int64
+}
+
+// findAllVersions returns all versions of a database's blob lists, and those of its rows that skip does
+// not accept, oldest first.
+func findAllVersions(all *leveldb.DB, database string, decoder *rowDecoder, skip driver.SkipFunc) []foundVersion {
+	var versions []foundVersion
+	databases := databasesEverNamed(all, database)
+	scanAllValues(all, func(file string, entry leveldb.Entry) {
+		prefix, rowKey := splitKey(entry.Key)
+		db := databases[prefix.database]
+		if db == nil || db.stores[prefix.store] == nil || prefix.index != rowsIndex && prefix.index != blobListsIndex {
+			return
+		}
+		found := foundVersion{prefix: prefix, store: db.stores[prefix.store], file: file, offset: entry.Offset}
+		found.rowVersion = decoder.decodeVersion(prefix, rowKey, entry, &found.store.Schema)
+		if found.Key != "" && (prefix.index == blobListsIndex || !skip(found.store.Name, found.Row)) {
+			versions = append(versions, found)
+		}
+	})
+	slices.SortStableFunc(versions, func(a, b foundVersion) int { return cmp.Compare(a.order, b.order) })
+	return versions
+}
+
+func (levelFormat) deletedRows(s *Store, database string, skip driver.SkipFunc) ([]idbdump.Remnant, error) {
+	dir, blobDir := s.levelFolders()
+	all, err := leveldb.OpenAll(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer all.Close()
+	decoder := newRowDecoder(new(arena.Budget))
+	versions := findAllVersions(all, database, decoder, skip)
+
+	type rowID struct {
+		database, store uint64
+		key             idbdump.Key
+	}
+	blobLists := map[rowID]string{}
+	rows := make([]idbdump.Remnant, 0, len(versions))
+	// Chromium writes a row's blob list just after the row. Going from newest to oldest, the list that
+	// was seen last is therefore the one that belongs to the row.
+	for _, found := range slices.Backward(versions) {
+		id := rowID{database: found.prefix.database, store: found.prefix.store, key: found.Key}
+		if found.prefix.index == blobListsIndex {
+			blobLists[id] = found.Value.Data
+			continue
+		}
+		if found.Value.Kind == kindInBlob {
+			blobs := decodeBlobList([]byte(blobLists[id]), blobDir, id.database)
+			found.Value = decoder.valueFromBlob(found.Row, &found.store.Schema, blobs)
+		}
+		store := found.store.Name
+		if !skip(store, found.Row) { // ask again, because a value in a blob was not known before
+			rows = append(rows, idbdump.Remnant{Store: store, Row: found.Row, File: found.file, Offset: found.offset})
+		}
+	}
+	slices.Reverse(rows)
+	return rows, decoder.kept.Err()
+}
