@@ -24,7 +24,8 @@ func (u *user) runWithMount(mountArgs string, args ...string) result {
 		rig.Require(u.T, fmt.Errorf("a mount namespace %w: %s", rig.ErrNotInstalled, output))
 	}
 	script := "mount " + mountArgs + ` && exec "$PROGRAM" "$@"`
-	command := exec.Command("unshare", append([]string{"--map-root-user", "--mount", "sh", "-c", script, "sh"}, args...)...)
+	unshareArgs := []string{"--map-root-user", "--mount", "sh", "-c", script, "sh"}
+	command := exec.Command("unshare", append(unshareArgs, args...)...)
 	command.Env = u.environment()
 	return u.runProcess(command)
 }

@@ -2,6 +2,7 @@ package cmd_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -71,8 +72,47 @@ func TestRecoverAfterTheAppClearedItsCache(t *testing.T) {
 	})
 }
 
-// Firefox overwrites some deleted rows and leaves others. Each write here holds random bytes, which compression
-// cannot disguise, so a plain search of the files tells exactly which ones are left for recover to find.
+// sqlitePages returns every page of a SQLite file and of its -wal file, whether it is in use or not.
+func sqlitePages(path string) [][]byte {
+	const walHeaderSize, frameHeaderSize, pageSizeOffset = 32, 24, 16
+	file := must(os.ReadFile(path))
+	pageSize := int(binary.BigEndian.Uint16(file[pageSizeOffset:]))
+	pages := slices.Collect(slices.Chunk(file, pageSize))
+	wal, _ := os.ReadFile(path + "-wal") // There may be none.
+	for start := walHeaderSize + frameHeaderSize; start+pageSize <= len(wal); start += frameHeaderSize + pageSize {
+		pages = append(pages, wal[start:start+pageSize])
+	}
+	return pages
+}
+
+// listedRows returns the bytes of the rows that a page of a WITHOUT ROWID table lists, as SQLite's file format
+// describes it. Deleting one row takes it off that list. Freeing a whole page leaves the list as it is.
+func listedRows(page []byte) (rows []byte) {
+	const interiorPage, leafPage = 0x02, 0x0A
+	var headerSize, childPointerSize int
+	switch page[0] {
+	case interiorPage:
+		headerSize, childPointerSize = 12, 4
+	case leafPage:
+		headerSize = 8
+	default:
+		return nil
+	}
+	for i := range int(binary.BigEndian.Uint16(page[3:])) {
+		row := page[int(binary.BigEndian.Uint16(page[headerSize+2*i:]))+childPointerSize:]
+		// A row starts with its length, which takes one or two bytes for rows as small as these.
+		end := 1 + int(row[0])
+		if row[0] >= 0x80 {
+			end = 2 + int(row[0]&0x7F)<<7 + int(row[1])
+		}
+		rows = append(rows, row[:min(end, len(row))]...)
+	}
+	return rows
+}
+
+// After a clear(), Firefox's file still lists some of the deleted rows, on pages that were freed whole.
+// Each write here holds random bytes, which compression leaves as they are. So the test can find out by itself
+// which writes those pages list, and recover must give exactly those.
 func TestRecoverFromFirefox(t *testing.T) {
 	const writes = 2000
 	u := newUser(t)
@@ -94,8 +134,10 @@ func TestRecoverFromFirefox(t *testing.T) {
 	u.sameRows(u.export(browser.profile, "--origin", browser.origin), db.With(replay.Outbox, nil))
 
 	var stored []byte
-	for _, path := range must(filepath.Glob(browser.profile + "/storage/default/http*/idb/*.sqlite*")) {
-		stored = append(stored, must(os.ReadFile(path))...)
+	for _, path := range must(filepath.Glob(browser.profile + "/storage/default/http*/idb/*.sqlite")) {
+		for _, page := range sqlitePages(path) {
+			stored = append(stored, listedRows(page)...)
+		}
 	}
 	var left []idbdump.Row
 	for i, row := range outbox {
@@ -103,8 +145,8 @@ func TestRecoverFromFirefox(t *testing.T) {
 			left = append(left, row)
 		}
 	}
-	t.Logf("%d of %d deleted writes are left in the files", len(left), writes)
-	if len(left) < writes/2 {
+	t.Logf("%d of %d deleted writes are still listed", len(left), writes)
+	if len(left) < writes/10 {
 		t.Fatal("that is too few to test recover on")
 	}
 	want := db.With(replay.Outbox, left)
