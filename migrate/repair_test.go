@@ -60,14 +60,14 @@ func hasRepairable(db *idbdump.Database, id string) bool {
 func TestEveryRepairRemovesItsFinding(t *testing.T) {
 	// wantValues holds the value of the key "k" after the repair, for the hazards in which that is the point.
 	wantValues := map[string]string{
-		"a counter on an expired base":   "",
-		"a merge on an expired base":     `{"c":1}`,
-		"two snapshots":                  "x y z",
-		"two that differ":                "z",
-		"a write that missed a snapshot": "new",
-		"a first write that missed one":  "6",
-		"a fast clock":                   "3",
-		"EX in the log":                  "2",
+		"a counter was added to before it expired":     "",
+		"a document was merged into before it expired": `{"c":1}`,
+		"two snapshots of one list":                    "x y z",
+		"two snapshots of a list that differ":          "z",
+		"a write that missed a snapshot":               "new",
+		"a tab's first write missed a snapshot":        "6",
+		"a fast clock":                                 "3",
+		"EX in the log":                                "2",
 	}
 	valuesChecked := map[string]bool{}
 	for _, hazard := range sim.Hazards() {

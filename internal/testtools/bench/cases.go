@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"time"
 
 	"recached/idbdump"
@@ -19,67 +18,19 @@ import (
 	"recached/replay"
 )
 
-const getAll = `getAll("recached").then(() => "")`
+// How often a command is run for its median.
+const (
+	usualRuns    = 11
+	tenfoldRuns  = 7
+	wideRowsRuns = 3
+)
 
-// profile returns a user-data directory in which a browser has written a cache.
-func (b *bench) profile(name string, format rig.Format, cache func() *idbdump.Database) (string, error) {
-	path := filepath.Join(b.dir, fmt.Sprintf("%s-%s", name, format))
-	if files.Exists(path) {
-		return path, nil
-	}
-	if err := errors.Join(os.RemoveAll(path+".new"), rig.MakeProfile(b.ctx, b.site, path+".new", format, cache())); err != nil {
-		return "", err
-	}
-	return path, os.Rename(path+".new", path)
-}
+// wideBufferBytes is the size of the WebAssembly memory that an old SDK stores with each row.
+const wideBufferBytes = 1_300_000
 
-func (b *bench) large(format rig.Format, rows, pending int) (string, error) {
-	return b.profile(fmt.Sprintf("%d-%d", rows, pending), format, func() *idbdump.Database { return sim.Large(rows, pending) })
-}
-
-// onCopy calls use with a user-data directory that holds a copy of a profile's stores.
-func onCopy(profile string, use func(copied string) error) error {
-	copied, err := os.MkdirTemp("", "bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(copied)
-	if err := files.Copy(stores(profile), stores(copied)); err != nil {
-		return err
-	}
-	return use(copied)
-}
-
-func stores(profile string) string { return filepath.Join(profile, "Default", "IndexedDB") }
-
-// inBrowser starts Chromium on a copy and calls getAll. It returns how long that took, and then calls more.
-func (b *bench) inBrowser(profile string, format rig.Format, more func(*rig.Chromium, *rig.Page) error) (took time.Duration, _ error) {
-	err := onCopy(profile, func(copied string) error {
-		start := time.Now()
-		browser, err := rig.StartChromium(b.ctx, b.site, copied, format)
-		if err != nil {
-			return err
-		}
-		defer browser.Kill()
-		page, err := browser.Open(b.ctx, sim.Origin, false)
-		if err == nil {
-			_, err = page.Eval(b.ctx, getAll)
-		}
-		if took = time.Since(start); err != nil || more == nil {
-			return err
-		}
-		return more(browser, page)
-	})
-	return took, err
-}
-
-func (b *bench) coldStart(profile string, format rig.Format) (time.Duration, error) {
-	return medianOf(func() (time.Duration, error) { return b.inBrowser(profile, format, nil) })
-}
-
-func (b *bench) engine() {
+func (b *bench) measureEngine() {
 	db := sim.Large(b.rows, 0)
-	took, _ := medianOf(func() (time.Duration, error) {
+	took, _ := medianOfThree(func() (time.Duration, error) {
 		start := time.Now()
 		replay.Load(db, sim.At)
 		return time.Since(start), nil
@@ -87,90 +38,100 @@ func (b *bench) engine() {
 	fmt.Printf("engine: %.1f million rows a second\n", float64(b.rows)/took.Seconds()/1e6)
 }
 
-// sameRows checks a dump against the rows that the browser was given.
-func (b *bench) sameRows(dump []byte) error {
+// measureExport runs one export, and checks that it has the rows that the browser was given.
+func (b *bench) measureExport(source ...string) (cost, error) {
+	export, dump, err := b.measure(1, append([]string{"export"}, source...)...)
+	if err != nil {
+		return cost{}, err
+	}
 	got, err := idbdump.Read(bytes.NewReader(dump))
-	if err == nil && got.Digest() != sim.Large(b.rows, b.rows/10).Digest() {
-		return errors.New("the export differs from what was written")
+	if err == nil && got.Digest() != sim.Large(b.rows, b.pending()).Digest() {
+		err = errors.New("the export differs from what was written")
 	}
-	return err
+	return export, err
 }
 
-func (b *bench) reading(format rig.Format) error {
-	profile, err := b.large(format, b.rows, b.rows/10)
+func (b *bench) measureReading(format rig.Format) error {
+	profile, err := b.largeProfile(format, b.rows, b.pending())
 	if err != nil {
 		return err
 	}
-	browser, err1 := b.coldStart(profile, format)
-	inspect, listing, err2 := b.recached(11, "inspect", "--profile", profile)
-	check, _, err3 := b.recached(11, "check", profile)
-	replayed, _, err4 := b.recached(11, "replay", profile)
-	_, dump, err5 := b.recached(1, "export", profile)
-	if err := errors.Join(err1, err2, err3, err4, err5, b.sameRows(dump)); err != nil {
+	browser, browserErr := b.browserTime(profile, format)
+	inspect, listing, inspectErr := b.measure(usualRuns, "inspect", "--profile", profile)
+	check, _, checkErr := b.measure(usualRuns, "check", profile)
+	replayed, _, replayErr := b.measure(usualRuns, "replay", profile)
+	_, exportErr := b.measureExport(profile)
+	if err := errors.Join(browserErr, inspectErr, checkErr, replayErr, exportErr); err != nil {
 		return err
 	}
-	if listed := bytes.Count(listing, []byte("\tSET\t")); listed != b.rows/10 {
-		return fmt.Errorf("inspect listed %d pending writes, expected %d", listed, b.rows/10)
+	listed := bytes.Count(listing, []byte("\tSET\t"))
+	if listed != b.pending() {
+		return fmt.Errorf("inspect listed %d pending writes, expected %d", listed, b.pending())
 	}
-	fmt.Printf("  inspect: %v; %.1f times faster than Chromium's start and getAll (%v)\n", inspect, ratio(browser, inspect.time), browser)
+	fmt.Printf("  inspect: %v; %.1f times faster than Chromium's start and getAll (%v)\n",
+		inspect, ratio(browser, inspect.time), browser)
 	fmt.Printf("  check: %v; %.2f times replay (%v)\n", check, ratio(check.time, replayed.time), replayed)
-	_, err = b.inBrowser(profile, format, b.live)
-	return err
+	return b.withBrowser(profile, format, b.measureRunningBrowser)
 }
 
-// live takes turns, so that a busy spell of the machine slows both sides.
-func (b *bench) live(browser *rig.Chromium, page *rig.Page) error {
-	const turns = 11
-	var own, exports []time.Duration
-	for range turns {
-		runtime.GC() // or the last check's garbage is collected on the clock
+// measureRunningBrowser lets the page and recached read in turns, so that a busy computer slows both alike.
+func (b *bench) measureRunningBrowser(run browserRun) error {
+	var pageTimes, exportTimes []time.Duration
+	for range usualRuns {
+		runtime.GC() // Otherwise the garbage from checking the last export is collected while the page is timed.
 		start := time.Now()
-		_, err := page.Eval(b.ctx, getAll)
-		own = append(own, time.Since(start).Round(time.Millisecond))
-		export, dump, failure := b.recached(1, "export", "--cdp", browser.Port)
-		if err := errors.Join(err, failure, b.sameRows(dump)); err != nil {
+		if _, err := run.page.Eval(b.ctx, readInPage); err != nil {
 			return err
 		}
-		exports = append(exports, export.time.Round(time.Millisecond))
-	}
-	slices.Sort(own)
-	slices.Sort(exports)
-	fmt.Printf("  export --cdp: %v; %.2f times the page's own getAll (%v)\n", exports[turns/2], ratio(exports[turns/2], own[turns/2]), own[turns/2])
-	return nil
-}
-
-func (b *bench) compacting(format rig.Format) error {
-	profile, err := b.large(format, b.rows, 0)
-	if err != nil {
-		return err
-	}
-	browser, err := b.coldStart(profile, format)
-	if err != nil {
-		return err
-	}
-	return onCopy(profile, func(copied string) error {
-		before := files.StampOf(stores(copied)).Bytes
-		if err := os.Setenv("XDG_STATE_HOME", filepath.Join(copied, "state")); err != nil {
-			return err
-		}
-		compact, _, err := b.recached(1, "compact", filepath.Join(copied, "Default"), "--yes")
+		pageTimes = append(pageTimes, time.Since(start))
+		export, err := b.measureExport("--cdp", run.browser.Port)
 		if err != nil {
 			return err
 		}
-		after := files.StampOf(stores(copied)).Bytes
-		fmt.Printf("  compact: %v; %.2f times Chromium's start and getAll (%v); %.1f MB to %.2f MB, %.1f times smaller\n",
-			compact, ratio(compact.time, browser), browser, float64(before)/1e6, float64(after)/1e6, ratio(before, after))
+		exportTimes = append(exportTimes, export.time)
+	}
+	export := medianTime(exportTimes)
+	page := medianTime(pageTimes)
+	fmt.Printf("  export --cdp: %v; %.2f times the page's own getAll (%v)\n", export, ratio(export, page), page)
+	return nil
+}
+
+func (b *bench) measureCompaction(format rig.Format) error {
+	profile, err := b.largeProfile(format, b.rows, 0)
+	if err != nil {
+		return err
+	}
+	browser, err := b.browserTime(profile, format)
+	if err != nil {
+		return err
+	}
+	return withCopy(profile, func(copied string) error {
+		// The backup goes into the copy, and is removed with it.
+		if err := os.Setenv("XDG_STATE_HOME", filepath.Join(copied, "state")); err != nil {
+			return err
+		}
+		before := files.StampOf(indexedDBOf(copied)).Bytes
+		compact, _, err := b.measure(1, "compact", filepath.Join(copied, "Default"), "--yes")
+		if err != nil {
+			return err
+		}
+		after := files.StampOf(indexedDBOf(copied)).Bytes
+		fmt.Printf("  compact: %v; %.2f times Chromium's start and getAll (%v); ",
+			compact, ratio(compact.time, browser), browser)
+		fmt.Printf("%.1f MB to %.2f MB, %.1f times smaller\n",
+			float64(before)/1e6, float64(after)/1e6, ratio(before, after))
 		return nil
 	})
 }
 
-func (b *bench) wide(format rig.Format) error {
+func (b *bench) measureWideRows(format rig.Format) error {
 	for _, rows := range []int{100, 1000} {
-		profile, err := b.profile(fmt.Sprint("wide-", rows), format, func() *idbdump.Database { return sim.Wide(rows, 1_300_000) })
+		makeCache := func() *idbdump.Database { return sim.Wide(rows, wideBufferBytes) }
+		profile, err := b.profile(fmt.Sprint("wide-", rows), format, makeCache)
 		if err != nil {
 			return err
 		}
-		inspect, _, err := b.recached(3, "inspect", profile)
+		inspect, _, err := b.measure(wideRowsRuns, "inspect", profile)
 		if err != nil {
 			return err
 		}
@@ -179,28 +140,32 @@ func (b *bench) wide(format rig.Format) error {
 	return nil
 }
 
-func (b *bench) scaling(format rig.Format) error {
-	usual, err := b.large(format, b.rows, b.rows/10)
-	tenfold, failure := b.large(format, 10*b.rows, b.rows)
-	if err := errors.Join(err, failure); err != nil {
+func (b *bench) measureTenTimesTheRows(format rig.Format) error {
+	usualProfile, usualErr := b.largeProfile(format, b.rows, b.pending())
+	tenfoldProfile, tenfoldErr := b.largeProfile(format, 10*b.rows, 10*b.pending())
+	if err := errors.Join(usualErr, tenfoldErr); err != nil {
 		return err
 	}
-	for _, name := range []string{"list", "inspect", "replay", "explain", "check", "diff", "export", "recover"} {
-		var runs [2][]cost
-		for turn := range 2 * 7 {
-			args := []string{name, []string{usual, tenfold}[turn%2]}
-			if name == "diff" {
-				args = append(args, args[1])
+	for _, command := range []string{"list", "inspect", "replay", "explain", "check", "diff", "export", "recover"} {
+		// The two sizes take turns, so that a busy computer slows both alike.
+		costs := map[string][]cost{}
+		for range tenfoldRuns {
+			for _, profile := range []string{usualProfile, tenfoldProfile} {
+				args := []string{command, profile}
+				if command == "diff" {
+					args = append(args, profile)
+				}
+				run, _, err := b.measure(1, args...)
+				if err != nil {
+					return err
+				}
+				costs[profile] = append(costs[profile], run)
 			}
-			run, _, err := b.recached(1, args...)
-			if err != nil {
-				return err
-			}
-			runs[turn%2] = append(runs[turn%2], run)
 		}
-		costs := [2]cost{middle(runs[0]), middle(runs[1])}
+		usual := medianCost(costs[usualProfile])
+		tenfold := medianCost(costs[tenfoldProfile])
 		fmt.Printf("  %s on ten times the rows: %v; %.1f times the time, %.1f times the memory\n",
-			name, costs[1], ratio(costs[1].time, costs[0].time), ratio(costs[1].bytes, costs[0].bytes))
+			command, tenfold, ratio(tenfold.time, usual.time), ratio(tenfold.peakBytes, usual.peakBytes))
 	}
 	return nil
 }

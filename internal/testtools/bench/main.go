@@ -1,7 +1,7 @@
 //go:build unix
 
-// Bench makes profiles in a real Chromium, runs recached on them as whole processes, checks the
-// results, and prints the ratios of docs/performance.md. Run it from the repository's root.
+// Bench prints the figures of docs/performance.md. It has a real Chromium write profiles, runs recached on them as
+// whole processes, and checks the results. Run it from the repository's root.
 package main
 
 import (
@@ -18,11 +18,11 @@ import (
 )
 
 func main() {
-	if len(os.Args) > 2 && os.Args[1] == measureFlag {
-		os.Exit(measureChild(os.Args[2:]))
+	if isMeasuringProcess() {
+		os.Exit(runAndReportCost(os.Args[2:]))
 	}
 	b := &bench{ctx: context.Background()}
-	flag.StringVar(&b.dir, "dir", "", "keep the profiles in this `folder`, and use them again")
+	flag.StringVar(&b.profileDir, "dir", "", "keep the profiles in this `folder`, and use them again")
 	flag.IntVar(&b.rows, "rows", 100_000, "the usual number of log rows")
 	tenfold := flag.Bool("tenfold", true, "also measure ten times the rows, whose profiles take minutes to make")
 	flag.Parse()
@@ -31,37 +31,47 @@ func main() {
 	}
 }
 
+// A bench is one run of the benchmark.
 type bench struct {
-	ctx          context.Context
-	site         *rig.Site
-	dir, program string
-	rows         int
+	ctx  context.Context
+	site *rig.Site
+	// program is the path of the recached that is measured.
+	program    string
+	profileDir string
+	// rows is the usual number of log rows.
+	rows int
 }
 
+// pending returns the usual number of pending writes.
+func (b *bench) pending() int { return b.rows / 10 }
+
 func (b *bench) run(tenfold bool) error {
-	scratch, err := os.MkdirTemp("", "bench-")
+	temp, err := os.MkdirTemp("", "bench-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	if b.dir == "" {
-		b.dir = scratch
+	defer os.RemoveAll(temp)
+	if b.profileDir == "" {
+		b.profileDir = temp
 	}
-	b.site, b.program = rig.NewSite(), filepath.Join(scratch, "recached")
+	b.site = rig.NewSite()
 	defer b.site.Close()
-	if output, err := exec.Command("go", "build", "-o", b.program, ".").CombinedOutput(); err != nil {
+	b.program = filepath.Join(temp, "recached")
+	output, err := exec.Command("go", "build", "-o", b.program, ".").CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("build: %w: %s", err, output)
 	}
-	fmt.Printf("%d log rows, %d pending, %d cores, %s\n", b.rows, b.rows/10, runtime.NumCPU(), runtime.Version())
-	b.engine()
-	steps := []func(rig.Format) error{b.reading, b.compacting, b.wide}
+
+	fmt.Printf("%d log rows, %d pending, %d cores, %s\n", b.rows, b.pending(), runtime.NumCPU(), runtime.Version())
+	b.measureEngine()
+	cases := []func(rig.Format) error{b.measureReading, b.measureCompaction, b.measureWideRows}
 	if tenfold {
-		steps = append(steps, b.scaling)
+		cases = append(cases, b.measureTenTimesTheRows)
 	}
 	for _, format := range rig.Formats {
 		fmt.Printf("\n%s\n", format)
-		for _, step := range steps {
-			if err := step(format); err != nil {
+		for _, measure := range cases {
+			if err := measure(format); err != nil {
 				return err
 			}
 		}

@@ -14,76 +14,93 @@ import (
 	"time"
 )
 
-// measureFlag makes this program run another. A child's peak memory starts at its parent's, so
-// the parent must be a small process.
+// measureFlag makes this program run another one and report its cost. The benchmark starts recached through such
+// a small process, because a child's peak memory starts at that of its parent, and the benchmark's own is large.
 const measureFlag = "-measure"
 
-// A cost is what one process took.
+// exitFoundSomething is the exit code of a check that has found a problem. It is no failure of the benchmark.
+const exitFoundSomething = 3
+
+func isMeasuringProcess() bool { return len(os.Args) > 2 && os.Args[1] == measureFlag }
+
+// A cost is the time that one process took, and the most memory that it held.
 type cost struct {
-	time  time.Duration
-	bytes int64
+	time      time.Duration
+	peakBytes int64
 }
 
 func (c cost) String() string {
-	return fmt.Sprintf("%v, %d MB", c.time.Round(time.Millisecond), c.bytes/1e6)
+	return fmt.Sprintf("%v, %d MB", c.time.Round(time.Millisecond), c.peakBytes/1e6)
 }
 
-func measureChild(args []string) int {
+// runAndReportCost runs a command, and then appends a zero byte and the command's cost to standard error.
+func runAndReportCost(args []string) (exitCode int) {
 	command := exec.Command(args[0], args[1:]...)
-	command.Stdout, command.Stderr = os.Stdout, os.Stderr
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	start := time.Now()
-	if err := command.Run(); command.ProcessState == nil {
+	err := command.Run()
+	took := time.Since(start)
+	if command.ProcessState == nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
-	took, peak := time.Since(start), command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	peak := command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS != "darwin" {
-		peak *= 1024
+		peak *= 1024 // Only macOS counts in bytes.
 	}
 	fmt.Fprintf(os.Stderr, "\x00%d %d", took, peak)
 	return command.ProcessState.ExitCode()
 }
 
-// recached runs the product several times with its output piped, and returns the median run.
-func (b *bench) recached(runs int, args ...string) (median cost, output []byte, _ error) {
+// measure runs recached several times with its output piped. It returns the median cost, and the last output.
+func (b *bench) measure(runs int, args ...string) (median cost, output []byte, _ error) {
 	self, err := os.Executable()
 	if err != nil {
-		return median, nil, err
+		return cost{}, nil, err
 	}
 	costs := make([]cost, runs)
 	for i := range costs {
 		var stdout, stderr bytes.Buffer
 		stdout.Grow(len(output))
 		command := exec.Command(self, append([]string{measureFlag, b.program}, args...)...)
-		command.Stdout, command.Stderr = &stdout, &stderr
-		const flagged = 3
-		if err := command.Run(); err != nil && command.ProcessState.ExitCode() != flagged {
-			return median, nil, fmt.Errorf("recached %v: %w: %s", args, err, &stderr)
+		command.Stdout = &stdout
+		command.Stderr = &stderr
+		err := command.Run()
+		if err != nil && command.ProcessState.ExitCode() != exitFoundSomething {
+			return cost{}, nil, fmt.Errorf("recached %v: %w: %s", args, err, &stderr)
 		}
-		if _, err := fmt.Sscan(string(stderr.Bytes()[bytes.LastIndexByte(stderr.Bytes(), 0)+1:]), &costs[i].time, &costs[i].bytes); err != nil {
-			return median, nil, err
+		report := stderr.Bytes()[bytes.LastIndexByte(stderr.Bytes(), 0)+1:]
+		if _, err := fmt.Sscan(string(report), &costs[i].time, &costs[i].peakBytes); err != nil {
+			return cost{}, nil, err
 		}
 		output = stdout.Bytes()
 	}
-	return middle(costs), output, nil
+	return medianCost(costs), output, nil
 }
 
-func middle(costs []cost) cost {
+// medianCost returns the run with the median time.
+func medianCost(costs []cost) cost {
 	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.time, b.time) })
 	return costs[len(costs)/2]
 }
 
-// medianOf returns the middle of three timings.
-func medianOf(work func() (time.Duration, error)) (time.Duration, error) {
-	times := make([]time.Duration, 3)
-	for i := range times {
-		var err error
-		if times[i], err = work(); err != nil {
+func medianTime(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2].Round(time.Millisecond)
+}
+
+// medianOfThree does some work three times, and returns the median of the times that it reports.
+func medianOfThree(work func() (time.Duration, error)) (time.Duration, error) {
+	var times []time.Duration
+	for range 3 {
+		took, err := work()
+		if err != nil {
 			return 0, err
 		}
+		times = append(times, took)
 	}
-	slices.Sort(times)
-	return times[1].Round(time.Millisecond), nil
+	return medianTime(times), nil
 }
 
 func ratio[N time.Duration | int64](a, b N) float64 { return float64(a) / float64(b) }

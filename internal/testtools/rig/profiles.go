@@ -15,20 +15,29 @@ import (
 	"recached/internal/chrome"
 )
 
-// WithWindows is the flag for a browser that can open a second profile, as a headless one cannot. It still needs no display.
+// WithWindows is the flag that lets a browser open a second profile, which a headless browser cannot do.
+// The browser still needs no display.
 const WithWindows = chrome.NoDisplay
 
-// UseProfile opens a window of one of the browser's profiles, as a click on its icon does. That profile is then the one used last.
+// UseProfile opens a window of one of the browser's profiles, as a click on that profile's icon does.
+// The browser then opens new tabs in that profile.
 func (c *Chromium) UseProfile(ctx context.Context, name string) error {
 	before, err := cdp.Call(ctx, c, target.GetBrowserContexts, cdp.Empty{})
 	if err != nil {
 		return err
 	}
-	if err := c.exposeSocket(); err != nil {
+	if err := c.makeSocketLinkAbsolute(); err != nil {
 		return err
 	}
-	// A second start hands its command line to the running browser, and exits.
-	args := []string{"--user-data-dir=" + c.userData, "--profile-directory=" + name, "--new-window", WithWindows, "--disable-background-networking", "about:blank"}
+	// A browser that is started a second time hands its command line to the first one, and exits.
+	args := []string{
+		"--user-data-dir=" + c.userData,
+		"--profile-directory=" + name,
+		"--new-window",
+		WithWindows,
+		"--disable-background-networking",
+		"about:blank",
+	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
@@ -48,8 +57,9 @@ func (c *Chromium) UseProfile(ctx context.Context, name string) error {
 	return errors.New("the profile did not come to the front")
 }
 
-// exposeSocket makes the link to the browser's socket absolute. It is relative to the browser's own folder at first.
-func (c *Chromium) exposeSocket() error {
+// makeSocketLinkAbsolute lets a second process find the running browser. The browser's link to its socket
+// is relative to its working directory, which another process does not share.
+func (c *Chromium) makeSocketLinkAbsolute() error {
 	link := filepath.Join(c.userData, "SingletonSocket")
 	socket, err := os.Readlink(link)
 	if err != nil || filepath.IsAbs(socket) {

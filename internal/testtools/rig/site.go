@@ -1,5 +1,5 @@
-// Package rig drives real browsers and servers on loopback, for the tests, the fixtures and the benchmark.
-// Its page reads and writes IndexedDB with code of its own, so that it can judge the product's.
+// Package rig drives real browsers against a web server on this computer, for the tests, fixtures and benchmark.
+// Its page reads and writes IndexedDB without any of recached's own code, so that a test can use it to check that code.
 package rig
 
 import (
@@ -14,11 +14,12 @@ import (
 //go:embed rig.js
 var rigJS string
 
-const page = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><script src="/rig.js"></script>`
+// pageHTML has an empty icon, so that the browser does not ask for /favicon.ico.
+const pageHTML = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><script src="/rig.js"></script>`
 
-// worker stands in for an app's service worker. It tells the site whenever it handles a page, keeps
-// a background sync pending, and holds the database open on request.
-const worker = `
+// workerJS stands in for an app's service worker. It requests /worker-ran whenever it handles a page, and never
+// finishes a background sync. A message makes it open the database, and the message "release" makes it close that.
+const workerJS = `
 self.onfetch = (event) => { if (event.request.mode === "navigate") event.waitUntil(fetch("/worker-ran")); };
 self.onsync = (event) => event.waitUntil(new Promise(() => {}));
 self.onmessage = (event) => {
@@ -27,64 +28,73 @@ self.onmessage = (event) => {
   self.held.onsuccess = () => event.source.postMessage("held");
 };`
 
-// A Site serves the rig's page under every name, over http and https.
+// A Site serves the test page under every host name, over http and https.
 type Site struct {
-	plain, secure *httptest.Server
-	mux           *http.ServeMux
+	http, https *httptest.Server
+	routes      *http.ServeMux
 
 	mu       sync.Mutex
 	requests []string
-	payload  []byte
+	// payload is the dump that a page fetches from /payload, in order to write its rows.
+	payload []byte
 }
 
-// NewSite starts the servers.
+// NewSite starts the two servers.
 func NewSite() *Site {
-	s := &Site{mux: http.NewServeMux()}
-	serve := func(pattern, kind, body string) {
-		s.mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", kind)
-			_, _ = io.WriteString(w, body) // a browser that has left needs no answer
-		})
-	}
-	serve("/", "text/html", page)
-	serve("/rig.js", "text/javascript", rigJS)
-	serve("/worker.js", "text/javascript", worker)
-	s.mux.HandleFunc("/payload", func(w http.ResponseWriter, _ *http.Request) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		_, _ = w.Write(s.payload)
-	})
-	logged := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.mu.Lock()
-		s.requests = append(s.requests, r.Host+r.URL.Path)
-		s.mu.Unlock()
-		w.Header().Set("Cache-Control", "no-store")
-		s.mux.ServeHTTP(w, r)
-	})
-	s.plain, s.secure = httptest.NewServer(logged), httptest.NewUnstartedServer(logged)
-	s.secure.Config.ErrorLog = log.New(io.Discard, "", 0) // browsers drop handshakes that they do not need
-	s.secure.StartTLS()
+	s := &Site{routes: http.NewServeMux()}
+	s.serveText("/", "text/html", pageHTML)
+	s.serveText("/rig.js", "text/javascript", rigJS)
+	s.serveText("/worker.js", "text/javascript", workerJS)
+	s.routes.HandleFunc("/payload", s.servePayload)
+
+	s.http = httptest.NewServer(http.HandlerFunc(s.recordAndServe))
+	s.https = httptest.NewUnstartedServer(http.HandlerFunc(s.recordAndServe))
+	// Browsers drop the TLS handshakes that they turn out not to need, and the server would log each one.
+	s.https.Config.ErrorLog = log.New(io.Discard, "", 0)
+	s.https.StartTLS()
 	return s
+}
+
+func (s *Site) recordAndServe(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	s.requests = append(s.requests, r.Host+r.URL.Path)
+	s.mu.Unlock()
+	w.Header().Set("Cache-Control", "no-store")
+	s.routes.ServeHTTP(w, r)
+}
+
+func (s *Site) serveText(pattern, contentType, text string) {
+	s.routes.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentType)
+		_, _ = io.WriteString(w, text) // This fails only if the browser has gone.
+	})
+}
+
+func (s *Site) servePayload(w http.ResponseWriter, _ *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, _ = w.Write(s.payload) // This fails only if the browser has gone.
+}
+
+func (s *Site) setPayload(payload []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.payload = payload
 }
 
 // Close stops the servers.
 func (s *Site) Close() {
-	for _, server := range []*httptest.Server{s.plain, s.secure} {
+	for _, server := range []*httptest.Server{s.http, s.https} {
 		server.CloseClientConnections()
 		server.Close()
 	}
 }
 
 // Requests returns the host and path of each request since the last call.
-func (s *Site) Requests() (requests []string) {
+func (s *Site) Requests() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	requests, s.requests = s.requests, nil
+	requests := s.requests
+	s.requests = nil
 	return requests
-}
-
-func (s *Site) offer(payload []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.payload = payload
 }

@@ -1,5 +1,5 @@
-// Package sim makes caches for the tests, the fixtures and the benchmark: from a short notation,
-// or by playing tabs that follow SDK 0.5.
+// Package sim makes caches for the tests, the fixtures and the benchmark. A cache is either written out
+// in a short notation (see Parse), or made by simulated tabs that behave like SDK 0.5 (see World).
 package sim
 
 import (
@@ -12,82 +12,117 @@ import (
 )
 
 const (
-	// Origin is that of every cache made here.
+	// Origin is the origin of every cache that is made here.
 	Origin = "https://app.example.test"
-	// Start is 2025-03-14T09:00:00Z in Unix ms.
+	// Start is the time at which every simulated cache begins: 2025-03-14T09:00:00Z, in Unix milliseconds.
 	Start = 1_741_942_800_000
-	// firstWireID is that of a 0.5 tab's first write.
+	// firstWireID is the wire id that SDK 0.5 gives to a tab's first write.
 	firstWireID = 1 << 32
 )
 
-// At is an hour after Start.
-var At = time.UnixMilli(Start + 3_600_000).UTC()
+// At is the usual time to check a simulated cache at. It is an hour after Start.
+var At = time.UnixMilli(Start).Add(time.Hour).UTC()
 
 // Empty returns a cache of schema 3 with no rows.
 func Empty() *idbdump.Database {
-	return &idbdump.Database{Origin: Origin, Name: replay.Name, Version: 3, Stores: []idbdump.Store{{Name: replay.Meta}, {Name: replay.Outbox}, {Name: replay.WAL}}}
+	return &idbdump.Database{
+		Origin:  Origin,
+		Name:    replay.Name,
+		Version: 3,
+		Stores:  []idbdump.Store{{Name: replay.Meta}, {Name: replay.Outbox}, {Name: replay.WAL}},
+	}
 }
 
-func number[N int | int64](n N) idbdump.Key { return idbdump.NumberKey(float64(n)) }
+func numberKey[N int | int64](n N) idbdump.Key { return idbdump.NumberKey(float64(n)) }
 
-// WALKey returns [t, session, seq].
-func WALKey(t int64, session string, seq int) idbdump.Key {
-	return idbdump.ArrayKey(number(t), idbdump.StringKey(session), number(seq))
+// WALKey returns the key of a log row: its time in Unix milliseconds, its tab id, and its number within that tab.
+func WALKey(millis int64, tabID string, number int) idbdump.Key {
+	return idbdump.ArrayKey(numberKey(millis), idbdump.StringKey(tabID), numberKey(number))
 }
 
-// OutboxKey returns [session, id].
-func OutboxKey(session string, id int) idbdump.Key {
-	return idbdump.ArrayKey(idbdump.StringKey(session), number(id))
+// OutboxKey returns the key of a pending write: its tab id, and its number within that tab.
+func OutboxKey(tabID string, number int) idbdump.Key {
+	return idbdump.ArrayKey(idbdump.StringKey(tabID), numberKey(number))
 }
 
-// Frame returns a command as bytes.
+// Frame returns a command as the bytes of a log row, or of a pending write that has no wire id.
 func Frame(command ...string) idbdump.Value { return idbdump.Value{Data: replay.Encode(command...)} }
 
-// Envelope returns a command as a client's nth write.
-func Envelope(client string, n int, command ...string) idbdump.Value {
-	return Frame(append([]string{"DEDUP", client, strconv.Itoa(firstWireID + n)}, command...)...)
+// Envelope returns a command as the bytes of a client's pending write. Write 0 gets the first wire id, and so on.
+func Envelope(client string, write int, command ...string) idbdump.Value {
+	return Frame(append([]string{"DEDUP", client, strconv.Itoa(firstWireID + write)}, command...)...)
 }
 
-// Parse reads one row a line. Times, also in arguments as @ms, count from Start, and "" is an empty argument.
+// Parse makes a cache from text with one row on each line. A time counts in milliseconds from Start, both in a key
+// and in an argument that begins with @. An argument of "" is empty.
 //
-//	wal 500,A,0 SET k v PXAT @900    under [Start+500, "A", 0]
-//	wal 7 SET k v                    under 7
-//	out B,0 A:2 SET k v              under ["B", 0], as client A's write 2
-//	out 3 - PUBLISH news hello       under 3, with no envelope
-//	meta epoch 2
+//	wal 500,A,0 SET k v PXAT @900    a log row under the key [Start+500, "A", 0]
+//	wal 7 SET k v                    a log row under the key 7, as an old SDK writes it
+//	out B,0 A:2 SET k v              a pending write under the key ["B", 0], which is client A's write 2
+//	out 3 - PUBLISH news hello       a pending write under the key 3, with no wire id
+//	meta epoch 2                     a row of the object store "meta"
 func Parse(text string) *idbdump.Database {
 	db := Empty()
-	whole := func(digits string) int {
-		n, _ := strconv.Atoi(digits) // a slip shows in the test that made it
-		return n
-	}
 	for line := range strings.Lines(text) {
-		fields := strings.Fields(line)
-		if len(fields) == 0 {
+		words := strings.Fields(line)
+		if len(words) == 0 {
 			continue
 		}
-		for i, field := range fields {
-			if ms, isTime := strings.CutPrefix(field, "@"); isTime {
-				field = strconv.Itoa(Start + whole(ms))
-			}
-			fields[i] = strings.TrimPrefix(field, `""`)
+		for i, word := range words {
+			words[i] = expand(word)
 		}
-		key, store := strings.Split(fields[1], ","), replay.WAL
-		row := idbdump.Row{Key: number(whole(key[0])), Value: Frame(fields[2:]...)}
-		switch client, n, enveloped := strings.Cut(fields[2], ":"); {
-		case fields[0] == "meta":
-			store, row = replay.Meta, idbdump.Row{Key: idbdump.StringKey(key[0]), Value: idbdump.Value{Kind: idbdump.Text, Data: fields[2]}}
-		case fields[0] == "out" && enveloped:
-			store, row.Value = replay.Outbox, Envelope(client, whole(n), fields[3:]...)
-		case fields[0] == "out":
-			store, row.Value = replay.Outbox, Frame(fields[3:]...)
-		}
-		if len(key) == 3 {
-			row.Key = WALKey(int64(Start+whole(key[0])), key[1], whole(key[2]))
-		} else if len(key) == 2 {
-			row.Key = OutboxKey(key[0], whole(key[1]))
-		}
+		store, row := parseRow(words[0], words[1], words[2:])
 		db = db.With(store, append(db.Rows(store), row))
 	}
 	return db
+}
+
+// expand turns @500 into a time, and "" into an empty argument.
+func expand(word string) string {
+	if millis, ok := strings.CutPrefix(word, "@"); ok {
+		return strconv.Itoa(Start + parseNumber(millis))
+	}
+	return strings.TrimPrefix(word, `""`)
+}
+
+func parseRow(kind, key string, rest []string) (store string, row idbdump.Row) {
+	switch kind {
+	case "wal":
+		return replay.WAL, idbdump.Row{Key: parseKey(key), Value: Frame(rest...)}
+	case "out":
+		return replay.Outbox, idbdump.Row{Key: parseKey(key), Value: parsePendingWrite(rest[0], rest[1:])}
+	case "meta":
+		value := idbdump.Value{Kind: idbdump.Text, Data: rest[0]}
+		return replay.Meta, idbdump.Row{Key: idbdump.StringKey(key), Value: value}
+	}
+	panic("sim: a row must start with wal, out or meta, not " + kind)
+}
+
+func parseKey(text string) idbdump.Key {
+	parts := strings.Split(text, ",")
+	switch len(parts) {
+	case 3:
+		return WALKey(int64(Start+parseNumber(parts[0])), parts[1], parseNumber(parts[2]))
+	case 2:
+		return OutboxKey(parts[0], parseNumber(parts[1]))
+	}
+	return numberKey(parseNumber(text))
+}
+
+// parsePendingWrite takes a sender such as A:2, or - for a write with no wire id.
+func parsePendingWrite(sender string, command []string) idbdump.Value {
+	client, write, hasWireID := strings.Cut(sender, ":")
+	if !hasWireID {
+		return Frame(command...)
+	}
+	return Envelope(client, parseNumber(write), command...)
+}
+
+// parseNumber panics on a typing mistake, which would otherwise make a test check another cache than it shows.
+func parseNumber(text string) int {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		panic("sim: " + err.Error())
+	}
+	return n
 }
