@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"recached/internal/cacherow"
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -101,7 +100,7 @@ func (c *checker) logRowsWhere(test func(*replay.Record) bool) (rows []Evidence)
 // sinceLastReplaced returns the end of a key's history, from its last SET or DEL on.
 func (c *checker) sinceLastReplaced(history []int32) []int32 {
 	for n, i := range slices.Backward(history) {
-		if cacherow.ReplacesKey(&c.Log[i]) {
+		if c.Log[i].ReplacesKey() {
 			return history[n:]
 		}
 	}

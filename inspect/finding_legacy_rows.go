@@ -3,7 +3,6 @@ package inspect
 import (
 	"slices"
 
-	"recached/internal/cacherow"
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -40,7 +39,7 @@ keys.`,
 }
 
 func checkLegacyRows(c *checker) {
-	isLegacy := func(row *replay.Record) bool { return !cacherow.IsArrayKey(row.Key) }
+	isLegacy := func(row *replay.Record) bool { return !replay.IsArrayKey(row.Key) }
 	// Numeric keys sort first, so the first rows show whether there are any.
 	inLog := len(c.Log) > 0 && isLegacy(&c.Log[0])
 	inOutbox := len(c.Pending) > 0 && c.Pending[0].Numbered()

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"recached/idbdump"
-	"recached/internal/cacherow"
 	"recached/replay"
 )
 
@@ -70,7 +69,7 @@ func renewClientID(r *repairer, _ Finding) {
 	rand.Read(id)
 	_, epoch := r.Identity()
 	setText := func(name, text string) {
-		r.After = cacherow.WithMeta(r.After, name, idbdump.Value{Kind: idbdump.Text, Data: text})
+		r.After = replay.WithMeta(r.After, name, idbdump.Value{Kind: idbdump.Text, Data: text})
 	}
 	setText("client_id", hex.EncodeToString(id))
 	setText("epoch", strconv.FormatUint(max(epoch, 1), 10))

@@ -3,7 +3,6 @@ package inspect
 import (
 	"slices"
 
-	"recached/internal/cacherow"
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -176,7 +175,7 @@ func moveWritesAfterSnapshot(r *repairer, f Finding) {
 		// A rising fraction puts the edits right after the snapshot's row, in the order that they had.
 		seq, _ := snapshotRow.Seq()
 		fraction := float64(i+1) / float64(len(f.Rows)+1)
-		rows[edit].Key = cacherow.LogKey(snapshotRow.Time, snapshotRow.Session, seq+fraction)
+		rows[edit].Key = replay.LogKey(snapshotRow.Time, snapshotRow.Session, seq+fraction)
 		r.MayChange = append(r.MayChange, snapshotRow.Subject)
 		r.MayDiscard = append(r.MayDiscard, snapshotRow.Subject) // the edit may be a DEL
 	}

@@ -7,7 +7,6 @@ import (
 
 	"recached/idbdump"
 	"recached/inspect/internal/mask"
-	"recached/internal/cacherow"
 	"recached/replay"
 )
 
@@ -67,7 +66,7 @@ func (r redactor) row(store string, position int) idbdump.Row {
 // and problem is why the command fails, or nil.
 func (r redactor) commandRow(row idbdump.Row, prefix, command []string, problem error) idbdump.Row {
 	_, isNumbered := row.Key.Number()
-	if !isNumbered && !cacherow.IsArrayKey(row.Key) { // no SDK writes such a key, so it may hold anything
+	if !isNumbered && !replay.IsArrayKey(row.Key) { // no SDK writes such a key, so it may hold anything
 		row.Key = r.Key(row.Key)
 	}
 	wasTooLarge := len(row.Value.Data) > replay.MaxFrame

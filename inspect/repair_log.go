@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"recached/idbdump"
-	"recached/internal/cacherow"
 	"recached/replay"
 )
 
@@ -38,7 +37,7 @@ func (r *repairer) addExpiryRows(expiries []newExpiry) {
 	for i, expiry := range expiries {
 		key := expiry.after.Subject
 		frame := replay.Encode("PEXPIREAT", key, strconv.FormatUint(min(expiry.millis, math.MaxInt64), 10))
-		added[i] = idbdump.Row{Key: r.logKeyAfter(expiry.after, i), Value: cacherow.FrameValue(frame, sdk)}
+		added[i] = idbdump.Row{Key: r.logKeyAfter(expiry.after, i), Value: sdk.FrameValue(frame)}
 		r.MayChange = append(r.MayChange, key)
 	}
 	r.setRows(replay.WAL, slices.Concat(r.DB.Rows(replay.WAL), added))
@@ -55,19 +54,19 @@ func (r *repairer) logKeyAfter(row *replay.Record, alreadyAdded int) idbdump.Key
 		return idbdump.NumberKey(next + float64(alreadyAdded))
 	case isNumbered: // a tab on an old SDK may use the next whole number itself
 		return r.unusedKeyJustAbove(number, idbdump.NumberKey)
-	case row.Session == "" && cacherow.IsArrayKey(row.Key): // no SDK writes such a key, so extend it
+	case row.Session == "" && replay.IsArrayKey(row.Key): // no SDK writes such a key, so extend it
 		return r.unusedKeyJustAbove(0, func(n float64) idbdump.Key {
 			return idbdump.ArrayKey(append(row.Key.AppendElements(nil), idbdump.NumberKey(n))...)
 		})
 	}
 	millis := row.Time + 1
-	return cacherow.LogKey(millis, cacherow.RepairTag, r.firstUnusedSeq(millis)+float64(alreadyAdded))
+	return replay.LogKey(millis, replay.RepairTag, r.firstUnusedSeq(millis)+float64(alreadyAdded))
 }
 
 // firstUnusedSeq returns a sequence number above those that earlier repairs have used at a time.
 func (r *repairer) firstUnusedSeq(millis float64) float64 {
-	end := r.position(Evidence{replay.WAL, cacherow.LogKey(millis, cacherow.RepairTag, math.Inf(1))})
-	if end == 0 || r.Log[end-1].Session != cacherow.RepairTag {
+	end := r.position(Evidence{replay.WAL, replay.LogKey(millis, replay.RepairTag, math.Inf(1))})
+	if end == 0 || r.Log[end-1].Session != replay.RepairTag {
 		return 0
 	}
 	last, _ := r.Log[end-1].Seq()

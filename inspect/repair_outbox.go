@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"recached/idbdump"
-	"recached/internal/cacherow"
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -26,14 +25,14 @@ func (r *repairer) dropWrites(rows []Evidence) int {
 // An outbox that has only numeric keys keeps them, since an old SDK may still be reading it. Otherwise the
 // new keys sort before those of any tab, so that whatever a tab writes later is still sent after these.
 func (r *repairer) reorderOutbox(order []int) {
-	keepsNumbers := !cacherow.IsArrayKey(r.Pending[len(order)-1].Key)
+	keepsNumbers := !replay.IsArrayKey(r.Pending[len(order)-1].Key)
 	rows := make([]idbdump.Row, len(order))
 	for to, from := range order {
 		rows[to].Value = r.Pending[from].Value
 		if keepsNumbers {
 			rows[to].Key = r.Pending[to].Key
 		} else {
-			rows[to].Key = cacherow.OutboxKey(cacherow.OrderedTag, to)
+			rows[to].Key = replay.OutboxKey(replay.OrderedTag, to)
 		}
 	}
 	r.setRows(replay.Outbox, rows)

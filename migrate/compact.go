@@ -8,7 +8,6 @@ import (
 
 	"recached/idbdump"
 	"recached/inspect"
-	"recached/internal/cacherow"
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -59,7 +58,7 @@ func (d *draft) replaceLog(frames []string) {
 	keyAt := d.snapshotKeys(len(frames), sdk)
 	rows := make([]idbdump.Row, len(frames))
 	for i, frame := range frames {
-		rows[i] = idbdump.Row{Key: keyAt(i), Value: cacherow.FrameValue(frame, sdk)}
+		rows[i] = idbdump.Row{Key: keyAt(i), Value: sdk.FrameValue(frame)}
 	}
 	d.setRows(replay.WAL, rows)
 }
@@ -73,7 +72,7 @@ func (d *draft) withOriginalRows(snapshot, keys []string) []string {
 		isKept[key] = true
 		for _, i := range slices.Backward(d.original.History(key)) {
 			row := &d.original.Log[i]
-			replacesKey := cacherow.ReplacesKey(row)
+			replacesKey := row.ReplacesKey()
 			if !replacesKey || row.Name == "SET" {
 				keptRows = append(keptRows, i)
 			}
@@ -115,7 +114,7 @@ func (d *draft) snapshotKeys(rows int, sdk replay.SDK) func(position int) idbdum
 	case !sdk.UsesTabIDs():
 		return func(i int) idbdump.Key { return idbdump.NumberKey(float64(i)) }
 	}
-	return func(i int) idbdump.Key { return cacherow.LogKey(0, replay.SnapshotTag, float64(i)) }
+	return func(i int) idbdump.Key { return replay.LogKey(0, replay.SnapshotTag, float64(i)) }
 }
 
 // listCompactionLosses says what the compaction erases. The uncompacted keys keep their rows.

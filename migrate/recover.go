@@ -6,7 +6,6 @@ import (
 
 	"recached/idbdump"
 	"recached/inspect"
-	"recached/internal/cacherow"
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -104,8 +103,8 @@ func (r *Recovery) recoverOutbox(found []idbdump.Remnant, at time.Time) {
 // The keys are numbers, which every SDK reads, unless some write already has an array key.
 func inSendOrder(writes []idbdump.Row, at time.Time) []idbdump.Row {
 	keyAt := func(i int) idbdump.Key { return idbdump.NumberKey(float64(i)) }
-	if slices.ContainsFunc(writes, func(row idbdump.Row) bool { return cacherow.IsArrayKey(row.Key) }) {
-		keyAt = func(i int) idbdump.Key { return cacherow.OutboxKey(cacherow.RecoveredTag, i) }
+	if slices.ContainsFunc(writes, func(row idbdump.Row) bool { return replay.IsArrayKey(row.Key) }) {
+		keyAt = func(i int) idbdump.Key { return replay.OutboxKey(replay.RecoveredTag, i) }
 	}
 	for i := range writes {
 		writes[i].Key = keyAt(i)
@@ -162,8 +161,8 @@ func deletedLogRows(db *idbdump.Database, found []idbdump.Remnant) (deleted []id
 	seen := map[rowContent]bool{}
 	keysInLastLog := map[idbdump.Key]bool{}
 	isInLog := AlreadyInLog(db)
-	firstOfSnapshot := cacherow.LogKey(0, replay.SnapshotTag, 0)
-	firstOfMigration := cacherow.LogKey(0, cacherow.MigratedTag, 0)
+	firstOfSnapshot := replay.LogKey(0, replay.SnapshotTag, 0)
+	firstOfMigration := replay.LogKey(0, replay.MigratedTag, 0)
 	for _, row := range found {
 		content := rowContent{row.Key, row.Value.Data}
 		if seen[content] || isInLog(row.Store, row.Row) {

@@ -7,7 +7,6 @@ import (
 
 	"recached/idbdump"
 	"recached/inspect"
-	"recached/internal/cacherow"
 	"recached/internal/fault"
 	"recached/internal/words"
 	"recached/replay"
@@ -37,7 +36,7 @@ func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*P
 	keepsEpoch := client != "" && client == dumpedClient && epoch > dumpedEpoch && !isUndo
 	if keepsEpoch {
 		storedEpoch, _ := db.Get(replay.Meta, idbdump.StringKey("epoch"))
-		dump = cacherow.WithMeta(dump, "epoch", storedEpoch)
+		dump = replay.WithMeta(dump, "epoch", storedEpoch)
 	}
 	p, err := Replace(db, dump, options, discardNewer, func() []string { return d.newerWrites(dumped) })
 	if err != nil || p.Empty() {
@@ -119,7 +118,7 @@ func newerWriteTo(current *replay.Cache, change inspect.KeyChange, isInDump func
 		row := &current.Log[i]
 		// Numeric keys and a snapshot's keys are used again, so such a row may be newer even if the dump has its like.
 		hasUniqueKey := row.Session != "" && row.Session != replay.SnapshotTag
-		if row.Session == cacherow.RepairTag || hasUniqueKey && isInDump(replay.WAL, *row.Row) {
+		if row.Session == replay.RepairTag || hasUniqueKey && isInDump(replay.WAL, *row.Row) {
 			continue
 		}
 		// An undated row that differs only in its expiry time is from a compaction, which fixes relative ones.

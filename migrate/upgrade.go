@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"recached/idbdump"
-	"recached/internal/cacherow"
 	"recached/internal/fault"
 	"recached/internal/words"
 	"recached/replay"
@@ -70,13 +69,13 @@ func (d *draft) upgradeSchema() error {
 // Rows with array keys that would then sort before them, such as those of an earlier migration, are renumbered too.
 func (d *draft) logWithArrayKeys() []idbdump.Row {
 	rows := slices.Clone(d.After.Rows(replay.WAL))
-	if len(rows) == 0 || cacherow.IsArrayKey(rows[0].Key) {
+	if len(rows) == 0 || replay.IsArrayKey(rows[0].Key) {
 		return rows
 	}
-	highestNewKey := cacherow.LogKey(0, cacherow.MigratedTag, math.Inf(1))
+	highestNewKey := replay.LogKey(0, replay.MigratedTag, math.Inf(1))
 	moved := 0
 	for ; moved < len(rows) && rows[moved].Key <= highestNewKey; moved++ {
-		rows[moved].Key = cacherow.LogKey(0, cacherow.MigratedTag, float64(moved))
+		rows[moved].Key = replay.LogKey(0, replay.MigratedTag, float64(moved))
 	}
 	d.Step("Give %s keys like those of SDK 0.5, in the same order. The times are not known, and none is invented.",
 		words.Count(moved, "log row"))
@@ -87,11 +86,11 @@ func (d *draft) logWithArrayKeys() []idbdump.Row {
 func (d *draft) outboxWithArrayKeys() []idbdump.Row {
 	rows := slices.Clone(d.After.Rows(replay.Outbox))
 	order := d.original.WireOrder()
-	if len(rows) == 0 || cacherow.IsArrayKey(rows[0].Key) && slices.IsSorted(order) {
+	if len(rows) == 0 || replay.IsArrayKey(rows[0].Key) && slices.IsSorted(order) {
 		return rows
 	}
 	for to, from := range order {
-		rows[to] = idbdump.Row{Key: cacherow.OutboxKey(cacherow.MigratedTag, to), Value: d.original.Pending[from].Value}
+		rows[to] = idbdump.Row{Key: replay.OutboxKey(replay.MigratedTag, to), Value: d.original.Pending[from].Value}
 	}
 	d.Step("Give %s keys like those of SDK 0.5, with each client's writes sorted by wire id.",
 		words.Count(len(rows), "pending write"))

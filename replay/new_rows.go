@@ -1,21 +1,19 @@
-// Package cacherow builds the keys and values of the rows that this tool writes into a Recached cache.
-package cacherow
+package replay
 
 import (
 	"slices"
 	"unicode/utf8"
 
 	"recached/idbdump"
-	"recached/replay"
 )
 
-// These stand where a tab id would in the key of a row that this tool writes, as [replay.SnapshotTag] does.
+// These stand where a tab id would in the key of a row that this tool writes, as [SnapshotTag] does.
 // They all sort before any real tab id, and MigratedTag sorts first.
 const (
-	MigratedTag  = replay.ToolTag + "migrated"
-	OrderedTag   = replay.ToolTag + "ordered"
-	RecoveredTag = replay.ToolTag + "recovered"
-	RepairTag    = replay.ToolTag + "repair"
+	MigratedTag  = ToolTag + "migrated"
+	OrderedTag   = ToolTag + "ordered"
+	RecoveredTag = ToolTag + "recovered"
+	RepairTag    = ToolTag + "repair"
 )
 
 // LogKey returns the key that SDK 0.5 gives a log row: [time in Unix ms, tab id, sequence number].
@@ -33,9 +31,9 @@ func IsArrayKey(key idbdump.Key) bool {
 	return key >= idbdump.ArrayKey() // in IndexedDB, arrays sort after every other type
 }
 
-// FrameValue stores a frame in the form that an SDK can read: as text for the oldest, and otherwise as bytes.
-func FrameValue(frame string, sdk replay.SDK) idbdump.Value {
-	if sdk.ReadsOnlyText() && utf8.ValidString(frame) {
+// FrameValue stores a frame in the form that the SDK can read: as text for the oldest, and otherwise as bytes.
+func (s SDK) FrameValue(frame string) idbdump.Value {
+	if s.ReadsOnlyText() && utf8.ValidString(frame) {
 		return idbdump.Value{Kind: idbdump.Text, Data: frame}
 	}
 	return idbdump.Value{Data: frame}
@@ -44,11 +42,11 @@ func FrameValue(frame string, sdk replay.SDK) idbdump.Value {
 // WithMeta returns a copy of db in which one row of the meta store is set.
 func WithMeta(db *idbdump.Database, name string, value idbdump.Value) *idbdump.Database {
 	key := idbdump.StringKey(name)
-	others := slices.DeleteFunc(slices.Clone(db.Rows(replay.Meta)), func(row idbdump.Row) bool { return row.Key == key })
-	return db.With(replay.Meta, append(others, idbdump.Row{Key: key, Value: value}))
+	others := slices.DeleteFunc(slices.Clone(db.Rows(Meta)), func(row idbdump.Row) bool { return row.Key == key })
+	return db.With(Meta, append(others, idbdump.Row{Key: key, Value: value}))
 }
 
-// ReplacesKey reports whether a log row makes all earlier rows for its key irrelevant.
-func ReplacesKey(row *replay.Record) bool {
-	return row.Outcome == replay.Applied && (row.Name == "SET" || row.Name == "DEL")
+// ReplacesKey reports whether the row makes all earlier rows for its key irrelevant.
+func (r *Record) ReplacesKey() bool {
+	return r.Outcome == Applied && (r.Name == "SET" || r.Name == "DEL")
 }
