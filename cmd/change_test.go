@@ -188,8 +188,8 @@ func TestAMissingObjectStoreInARunningBrowserOnlyGetsAdvice(t *testing.T) {
 	db := sim.Parse("wal 0,A,0 SET k v")
 	db.Stores = slices.DeleteFunc(db.Stores, func(store idbdump.Store) bool { return store.Name == replay.Outbox })
 	b, page := u.browserWith(db, rig.LevelDB)
-	const advice = "lose the browser" // "Close the browser", at the start of a sentence or inside one
-	u.run(3, "check", b.cdp()).says("store-missing", advice).omits("recached repair")
+	const advice = "close the browser"
+	u.run(3, "check", b.cdp(), "--json").says("store-missing", advice).omits(`"fix":"recached`)
 	u.run(0, "repair", b.cdp(), "--yes", "--json").says(advice).omits(changedJSON)
 	u.run(2, "repair", b.cdp(), "--yes", "--fix=store-missing")
 	u.sameRows(page.rows(replay.Name), db)

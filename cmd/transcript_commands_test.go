@@ -37,7 +37,6 @@ func transcriptCommands() map[string]func(*testscript.TestScript, bool, []string
 	}
 
 	add("fixture", (*transcript).fixture)
-	add("copy", (*transcript).copy)
 	add("dump", (*transcript).dump)
 	add("sql", (*transcript).sql)
 	add("damage", (*transcript).damage)
@@ -54,16 +53,11 @@ func transcriptCommands() map[string]func(*testscript.TestScript, bool, []string
 	return commands
 }
 
-// fixture NAME PATH copies a file or folder of fixtures/ to a path.
+// fixture NAME PATH copies a file or folder of fixtures/ to a path, and replaces what was there.
 func (s *transcript) fixture(args []string) {
-	s.copy([]string{files.Absolute("../fixtures/" + args[0]), args[1]})
-}
-
-// copy FROM TO copies a file or a folder, and replaces what was there.
-func (s *transcript) copy(args []string) {
-	to := s.MkAbs(args[1])
-	s.Check(os.RemoveAll(to))
-	s.Check(files.Copy(s.MkAbs(args[0]), to))
+	path := s.MkAbs(args[1])
+	s.Check(os.RemoveAll(path))
+	s.Check(files.Copy("../fixtures/"+args[0], path))
 }
 
 // dump [-undated] FILE ROW... writes a dump from rows in the notation of sim.Parse.
@@ -114,6 +108,8 @@ func (s *transcript) damage(args []string) {
 		data = bytes.ReplaceAll(data, []byte(unescape(args[2])), []byte(unescape(args[3])))
 	case "repeat":
 		data = append(data, data[s.number(args[2]):][:s.number(args[3])]...)
+	default:
+		s.Fatalf("%q is no way to damage a file", args[1])
 	}
 	if bytes.Equal(data, before) {
 		s.Fatalf("that does not change the file")
