@@ -63,17 +63,47 @@ func awaitDump(t *testing.T, pattern string) *idbdump.Database {
 	return nil
 }
 
-func TestAPatchSavesABackupWritesTextAsTextAndRunsOnlyOnce(t *testing.T) {
+// openTab starts a browser, and returns a tab of the origin and the folder that it downloads to.
+func openTab(t *testing.T) (tab *rig.Page, downloads string) {
+	t.Helper()
 	rig.RequireChromium(t)
 	site := rig.NewSite()
 	t.Cleanup(site.Close)
-	downloads := t.TempDir()
+	downloads = t.TempDir()
 	browser, err := rig.StartChromium(t.Context(), site, t.TempDir(), rig.LevelDB)
 	check(t, err)
 	t.Cleanup(browser.Kill)
 	check(t, browser.Download(t.Context(), downloads))
-	tab, err := browser.Open(t.Context(), origin, false)
+	tab, err = browser.Open(t.Context(), origin, false)
 	check(t, err)
+	return tab, downloads
+}
+
+func TestAPatchThatHasWrittenItsRowsDoesNotSayThatNothingWasChanged(t *testing.T) {
+	tab, _ := openTab(t)
+	before, after := withText("old"), withText("new")
+	check(t, tab.Load(t.Context(), before))
+	_, err := tab.Eval(t.Context(), `localStorage.setItem("item", "value");
+		Storage.prototype.removeItem = () => { throw new Error("blocked"); };
+		console.error = (...parts) => { globalThis.printed = parts.join(" "); }; ""`)
+	check(t, err)
+	edit := idbdump.Diff(before, after)
+	edit.RemoveItems = map[string]string{"item": "value"}
+	patch, err := page.PatchScript(edit)
+	check(t, err)
+
+	if _, err := tab.Eval(t.Context(), patch); err == nil {
+		t.Fatal("the patch did not fail")
+	}
+	printed, err := tab.Eval(t.Context(), "printed")
+	check(t, err)
+	if !strings.HasPrefix(printed, "recached: the rows were written") {
+		t.Errorf("the console shows %q", printed)
+	}
+}
+
+func TestAPatchSavesABackupWritesTextAsTextAndRunsOnlyOnce(t *testing.T) {
+	tab, downloads := openTab(t)
 	before, after := withText("old"), withText("`${1 + 1}` \\ é")
 	check(t, tab.Load(t.Context(), before))
 
