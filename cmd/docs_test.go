@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,8 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"recached/cmd"
+	"recached/inspect"
+	"recached/inspect/holdsend"
 	"recached/internal/files"
-	"recached/internal/testtools/sim"
 )
 
 // docPages returns the paths of the README and of every page under docs/.
@@ -170,11 +172,10 @@ func TestTheDocsCheckNoticesAWrongExample(t *testing.T) {
 }
 
 func TestTheDocsHaveEveryFinding(t *testing.T) {
-	docs := string(must(os.ReadFile("../docs/findings.md"))) + string(must(os.ReadFile("../docs/holdsend.md")))
-	for _, hazard := range sim.Hazards() {
-		id, _, _ := strings.Cut(hazard.Finding, " ")
-		if !strings.Contains(docs, "`"+id+"`") {
-			t.Errorf("the docs have no entry for %s", id)
+	page := string(must(os.ReadFile("../docs/findings.md")))
+	for _, definition := range slices.Concat(inspect.Definitions(), holdsend.Definitions()) {
+		if !strings.Contains(page, definition.ID) {
+			t.Errorf("docs/findings.md has no entry for %s; run `go run ./man`", definition.ID)
 		}
 	}
 }

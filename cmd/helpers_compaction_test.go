@@ -128,3 +128,9 @@ func (u *user) suggestedRestores(source string) (commands []string, warning stri
 	warning = u.try("list", source).err
 	return regexp.MustCompile(`(?m)recached restore .*$`).FindAllString(warning, -1), warning
 }
+
+// runRestore runs one of those commands. It may only put the old store back, which its JSON does not call a change.
+func (u *user) runRestore(line string) {
+	u.Helper()
+	u.shell(line + " --yes").exits(0).says(doneMessage)
+}

@@ -104,7 +104,7 @@ func (c compaction) followTheWarning(appWrote bool) {
 		backup := c.runSuggested(restores[0] + " --discard-newer").Backup
 		c.run(0, "inspect", backup).says("meanwhile")
 	default:
-		c.runSuggested(restores[0])
+		c.runRestore(restores[0])
 	}
 	c.sameRows(c.browserReads(c.userData, rig.SQLite, sim.Origin, replay.Name), want)
 }
@@ -202,7 +202,7 @@ func (u *user) runSuggestedRestores(source string, want int) string {
 		u.Fatalf("the warning has %d commands, want %d:\n%s", len(restores), want, warning)
 	}
 	for _, restore := range restores {
-		u.runSuggested(restore)
+		u.runRestore(restore)
 	}
 	return warning
 }
@@ -249,7 +249,7 @@ func TestTheRestoreSuggestedAfterAKillHasTheFlagsAndPathThatItNeeds(t *testing.T
 	c.ok(os.Symlink("other-host-123", lock))
 	c.shell(restores[0] + " --yes").exits(5)
 	c.ok(os.Remove(lock))
-	c.runSuggested(restores[0])
+	c.runRestore(restores[0])
 	c.run(0, "inspect", c.userData).says("12 pending writes").omits(interrupted)
 }
 
