@@ -22,4 +22,6 @@ type Definition struct {
 	// RepairRunsWhenNamed is set if naming the finding runs its repair even where the check finds nothing,
 	// because the user can know of a cause that the rows do not show.
 	RepairRunsWhenNamed bool
+	// RepairAltersStores is set if the repair adds an object store, which a running browser cannot do.
+	RepairAltersStores bool
 }

@@ -37,6 +37,7 @@ app create it again, and restore the dump.
 There is no repair if an object store with an unknown name holds commands. That may be the missing
 one with a damaged name, and adding an empty one would hide its writes. Export the cache, correct
 the name in the dump, and restore it.`,
+		RepairAltersStores: true,
 	},
 	platforms: browserOnly,
 	check:     checkMissingStores,

@@ -29,6 +29,9 @@ func Repair(db *idbdump.Database, options Options, choice Choice) (*Plan, error)
 		return nil, err
 	}
 	r := &repairRun{draft: d, choice: choice, current: d.original}
+	if err := r.refuseNamedSchemaChange(repairable); err != nil {
+		return nil, err
+	}
 	if err := r.dropNamedWrites(); err != nil {
 		return nil, err
 	}
@@ -37,11 +40,7 @@ func Repair(db *idbdump.Database, options Options, choice Choice) (*Plan, error)
 			r.repair(inspect.Finding{ID: definition.ID, Remedy: inspect.ByName})
 		}
 	}
-	left, err := r.repairFindings(ids)
-	if err != nil {
-		return nil, err
-	}
-	d.CautionUnrepaired(left)
+	d.CautionUnrepaired(r.repairFindings(ids))
 	return d.finish()
 }
 
@@ -55,7 +54,7 @@ type repairRun struct {
 
 // repairFindings runs the wanted repairs in the order of ids, and checks the cache again after each.
 // It returns the findings that are left, other than those that it has already explained in a caution.
-func (r *repairRun) repairFindings(ids []string) ([]inspect.Finding, error) {
+func (r *repairRun) repairFindings(ids []string) []inspect.Finding {
 	findings := inspect.Check(r.current, inspect.Options{})
 	for range maxRepairRounds {
 		for _, id := range ids {
@@ -64,27 +63,34 @@ func (r *repairRun) repairFindings(ids []string) ([]inspect.Finding, error) {
 				continue
 			}
 			if findings[i].AltersStores && r.Shared {
-				if err := r.declineSchemaChange(findings[i]); err != nil {
-					return nil, err
-				}
+				r.cautionAboutSchemaChange(findings[i])
 				continue
 			}
 			r.repair(findings[i])
 			findings = inspect.Check(r.current, inspect.Options{})
 		}
 	}
-	return slices.DeleteFunc(findings, func(f inspect.Finding) bool { return f.AltersStores && r.choice.Wants(f) }), nil
+	return slices.DeleteFunc(findings, func(f inspect.Finding) bool { return f.AltersStores && r.choice.Wants(f) })
 }
 
-// declineSchemaChange deals with a repair that a running browser cannot do. That is an error if the user
-// has named the finding. Otherwise it is a caution, so that the other repairs still run.
-func (r *repairRun) declineSchemaChange(f inspect.Finding) error {
-	if slices.Contains(r.choice.Fix, f.ID) {
-		return r.allowSchemaChange(r.Options, r.Before.Version)
+// refuseNamedSchemaChange fails if the user has named a finding whose repair a running browser cannot make.
+func (r *repairRun) refuseNamedSchemaChange(repairable []inspect.Definition) error {
+	for _, definition := range repairable {
+		if !definition.RepairAltersStores || !slices.Contains(r.choice.Fix, definition.ID) {
+			continue
+		}
+		isThisFinding := func(f inspect.Finding) bool { return f.ID == definition.ID }
+		if slices.ContainsFunc(inspect.Check(r.current, inspect.Options{}), isThisFinding) {
+			return r.allowSchemaChange(r.Options, r.Before.Version)
+		}
 	}
+	return nil
+}
+
+// cautionAboutSchemaChange passes over a repair that a running browser cannot make, so that the others still run.
+func (r *repairRun) cautionAboutSchemaChange(f inspect.Finding) {
 	r.cautionOnce(fmt.Sprintf("The finding %s is not repaired by this change. %s A running browser cannot add an "+
 		"object store at this version, so close the browser and repair its profile.", f.ID, f.Message))
-	return nil
 }
 
 func (r *repairRun) repair(f inspect.Finding) {

@@ -216,3 +216,25 @@ func TestAnAutomaticRepairNeverMakesAKeyWorseOnTheServer(t *testing.T) {
 		t.Errorf("only %d keys were improved", improved)
 	}
 }
+
+func TestNamingAMissingStoreIsRefusedInARunningBrowser(t *testing.T) {
+	db := sim.Parse("out A,0 A:0 SET k v")
+	db.Store(replay.Outbox).Name = "outbix" // so the finding has no repair, which must not turn the refusal into success
+	options := migrate.Options{At: sim.At, Shared: true}
+	_, err := migrate.Repair(db, options, migrate.Choice{Fix: []string{"store-missing"}})
+	if !errors.Is(err, idbdump.ErrUsage) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestFixingTheExpiryOfAWriteThatAnEarlierRepairBroughtBackKeepsTheKey(t *testing.T) {
+	db := sim.Parse("wal 0,A,5 SET k new EX 60\nwal 100,B,0 SET k old\nwal 100,B,1 SET j x")
+	options := migrate.Options{At: sim.At, Now: sim.At.Add(time.Hour)}
+	choice := migrate.Choice{Fix: []string{"snapshot-over-write", "relative-ttl"}}
+	after := applied(t)(migrate.Repair(db, options, choice))
+	wantExpiry := uint64(options.Now.Add(time.Minute).UnixMilli())
+	value := replay.Load(after, options.Now).Lookup("k")
+	if value == nil || value.Text != "new" || value.Deadline != wantExpiry {
+		t.Errorf("k is %+v, want new until %d", value, wantExpiry)
+	}
+}
