@@ -5,7 +5,6 @@ import (
 
 	"recached/cmd/internal/report"
 	"recached/inspect"
-	"recached/migrate"
 	"recached/replay"
 )
 
@@ -13,8 +12,6 @@ import (
 func browserKind() *kind {
 	k := recachedKind(replay.Browser, "a browser's cache")
 	k.load = func(from *input, at time.Time) contents { return browserContents{loadRecached(from, at)} }
-	k.compact = migrate.Compact
-	k.upgrade = migrate.Upgrade
 	return k
 }
 

@@ -11,8 +11,7 @@ import (
 func mobileKind() *kind {
 	k := recachedKind(replay.Mobile, "a mobile cache")
 	k.load = func(from *input, at time.Time) contents { return mobileContents{loadRecached(from, at), k} }
-	k.whyNot = "It stores only each key's current value, so it has no log, no tabs and no older format. " +
-		"`recached replay` shows its keys."
+	k.whyNot = "It stores only each key's current value, so it has no log and no tabs. `recached replay` shows its keys."
 	return k
 }
 

@@ -28,6 +28,9 @@ func recachedKind(platform replay.Platform, title string) *kind {
 		repair:   repairRecached,
 		restore:  migrate.Restore,
 		clear:    migrate.Clear,
+		// These two refuse a cache that has no log.
+		compact: migrate.Compact,
+		upgrade: migrate.Upgrade,
 	}
 }
 
