@@ -78,7 +78,7 @@ func TestRemnantsWithANilSkipIncludeEveryCurrentRow(t *testing.T) {
 		for _, store := range want.Stores {
 			for _, row := range store.Rows {
 				isThisRow := func(old idbdump.Remnant) bool {
-					return old.Store == store.Name && old.Row.Key == row.Key && old.Row.Value.Equal(row.Value)
+					return old.Store == store.Name && old.Key == row.Key && old.Value.Equal(row.Value)
 				}
 				if !slices.ContainsFunc(found, isThisRow) {
 					t.Errorf("%s: the row %s of %s is missing", name, row.Key, store.Name)
