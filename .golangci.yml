@@ -10,6 +10,7 @@ linters:
     - errorlint
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -29,6 +30,8 @@ linters:
         - (*bufio.Writer).Write
         - (*bufio.Writer).WriteByte
         - (*bufio.Writer).WriteString
+    lll:
+      line-length: 120
     misspell:
       ignore-rules: [cancelled]
   exclusions:
