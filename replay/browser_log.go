@@ -21,18 +21,20 @@ type keyHash [2]uint64
 // Reading these small values in order is much faster than going back to each row's bytes.
 type rowSummary struct {
 	keyHash keyHash
-	// entry is the [engine.Entry.Index] of the row's key, if hasKey is set.
+	// entry is the [engine.Entry.Index] of the key that the row's command names, if namesAppKey is set.
 	entry int32
 	// group is the matcher's group of pending writes that have this row's command, or noGroup.
-	group  int32
-	hasKey bool
+	group       int32
+	namesAppKey bool
 	// overwrites is set for a SET that cannot be refused, and so hides whatever its key held.
 	overwrites bool
-	// overwritten is set for such a SET if the next row for its key is one too. It need not be run.
+	// overwritten is set if this row and the next row for its key both have overwrites set. This row's value is then
+	// never seen, so the row need not be run.
 	overwritten bool
 	// deletesSeveralKeys is set for a DEL with more than one key.
 	deletesSeveralKeys bool
-	// canRecreateKey is set for a command with which the SDK would give a deleted key its whole value again.
+	// canRecreateKey is set for a command that can write a key's whole value. The SDK saves a value from the server as a
+	// DEL followed by such a command.
 	canRecreateKey bool
 }
 
@@ -88,20 +90,21 @@ func (r *Record) decodeKey(buffer []idbdump.Key) {
 
 // summarise decodes a row's value and returns its summary. It is called from several goroutines at once.
 func (r *logReplay) summarise(decoder *rowDecoder, record *Record) rowSummary {
-	hasKey := decoder.decode(record)
+	namesAppKey := decoder.decode(record)
 	summary := rowSummary{
-		keyHash: keyHash{maphash.String(r.seeds[0], record.Subject), maphash.String(r.seeds[1], record.Subject)},
-		group:   noGroup,
-		hasKey:  hasKey,
+		keyHash:     keyHash{maphash.String(r.seeds[0], record.Subject), maphash.String(r.seeds[1], record.Subject)},
+		group:       noGroup,
+		namesAppKey: namesAppKey,
 	}
-	if record.Problem != nil || !hasKey {
+	if record.Problem != nil || !namesAppKey {
 		return summary
 	}
 	command := &decoder.command
 	switch command.Name {
 	case "SET":
 		summary.canRecreateKey = true
-		summary.overwrites = command.Unmodelled == "" && command.Expiry != "EX" // a huge EX is refused
+		// A SET with EX is refused if its number of seconds is too large, so it has to be run to find out.
+		summary.overwrites = command.Unmodelled == "" && command.Expiry != "EX"
 	case "DEL":
 		summary.deletesSeveralKeys = len(command.Args) > 1
 	case "HSET", "RPUSH", "SADD", "ZADD":
@@ -113,14 +116,15 @@ func (r *logReplay) summarise(decoder *rowDecoder, record *Record) rowSummary {
 	return summary
 }
 
-// findEntries gives every key in the log an entry in the store, and lists the rows of each.
+// findEntries adds an entry to the simulated store for every key that the log names. It also sets the cache's
+// histories, which list each key's log rows.
 func (r *logReplay) findEntries() {
 	c := r.cache
 	entryByHash := map[keyHash]int32{}
-	uses := make([]keyUse, 0, len(c.Log))
+	uses := make([]keyInRow, 0, len(c.Log))
 	for i := range r.summaries {
 		summary := &r.summaries[i]
-		if !summary.hasKey {
+		if !summary.namesAppKey {
 			continue
 		}
 		entry, seen := entryByHash[summary.keyHash]
@@ -129,10 +133,10 @@ func (r *logReplay) findEntries() {
 			entryByHash[summary.keyHash] = entry
 		}
 		summary.entry = entry
-		uses = append(uses, keyUse{entry: entry, row: int32(i)})
+		uses = append(uses, keyInRow{entry: entry, row: int32(i)})
 		if summary.deletesSeveralKeys {
 			for _, otherKey := range c.Log[i].Command()[2:] {
-				uses = append(uses, keyUse{entry: c.keys.Entry(otherKey).Index, row: int32(i)})
+				uses = append(uses, keyInRow{entry: c.keys.Entry(otherKey).Index, row: int32(i)})
 			}
 		}
 	}
@@ -143,7 +147,7 @@ func (r *logReplay) markOverwrittenRows() {
 	nextRowOverwrites := make([]bool, len(r.cache.keys.Entries))
 	for i := range slices.Backward(r.summaries) {
 		summary := &r.summaries[i]
-		if summary.hasKey {
+		if summary.namesAppKey {
 			summary.overwritten = summary.overwrites && nextRowOverwrites[summary.entry]
 			nextRowOverwrites[summary.entry] = summary.overwrites
 		}
@@ -159,7 +163,7 @@ func (r *logReplay) runRows() {
 		summary := &r.summaries[i]
 		if !summary.overwritten && record.Problem == nil {
 			var entry *engine.Entry
-			if summary.hasKey {
+			if summary.namesAppKey {
 				entry = c.keys.Entries[summary.entry]
 			}
 			decoder.run(c.keys, record, entry)
@@ -171,7 +175,7 @@ func (r *logReplay) runRows() {
 		if summary.group != noGroup {
 			r.matcher.addCandidate(summary.group, i)
 		}
-		if i > 0 && summary.hasKey && summary.keyHash == r.summaries[i-1].keyHash {
+		if i > 0 && summary.namesAppKey && summary.keyHash == r.summaries[i-1].keyHash {
 			r.markIfRebuild(i)
 		}
 	}

@@ -21,14 +21,14 @@ type matcher struct {
 	groups []commandGroup
 	// groupByHash gives the index in groups for the hash of a command.
 	groupByHash map[uint64]int32
-	// groupOfWrite has an element for each pending write. It is nil for a write that is not matched,
+	// groupOfWrite gives the group of each pending write. It is nil for a write that has no log row of its own to find,
 	// because it changes no key or is a copy of another write.
 	groupOfWrite []*commandGroup
 	// clients holds the client id of every write that is in a group.
 	clients map[string]bool
 }
 
-// noGroup is in place of a group's index for a log row that no pending write could belong to.
+// noGroup is the group index of a log row that cannot belong to any pending write.
 const noGroup = -1
 
 // A commandGroup stands for the pending writes that have one and the same command.
@@ -99,7 +99,8 @@ func (m *matcher) groupFor(record *Record, command *engine.Command) int32 {
 	if len(m.clients) == 0 {
 		return noGroup
 	}
-	// A row that an old SDK wrote, or that this tool moved, may be any client's. A snapshot's row is nobody's.
+	// The key of a row that an old SDK wrote, or that this tool moved, does not say which tab wrote it. Such a row may
+	// belong to any client's write. A row of this tool's snapshot belongs to no write.
 	tabUnknown := record.Session == "" || record.ByTool() && record.Session != SnapshotTag
 	if !tabUnknown && !m.clients[record.Session] {
 		return noGroup
@@ -143,10 +144,10 @@ func (m *matcher) match() {
 	m.matchUniqueCommands()
 	for _, writes := range m.ambiguousSequences() {
 		m.matchSequence(writes)
-		m.markUnsureDeletes(writes)
+		m.markDeleteMatchesUnsure(writes)
 	}
-	m.markUnsureAfterCompaction()
-	m.checkAgainstLaterWrites()
+	m.markUnsureIfOwnRowMayBeGone()
+	m.recheckMatchesByWriteOrder()
 	m.matchCopies()
 }
 
@@ -168,9 +169,9 @@ func (m *matcher) matchUniqueCommands() {
 	}
 }
 
-// A sequenceID identifies a sequence: pending writes whose log rows must be in the same order as they are.
-// One client's writes to one key are a sequence. Writes that have no wire id have no known order,
-// so only those with the same command form one.
+// A sequenceID identifies a sequence, which is a list of pending writes that are matched with log rows together,
+// because their rows must be in the same order as the writes. One client's writes to one key form a sequence. Writes
+// that have no wire id have no known order, so they share a sequence only if their commands are equal.
 type sequenceID struct {
 	client, key string
 	// group is set in place of client and key for writes that have no wire id.
@@ -209,8 +210,8 @@ func (m *matcher) ambiguousSequences() map[sequenceID][]int {
 	return sequences
 }
 
-// matchSequence finds the log rows of the writes in one sequence. Rows that look as if they came from the server
-// ([Record.Rebuild]) are used only if fewer writes would get a row without them.
+// matchSequence finds the log rows of the writes in one sequence. It prefers rows that the app clearly wrote. It also
+// takes rows that look like the server's ([Record.Rebuild]) if more writes get a row that way.
 func (m *matcher) matchSequence(writes []int) {
 	localRows, localCount := m.pickLatestRows(writes, false)
 	anyRows, anyCount := m.pickLatestRows(writes, true)

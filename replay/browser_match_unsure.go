@@ -2,22 +2,23 @@ package replay
 
 import "slices"
 
-// The SDK logs a change that the server sent in the same way as one that the app made. So a log row with the
-// right command may still not be a pending write's own. The checks in this file set [Write.TwinUnsure] for those.
+// The SDK logs a change that the server sent in the same way as one that the app made. So the log row that the matcher
+// has paired with a pending write may really be the server's, even though it has the same command. The functions in
+// this file find such doubtful matches, and set [Write.TwinUnsure] on them.
 
-// markUnsureDeletes marks the DELs of a sequence as unsure if the log has more DELs of their key than are pending.
-// Any of those rows could be a deletion that the server sent.
-func (m *matcher) markUnsureDeletes(writes []int) {
+// markDeleteMatchesUnsure looks at the pending DELs of one sequence (see [sequenceID]). If the log has more DELs of
+// their key than are pending, it marks their matches as unsure, since any of those rows could be the server's.
+func (m *matcher) markDeleteMatchesUnsure(writes []int) {
 	log := m.cache.Log
 	var deletes []*Write
 	var group *commandGroup
-	usesRebuild := false
+	matchedServerLikeRow := false
 	for _, position := range writes {
 		write := &m.cache.Pending[position]
 		if write.Name == "DEL" && write.Twin >= 0 {
 			deletes = append(deletes, write)
 			group = m.groupOfWrite[position]
-			usesRebuild = usesRebuild || log[write.Twin].Rebuild
+			matchedServerLikeRow = matchedServerLikeRow || log[write.Twin].Rebuild
 		}
 	}
 	if len(deletes) == 0 {
@@ -25,7 +26,7 @@ func (m *matcher) markUnsureDeletes(writes []int) {
 	}
 	possibleRows := 0
 	for _, candidate := range group.candidatesFor(deletes[0].Client) {
-		if usesRebuild || !log[candidate.row].Rebuild {
+		if matchedServerLikeRow || !log[candidate.row].Rebuild {
 			possibleRows++
 		}
 	}
@@ -36,18 +37,18 @@ func (m *matcher) markUnsureDeletes(writes []int) {
 	}
 }
 
-// markUnsureAfterCompaction handles a write whose own log row may have been removed by a compaction, so that it
+// markUnsureIfOwnRowMayBeGone handles a write whose own log row may have been removed by a compaction, so that it
 // was matched with a row from the server. The match is unsure if all of these hold:
 //   - The row could be the server's, because it is a DEL or part of a [Record.Rebuild].
 //   - The first rows of the write's tab are gone.
 //   - No earlier write of that tab has a row that is clearly the app's.
-func (m *matcher) markUnsureAfterCompaction() {
+func (m *matcher) markUnsureIfOwnRowMayBeGone() {
 	c := m.cache
-	hasEarlierLocalRow := map[string]bool{}
-	var hasFirstRow map[string]bool // this takes a pass over the log, so it is made only if it is needed
+	hasEarlierRowFromApp := map[string]bool{}
+	var firstRowSurvives map[string]bool // by tab id; built only when needed, as it takes a pass over the log
 	for _, position := range c.wireOrder {
 		write := &c.Pending[position]
-		if write.Client == "" || write.Twin < 0 || hasEarlierLocalRow[write.Client] {
+		if write.Client == "" || write.Twin < 0 || hasEarlierRowFromApp[write.Client] {
 			continue
 		}
 		row := &c.Log[write.Twin]
@@ -55,35 +56,37 @@ func (m *matcher) markUnsureAfterCompaction() {
 			continue
 		}
 		if write.Name != "DEL" && !row.Rebuild {
-			hasEarlierLocalRow[write.Client] = true
+			hasEarlierRowFromApp[write.Client] = true
 			continue
 		}
-		if hasFirstRow == nil {
-			hasFirstRow = tabsWithFirstRow(c.Log)
+		if firstRowSurvives == nil {
+			firstRowSurvives = firstRowSurvivesByTab(c.Log)
 		}
-		if !hasFirstRow[write.Client] {
+		if !firstRowSurvives[write.Client] {
 			write.TwinUnsure = true
 		}
 	}
 }
 
-// tabsWithFirstRow reports, for each tab id, whether the log still has the first row that the tab wrote.
-func tabsWithFirstRow(log []Record) map[string]bool {
-	hasFirstRow := map[string]bool{}
+// firstRowSurvivesByTab maps each tab id to whether the log still has the first row that the tab wrote. If it does, no
+// compaction has removed any of that tab's rows.
+func firstRowSurvivesByTab(log []Record) map[string]bool {
+	firstRowSurvives := map[string]bool{}
 	for i := range log {
-		if _, seen := hasFirstRow[log[i].Session]; !seen {
+		if _, seen := firstRowSurvives[log[i].Session]; !seen {
 			sequenceNumber, _ := log[i].Seq()
-			hasFirstRow[log[i].Session] = sequenceNumber == 0
+			firstRowSurvives[log[i].Session] = sequenceNumber == 0
 		}
 	}
-	return hasFirstRow
+	return firstRowSurvives
 }
 
-// checkAgainstLaterWrites compares each match with those of the same client's later writes.
-//   - If a later write has an earlier log row, then this row may only repeat the command. The match becomes unsure.
+// recheckMatchesByWriteOrder uses the fact that a client's log rows are in the order of its writes.
+//   - If a later write has an earlier log row, this write's row may be another that has the same command.
+//     The match becomes unsure.
 //   - If a later write has no log row, a compaction removed it, and so removed this write's row too.
 //     A match that was already unsure is dropped.
-func (m *matcher) checkAgainstLaterWrites() {
+func (m *matcher) recheckMatchesByWriteOrder() {
 	c := m.cache
 	earliestLaterRow := map[string]int{}
 	laterRowIsGone := map[string]bool{}

@@ -69,7 +69,7 @@ func (r *browserReload) restoreOutbox() {
 	case r.sdk.UsesTabIDs():
 		r.moveOutboxToNewTab()
 	case r.sdk.oldest >= firstWithSafeRenumbering:
-		r.addStep(stepRestoreOutbox, count, "renumbers %s, keeping the same order and content",
+		r.addStep(stepRestoreOutbox, count, "gives %s new row numbers, keeping the same order and content",
 			words.Count(count, "pending write"))
 	default:
 		r.renumberOutboxUnsafely()
@@ -98,7 +98,9 @@ func (r *browserReload) renumberOutboxUnsafely() {
 	count := len(r.cache.Pending)
 	writes := words.Count(count, "pending write")
 	r.Dropped = writesLostByRenumbering(r.cache.Pending)
-	r.addStep(stepRestoreOutbox, count, "renumbers %s, newest first, which can overwrite rows; %s would stay on disk",
+	r.addStep(stepRestoreOutbox, count,
+		"saves %s again under new row numbers, in reverse order; a bug lets these rows overwrite each other, "+
+			"and %s would stay on disk",
 		writes, words.Number(count-len(r.Dropped)))
 
 	var danger string
@@ -118,7 +120,8 @@ func (r *browserReload) renumberOutboxUnsafely() {
 	}
 }
 
-// limitLastDangerTo adds that the danger that was added last holds for only some of the possible releases.
+// limitLastDangerTo adds a sentence to the last of r.Dangers, which says that only the given SDK versions cause it. Use
+// it when the rows leave open whether the app has one of those versions.
 func (r *browserReload) limitLastDangerTo(versions string) {
 	r.DependsOnSDK = true
 	r.Dangers[len(r.Dangers)-1] += " Only SDK versions " + versions + " do this, and the app's version is not known."
@@ -234,9 +237,9 @@ func (r *browserReload) compact() {
 
 func (r *browserReload) persistEarlyWrites() {
 	if r.sdk.newest < firstWithTabIDs {
-		r.addStep(stepPersistEarlyWrites, 0, "this SDK has no such step")
+		r.addStep(stepPersistEarlyWrites, 0, "only SDK 0.5 and later have this step")
 		return
 	}
 	r.addStep(stepPersistEarlyWrites, 0,
-		"saves any writes that the app makes before the cache is open; stored rows cannot show those")
+		"saves any writes that the app makes before the cache is open; this tool cannot foresee those")
 }

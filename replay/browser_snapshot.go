@@ -17,7 +17,7 @@ func (browserRules) snapshot(c *Cache) []string {
 	live := c.liveEntries()
 	slices.SortFunc(live, func(a, b *engine.Entry) int { return cmp.Compare(lastRow(a), lastRow(b)) })
 
-	checker := snapshotChecker{store: c.newStore(engine.Client)}
+	checker := snapshotChecker{store: c.newStore(engine.SDKStore)}
 	var newFrames []string
 	var keptRows []int32
 	for _, entry := range live {

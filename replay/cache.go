@@ -52,7 +52,8 @@ type Cache struct {
 	// Pending holds the pending writes, in the order in which they are sent.
 	Pending []Write
 	Counts  Counts
-	// Rebuilds counts the log rows that are marked [Record.Rebuild], other than the DELs.
+	// Rebuilds counts the log rows that look like a value from the server ([Record.Rebuild]). The DEL that comes before
+	// each such value is not counted.
 	Rebuilds int
 	// Unknown has a sentence for each thing that makes the result incomplete, such as an unreadable row.
 	Unknown []string
@@ -77,7 +78,7 @@ type Counts struct {
 // Load reads a database as the SDK would if the app were reloaded, offline, at the given time.
 func Load(db *idbdump.Database, at time.Time) *Cache {
 	c := &Cache{DB: db, At: at, Unknown: db.Problems()}
-	c.keys = c.newStore(engine.Client)
+	c.keys = c.newStore(engine.SDKStore)
 	if HasNewerSchema(db) {
 		c.noteUnknown("the database has schema version %d, which is newer than this tool knows, "+
 			"so its rows may be misread", db.Version)
@@ -91,8 +92,10 @@ func Load(db *idbdump.Database, at time.Time) *Cache {
 	return c
 }
 
-// newStore returns an empty key-value store in which it is the time being checked.
-func (c *Cache) newStore(role engine.Role) *engine.Store { return engine.New(c.At.UnixMilli(), role) }
+// newStore returns an empty key-value store whose clock stands at the time being checked.
+func (c *Cache) newStore(kind engine.StoreKind) *engine.Store {
+	return engine.New(c.At.UnixMilli(), kind)
+}
 
 // ErrUnmodelled is wrapped by the error for a command or an option that this package does not simulate.
 // Recached itself may know it, so its effect is unknown.

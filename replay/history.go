@@ -6,14 +6,14 @@ import (
 	"recached/replay/internal/engine"
 )
 
-// A keyUse says that a log row names a key.
-type keyUse struct {
+// A keyInRow pairs a key with one log row whose command names it.
+type keyInRow struct {
 	// entry is the key's [engine.Entry.Index], and row is a position in [Cache.Log].
 	entry, row int32
 }
 
-// groupRowsByKey turns the uses of keys, which are in log order, into a list of rows for each key.
-func groupRowsByKey(uses []keyUse, keyCount int) [][]int32 {
+// groupRowsByKey returns the positions of each key's log rows, indexed by the key's entry. uses must be in log order.
+func groupRowsByKey(uses []keyInRow, keyCount int) [][]int32 {
 	// Counting first lets all the lists share one allocation.
 	counts := make([]int32, keyCount)
 	for _, use := range uses {
@@ -62,7 +62,7 @@ func (c *Cache) History(key string) []int32 {
 // return a value that has expired. Call it before moving on to the next row.
 func (c *Cache) Trace(key string) iter.Seq2[int, func() *Value] {
 	return func(yield func(int, func() *Value) bool) {
-		store := c.newStore(engine.Client)
+		store := c.newStore(engine.SDKStore)
 		entry := store.Entry(key)
 		currentValue := func() *Value {
 			if entry.Type == "" {

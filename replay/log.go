@@ -122,8 +122,9 @@ type rowDecoder struct {
 	command engine.Command
 }
 
-// decode fills in the fields of a Record that follow from its value alone. It reports whether the row names a key.
-func (d *rowDecoder) decode(record *Record) (hasKey bool) {
+// decode fills in the fields of a Record that follow from the row's value alone. It reports whether the row's command
+// names one of the app's keys, which is then in record.Subject.
+func (d *rowDecoder) decode(record *Record) (namesAppKey bool) {
 	if record.Value.Kind == idbdump.Unreadable {
 		record.Outcome = Unread
 		record.Problem = errors.New(record.Value.Data)
@@ -156,14 +157,15 @@ func (d *rowDecoder) decode(record *Record) (hasKey bool) {
 			record.Relative = command.Expiry != ""
 		}
 	}
-	return record.Subject != "" || record.Name == "PEXPIREAT" // only PEXPIREAT accepts an empty key
+	// An empty Subject means that the command names no key, except in a PEXPIREAT, which accepts "" as a key.
+	return record.Subject != "" || record.Name == "PEXPIREAT"
 }
 
 // run decodes a row, runs its command and fills in the outcome.
 // A caller that already has the entry of the row's key passes it, to save a lookup. Others pass nil.
 func (d *rowDecoder) run(store *engine.Store, record *Record, entry *engine.Entry) {
-	hasKey := d.decode(record)
-	if hasKey && entry == nil {
+	namesAppKey := d.decode(record)
+	if namesAppKey && entry == nil {
 		entry = store.Entry(record.Subject)
 	}
 	if record.Problem != nil {

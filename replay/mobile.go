@@ -62,8 +62,9 @@ func (mobileRules) forecastReload(c *Cache, sdk SDK) StartUp {
 		return s
 	}
 	_, epoch := c.Identity()
-	s.addStep(stepOpen, 0, "opens the file, and raises the epoch from %d to %d", epoch, epoch+1)
-	s.addStep(stepRestoreOutbox, len(c.Pending), "renumbers %s from 0, keeping the same order and content",
+	s.addStep(stepOpen, 0, "opens the file, and raises the epoch (its count of starts) from %d to %d, "+
+		"so that new writes get higher wire ids than all earlier ones", epoch, epoch+1)
+	s.addStep(stepRestoreOutbox, len(c.Pending), "gives %s new row numbers from 0, keeping the same order and content",
 		words.Count(len(c.Pending), "pending write"))
 	s.addStep(stepLoad, len(c.Entries),
 		"loads %s and skips %s; skipped rows stay in the file, and there is no log to replay or compact",

@@ -121,7 +121,7 @@ func TestAMobileReloadRaisesTheEpochAndDestroysNothing(t *testing.T) {
 	reload := cache.StartUp(cache.SDK())
 	checkPrinted(t, "steps", stepNames(reload), "open, restore the outbox, load")
 	checkPrinted(t, "SDK and dangers", fmt.Sprint(reload.SDK, reload.Dangers), "Kotlin or Swift[]")
-	for _, want := range []string{"from 7 to 8", "renumbers 2 pending writes", "loads 0 rows and skips 1"} {
+	for _, want := range []string{"from 7 to 8", "gives 2 pending writes new row numbers", "loads 0 rows and skips 1"} {
 		if steps := describeSteps(reload); !strings.Contains(steps, want) {
 			t.Errorf("the steps lack %q:\n%s", want, steps)
 		}

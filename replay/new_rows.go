@@ -7,7 +7,7 @@ import (
 	"recached/idbdump"
 )
 
-// These stand where a tab id would in the key of a row that this tool writes, as [SnapshotTag] does.
+// When this tool writes a row, it puts one of these tags, or [SnapshotTag], into the row's key in place of a tab id.
 // They all sort before any real tab id, and MigratedTag sorts first.
 const (
 	MigratedTag  = ToolTag + "migrated"

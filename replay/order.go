@@ -41,7 +41,8 @@ func (c *Cache) sortByWireID() {
 	}
 }
 
-// markCopiesAndClashes compares the writes at some places in wireOrder, which have the same client id and wire id.
+// markCopiesAndClashes sets [Write.CopyOf] and [Write.Clashes] for writes that all have the same client id and wire id.
+// places holds their indexes in wireOrder.
 func (c *Cache) markCopiesAndClashes(places []int) {
 	firstWithFrame := map[string]int{}
 	wireIDUsed := false
@@ -60,8 +61,8 @@ func (c *Cache) markCopiesAndClashes(places []int) {
 	}
 }
 
-// sortPlaces sorts some of the writes in an order by rank, and leaves the others where they are.
-// The writes to sort are given as ascending places in the order, and must not have been moved yet.
+// sortPlaces sorts the elements of order that are at the given indexes by rank, and leaves the others where they are.
+// places must be ascending, and order[i] must still be i for each i in places.
 func sortPlaces(order, places []int, rank func(position int) int64) {
 	byRank := func(a, b int) int { return cmp.Compare(rank(a), rank(b)) }
 	if slices.IsSortedFunc(places, byRank) {
@@ -99,13 +100,15 @@ func (c *Cache) ClientOrder() []int {
 // first, because the rows that a compaction removes are the oldest.
 func (c *Cache) LogOrder() []int {
 	order := c.ClientOrder()
-	// A write's rank is 1 more than the position of its log row, but never below that of its client's previous write.
+	// The writes are sorted by rank. A write's rank is the position of its log row plus 1, or 0 if it has no log row. The
+	// rank is raised to that of the client's previous write, so that each client's writes keep their order.
 	ranks := make([]int, len(order))
 	rankByClient := map[string]int{}
 	previousRank, pubSubRank := 0, 0
 	for _, position := range order {
 		write := &c.Pending[position]
-		if write.isPubSub() { // it is never logged, so it stays behind the write that is queued before it
+		// The SDK does not log pub/sub commands. So this one stays behind the write that is queued before it.
+		if write.isPubSub() {
 			pubSubRank = max(pubSubRank, previousRank)
 			ranks[position] = pubSubRank
 		} else {
@@ -185,7 +188,7 @@ func (s *topologicalSorter) add(position int) bool {
 // Result returns what a key would hold on a server that started with the cache's value for it, and then ran the
 // pending writes at the given positions, in that order. It returns nil if the key would not exist.
 func (c *Cache) Result(key string, writes []int) *Value {
-	server := c.newStore(engine.Server)
+	server := c.newStore(engine.ServerStore)
 	local := c.Lookup(key)
 	if local != nil {
 		local.putInto(server, key)

@@ -68,7 +68,7 @@ func (c *Cache) readOutbox() {
 	rows := c.DB.Rows(Outbox)
 	c.Pending = make([]Write, len(rows))
 	parallel.Batches(len(rows), func() func(int) {
-		emptyServer := c.newStore(engine.Server)
+		emptyServer := c.newStore(engine.ServerStore)
 		keyParts := make([]idbdump.Key, 0, outboxKeyParts)
 		return func(i int) {
 			write := &c.Pending[i]

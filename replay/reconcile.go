@@ -114,7 +114,8 @@ func (r *Reconciliation) addNote(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
-// acceptedPatterns returns the patterns that a server with default limits answers, and adds a note for each other.
+// acceptedPatterns returns the live queries' patterns that a server with default limits would accept. It adds a note
+// for each one that the server would refuse.
 func (r *Reconciliation) acceptedPatterns(patterns []string, server State) (accepted []string) {
 	for _, pattern := range patterns {
 		matches := 0

@@ -13,7 +13,7 @@ const MaxFrame = 8 << 20
 // A Fate is what a server does with a pending write that it has not seen before.
 type Fate string
 
-// The fates.
+// What a server can do with a pending write.
 const (
 	// Runs means that the server runs the write.
 	Runs Fate = "runs"
@@ -41,7 +41,7 @@ type Forecast struct {
 	Server State
 }
 
-// Count returns how many writes have a fate.
+// Count returns how many writes have the given fate.
 func (f Forecast) Count(fate Fate) (n int) {
 	for _, found := range f.Fates {
 		if found == fate {
@@ -52,11 +52,11 @@ func (f Forecast) Count(fate Fate) (n int) {
 }
 
 // Reconnect forecasts what happens when the outbox is sent to a server that holds the given keys.
-// Pass nil if those are not known. A write that would be refused because of its key's value then counts as running.
+// Pass nil if those are not known. The forecast then misses a write that fails only because of its key's value.
 func (c *Cache) Reconnect(server State) Forecast {
 	simulated := simulatedServer{highestWireID: map[string]int64{}}
 	if server != nil {
-		simulated.keys = c.newStore(engine.Server)
+		simulated.keys = c.newStore(engine.ServerStore)
 		for key, value := range server {
 			value.putInto(simulated.keys, key)
 		}
@@ -109,7 +109,7 @@ func (s *simulatedServer) run(write *Write) (fate Fate, reason string) {
 		return Unknown, write.Problem.Error()
 	}
 	if write.isPubSub() {
-		return Runs, "it changes no key, and would reach the server late"
+		return Runs, "it is a pub/sub command, which changes no key and would take effect late"
 	}
 	if s.keys != nil {
 		if err := s.keys.Run(&write.parsed, s.keys.Entry(write.Keys[0])); err != nil {

@@ -5,8 +5,8 @@ import "recached/replay/internal/engine"
 // SnapshotTag is the tab id in the keys of the log rows that this tool writes when it compacts a log.
 const SnapshotTag = ToolTag + "snapshot"
 
-// Size returns how many keys the app has after a reload, how many more it would have if they had not expired,
-// and how many rows a snapshot of the former needs.
+// Size returns three counts: the keys that the app has after a reload, the keys that have expired, and the rows that a
+// snapshot would have. A snapshot leaves expired keys out.
 func (c *Cache) Size() (live, expired, snapshot int) {
 	for _, entry := range c.keys.Entries {
 		switch {

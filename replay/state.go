@@ -117,7 +117,7 @@ func (v Value) Normal() Value {
 		}
 	}
 	const anyKey = ""
-	store := engine.New(0, engine.Server)
+	store := engine.New(0, engine.ServerStore)
 	v.putInto(store, anyKey)
 	return valueOf(store.Entry(anyKey))
 }

@@ -3,7 +3,7 @@
 // [Parse] checks a command's arguments, and [Store.Run] runs it. Only the commands that the SDKs write are
 // simulated. Any other gives [ErrUnmodelled], because the real store may know it.
 //
-// A [Client] store behaves as release 0.3.2 was recorded to behave. A [Server] store adds the few
+// An [SDKStore] behaves as release 0.3.2 was recorded to behave. A [ServerStore] adds the few
 // differences that the source of later releases shows.
 package engine
 
@@ -23,15 +23,15 @@ const (
 	JSON   = "json"
 )
 
-// A Role says whose store is simulated.
-type Role uint8
+// A StoreKind says whether a [Store] behaves like the one in an SDK or the one in a server.
+type StoreKind uint8
 
 const (
-	// Client is the store inside an SDK.
-	Client Role = iota
-	// Server is the store of a current server. Unlike a client, it refuses NaN scores and expiry times that do
-	// not fit in an int64, allows 64-bit indexes in JSON paths, and leaves a document unchanged if JSET fails.
-	Server
+	// SDKStore is the key-value store inside an SDK.
+	SDKStore StoreKind = iota
+	// ServerStore is the key-value store of a current server. Unlike an SDK's, it refuses NaN scores and expiry times
+	// that do not fit in an int64, allows 64-bit indexes in JSON paths, and leaves a document unchanged if JSET fails.
+	ServerStore
 )
 
 // An Entry is a key and its value. The Entry stays in the store after the key is deleted or has expired.
@@ -66,13 +66,13 @@ type Store struct {
 
 	byKey      map[string]*Entry
 	now        uint64
-	role       Role
+	kind       StoreKind
 	jsonParser jsondoc.Parser
 }
 
-// New returns an empty store in which the time is always now, in Unix milliseconds.
-func New(now int64, role Role) *Store {
-	return &Store{byKey: map[string]*Entry{}, now: uint64(max(now, 1)), role: role}
+// New returns an empty store whose clock stands still at now, which is in Unix milliseconds.
+func New(now int64, kind StoreKind) *Store {
+	return &Store{byKey: map[string]*Entry{}, now: uint64(max(now, 1)), kind: kind}
 }
 
 // Find returns a key's entry, or nil if the key was never used.

@@ -24,9 +24,9 @@ func parseLine(line string) (Command, error) {
 }
 
 // runScript runs commands that are separated by "; " in a new store. It returns the error of the last one.
-func runScript(t *testing.T, role Role, script string) (store *Store, lastErr error) {
+func runScript(t *testing.T, kind StoreKind, script string) (store *Store, lastErr error) {
 	t.Helper()
-	store = New(now, role)
+	store = New(now, kind)
 	for line := range strings.SplitSeq(script, "; ") {
 		command, err := parseLine(line)
 		if err != nil {
@@ -73,8 +73,8 @@ func TestCommandsChangeAKey(t *testing.T) {
 		{`JSET k $.a.b 1; PEXPIREAT k 5000; JMERGE k {"c":2}`, `json {"a":{"b":1},"c":2} until 5000`},
 		{"JSET k $ 1; JMERGE k null", "missing"},
 	} {
-		for _, role := range []Role{Client, Server} {
-			store, err := runScript(t, role, c.script)
+		for _, kind := range []StoreKind{SDKStore, ServerStore} {
+			store, err := runScript(t, kind, c.script)
 			if got := describeKey(store); err != nil || got != c.want {
 				t.Errorf("%s: got %q and the error %v, want %q", c.script, got, err, c.want)
 			}
@@ -106,7 +106,7 @@ func TestARefusedCommandLeavesTheKeyAndSaysWhy(t *testing.T) {
 		{"SET k v EXAT 5", "missing", ErrUnmodelled},
 		{"ZADD k GT 1 a", "missing", ErrUnmodelled},
 	} {
-		store, err := runScript(t, Client, c.script)
+		store, err := runScript(t, SDKStore, c.script)
 		if got := describeKey(store); err == nil || got != c.wantKey {
 			t.Errorf("%s: got %q and the error %v, want %q", c.script, got, err, c.wantKey)
 		}
@@ -126,11 +126,11 @@ func TestAServerRefusesWhatAClientKeeps(t *testing.T) {
 		// The time to live fits in 64 bits, but the expiry time does not.
 		"SET k v EX 18446744073709551": "string v until 18446744073709551615",
 	} {
-		client, _ := runScript(t, Client, script)
+		client, _ := runScript(t, SDKStore, script)
 		if got := describeKey(client); got != wantOnClient {
 			t.Errorf("%s on a client: got %q, want %q", script, got, wantOnClient)
 		}
-		server, err := runScript(t, Server, script)
+		server, err := runScript(t, ServerStore, script)
 		if got := describeKey(server); err == nil || got != "missing" {
 			t.Errorf("%s on a server: got %q and the error %v", script, got, err)
 		}
@@ -205,7 +205,7 @@ func TestSnapshotCommandsAreThoseOfTheSDK(t *testing.T) {
 		{JSON, `{"b": 1, "a": 2}`, nil, 0, []string{`JSET k $ {"a":2,"b":1}`}},
 		{JSON, "not JSON", nil, 0, []string{"JSET k $ null"}},
 	} {
-		store := New(now, Client)
+		store := New(now, SDKStore)
 		store.Put("k", c.valueType, c.text, c.items, c.expiresAt)
 		var got []string
 		for _, command := range store.Find("k").SnapshotCommands() {

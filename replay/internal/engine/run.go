@@ -12,8 +12,8 @@ import (
 
 // The kinds of error from [Store.Run] that callers can test for with errors.Is.
 var (
-	// ErrUnmodelled means that this package does not simulate a command or an option, so its effect is unknown.
-	// The text follows the name of that command or option.
+	// ErrUnmodelled means that this package does not simulate a command or an option, so its effect is unknown. It is
+	// wrapped with the name in front, as in "LPOP is not simulated by this tool".
 	ErrUnmodelled = errors.New("is not simulated by this tool")
 	// ErrAlways means that the command is refused no matter what the key holds.
 	ErrAlways = errors.New("the command is refused no matter what the key holds")
@@ -90,7 +90,7 @@ func (s *Store) set(command *Command, entry *Entry) error {
 	default:
 		expiresAt = number
 	}
-	if s.role == Server && expiresAt > math.MaxInt64 {
+	if s.kind == ServerStore && expiresAt > math.MaxInt64 {
 		return errExpiryTooLarge
 	}
 	entry.reset(String)
@@ -125,7 +125,7 @@ func (s *Store) increment(entry *Entry, amount int64) error {
 
 func (s *Store) jsonSet(entry *Entry, path, text string) error {
 	indexBits := 32 // the browser SDK is 32-bit WebAssembly
-	if s.role == Server {
+	if s.kind == ServerStore {
 		indexBits = 64
 	}
 	steps, err := jsondoc.ParsePath(path, indexBits)
@@ -144,10 +144,10 @@ func (s *Store) jsonSet(entry *Entry, path, text string) error {
 	if isNew {
 		doc = &jsondoc.Node{}
 	}
-	// On a server, a JSET that fails changes nothing. A client keeps the key and the objects that the JSET
+	// On a server, a JSET that fails changes nothing. An SDK keeps the key and the objects that the JSET
 	// created before it failed, except that a path which starts with an index creates no key.
 	startsWithIndex := len(steps) > 0 && steps[0].IsIndex()
-	if s.role == Server || isNew && startsWithIndex {
+	if s.kind == ServerStore || isNew && startsWithIndex {
 		if err := doc.CheckPath(steps); err != nil {
 			return err
 		}
@@ -181,7 +181,7 @@ func (s *Store) jsonMerge(entry *Entry, text string) error {
 
 // addToCollection runs HSET, RPUSH, SADD or ZADD with the arguments that follow the key.
 func (s *Store) addToCollection(entry *Entry, valueType string, args []resp.Arg) error {
-	if s.role == Server && valueType == ZSet && hasNaNScore(args) {
+	if s.kind == ServerStore && valueType == ZSet && hasNaNScore(args) {
 		return alwaysRefused{errBadScore}
 	}
 	if err := s.checkType(entry, valueType); err != nil {
