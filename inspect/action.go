@@ -1,7 +1,7 @@
 package inspect
 
-// An Action is something that the user can do next. The libraries name it, and the program
-// that calls them words it, since only that program knows its own commands and flags.
+// An Action is something that the user can do next. This package only identifies the action. The calling program writes
+// the advice for it, since only that program knows its own commands and flags.
 type Action string
 
 // The actions. The zero Action means that there is nothing to suggest.
@@ -28,7 +28,7 @@ const (
 	ActionShowLog Action = "show-log"
 	// ActionShowKeys is to list the keys that a reload shows.
 	ActionShowKeys Action = "show-keys"
-	// ActionSetClock is to give another time to be checked.
+	// ActionSetClock is to run the check again as of another time.
 	ActionSetClock Action = "set-clock"
 	// ActionNameOwner is to say which user is signed in to a HoldSend app.
 	ActionNameOwner Action = "name-owner"

@@ -26,7 +26,7 @@ func Check(c *replay.Cache, options Options) []Finding {
 		if e.appliesTo(c) {
 			checks.reported = nil
 			e.check(checks)
-			findings = append(findings, e.label(checks.reported)...)
+			findings = append(findings, e.applyDefinition(checks.reported)...)
 		}
 	}
 	return Ranked(findings)
@@ -36,14 +36,14 @@ func Check(c *replay.Cache, options Options) []Finding {
 type checker struct {
 	*replay.Cache
 	Options
-	// complexKeys holds the keys whose value comes from several log rows, or from a SET with a relative expiry time.
-	// Most keys come from one plain SET, which cannot go wrong, so the checks on keys need look only at these.
+	// complexKeys holds the keys whose value comes from several log rows, or from a SET with a relative expiry time. The
+	// checks of values look only at these. Every other key gets its value from one row, which a reload cannot get wrong.
 	complexKeys []keyRows
 	// reported holds the findings of the check that is running.
 	reported []Finding
 }
 
-// keyRows is a key with the positions in the log of the rows that make up its value.
+// A keyRows holds a key, and the positions in the log of its rows from its last SET or DEL on.
 type keyRows struct {
 	key  string
 	rows []int32
@@ -61,7 +61,8 @@ func newChecker(cache *replay.Cache, options Options) *checker {
 	return c
 }
 
-// report adds a finding, unless no row shows it.
+// report adds a finding if f.Rows has at least one row, and otherwise does nothing. A check can therefore collect the
+// faulty rows and call report without testing whether it found any.
 func (c *checker) report(f Finding) {
 	if len(f.Rows) > 0 {
 		c.reportWithoutRows(f)
@@ -71,13 +72,13 @@ func (c *checker) report(f Finding) {
 // reportWithoutRows adds a finding that is about the database as a whole.
 func (c *checker) reportWithoutRows(f Finding) { c.reported = append(c.reported, f) }
 
-// outboxRow names the pending write at a position.
+// outboxRow returns the pending write at a position, as evidence for a finding.
 func (c *checker) outboxRow(i int) Evidence { return Evidence{replay.Outbox, c.Pending[i].Key} }
 
-// logRow names the log row at a position.
+// logRow returns the log row at a position, as evidence for a finding.
 func (c *checker) logRow(i int) Evidence { return Evidence{replay.WAL, c.Log[i].Key} }
 
-// outboxRowsWhere names the pending writes that pass a test, which sees them in send order.
+// outboxRowsWhere returns the pending writes that pass a test, as evidence. It tests them in send order.
 func (c *checker) outboxRowsWhere(test func(*replay.Write) bool) (rows []Evidence) {
 	for i := range c.Pending {
 		if test(&c.Pending[i]) {
@@ -87,7 +88,7 @@ func (c *checker) outboxRowsWhere(test func(*replay.Write) bool) (rows []Evidenc
 	return rows
 }
 
-// logRowsWhere names the log rows that pass a test.
+// logRowsWhere returns the log rows that pass a test, as evidence.
 func (c *checker) logRowsWhere(test func(*replay.Record) bool) (rows []Evidence) {
 	for i := range c.Log {
 		if test(&c.Log[i]) {
@@ -117,13 +118,14 @@ func (c *checker) valueAfter(key string, row int) *replay.Value {
 	return nil
 }
 
-// theKeys starts a sentence with some keys and a verb that agrees: `The keys "a" and "b" have`.
-func theKeys(keys []string, verbForOne, verbForSeveral string) string {
+// keysWithVerb returns the start of a sentence about some keys, such as `The keys "a" and "b" have`.
+func keysWithVerb(keys []string, verbForOne, verbForSeveral string) string {
 	noun := words.Pick(len(keys), "The key ", "The keys ")
 	return noun + words.Some(keys) + " " + words.Pick(len(keys), verbForOne, verbForSeveral)
 }
 
-// firstReason is a sentence that gives the reason for the first of some failures.
-func firstReason(failures int, reason error) string {
+// firstReasonSentence returns a sentence that says why something failed. If several things failed, the sentence says
+// that the reason is that of the first.
+func firstReasonSentence(failures int, reason error) string {
 	return words.Pick(failures, "The reason: ", "The reason for the first: ") + reason.Error() + "."
 }

@@ -6,7 +6,8 @@ package inspect
 // may be reflowed. An indented line is to be shown as it is.
 type Definition struct {
 	ID string
-	// Severity is the gravest that the finding can have, and Remedy its usual one.
+	// Severity is the gravest severity that this kind of finding can have, and Remedy is the remedy that it usually has.
+	// A single [Finding] may differ in both.
 	Severity Severity
 	Remedy   Remedy
 	// Title is one short line, with no full stop.
@@ -19,8 +20,8 @@ type Definition struct {
 	Repair string
 	// RepairNeedsLog is set if the repair can depend on log rows, and so should run before a compaction erases them.
 	RepairNeedsLog bool
-	// RepairRunsWhenNamed is set if naming the finding runs its repair even where the check finds nothing,
-	// because the user can know of a cause that the rows do not show.
+	// RepairRunsWhenNamed is set if the user can ask for the repair even though the check has found nothing. The user may
+	// know of a cause that the rows do not show, such as a file that was copied to a second device.
 	RepairRunsWhenNamed bool
 	// RepairAltersStores is set if the repair adds an object store, which a running browser cannot do.
 	RepairAltersStores bool

@@ -59,15 +59,16 @@ var entries = []struct {
 	{entry: outboxOlderEpoch},
 }
 
-// browserOnly is the platforms of a finding that only the browser SDK can cause.
+// browserOnly is the value of entry.platforms for a finding that only the browser SDK can cause.
 var browserOnly = []replay.Platform{replay.Browser}
 
 func (e *entry) appliesTo(c *replay.Cache) bool {
 	return e.platforms == nil || slices.Contains(e.platforms, c.Platform())
 }
 
-// label gives findings the entry's id, and its severity and remedy where they have none.
-func (e *entry) label(findings []Finding) []Finding {
+// applyDefinition sets the ID of each finding to the entry's. It also fills in the entry's severity and remedy where
+// the check has left them empty.
+func (e *entry) applyDefinition(findings []Finding) []Finding {
 	for i := range findings {
 		f := &findings[i]
 		f.ID = e.ID

@@ -25,9 +25,10 @@ const (
 // A Remedy says whether a finding has a repair, and when that runs.
 type Remedy string
 
-// The remedies.
+// Whether and when a finding is repaired.
 const (
-	// Automatic repairs are certain and lose nothing, so they run unless the user has chosen others.
+	// Automatic repairs are certain and lose nothing, so they run by default. If the user names findings or writes to
+	// deal with, only those are dealt with.
 	Automatic Remedy = "automatic"
 	// ByName repairs discard something or need a decision, so they run only when the user names the finding.
 	ByName Remedy = "by-name"
@@ -54,8 +55,8 @@ type Finding struct {
 	// Order is set if the outbox is in the wrong order. It lists the positions of all pending writes,
 	// in the order in which they should be sent.
 	Order []int `json:"-"`
-	// Next is what the user can do, most useful first. If the first is [ActionRepair], [ActionMigrate],
-	// [ActionCompact] or [ActionExport], doing that deals with the finding.
+	// Next lists what the user can do, most useful first. If the first action is [ActionRepair], [ActionMigrate],
+	// [ActionCompact] or [ActionExport], it is the answer to the finding. Other actions are only suggestions.
 	Next []Action `json:"-"`
 	// Run is the arguments of the recached command that deals with the finding, or nil.
 	//

@@ -70,8 +70,9 @@ func checkFutureRows(c *checker) {
 	})
 }
 
-// backdateFutureRows gives each distinct time a new one, a millisecond apart and ending at the time being checked.
-// If the last row that stays leaves too little room for that, the times are closer together.
+// backdateFutureRows moves the future rows' times to just before the time being checked, a millisecond apart. Rows that
+// had the same time still do. If the last row that is not moved leaves too little room, the new times are less than a
+// millisecond apart.
 func backdateFutureRows(r *repairer, f Finding) {
 	first := r.position(f.Rows[0])
 	startsNewTime := func(i int) bool { return i == first || r.Log[i].Time != r.Log[i-1].Time }
@@ -98,6 +99,7 @@ func backdateFutureRows(r *repairer, f Finding) {
 		rows[i].Key = idbdump.ArrayKey(idbdump.NumberKey(millis), parts[1], parts[2])
 	}
 	r.setRows(replay.WAL, rows)
-	r.step("Date %s just before %s, in the same order.", words.Count(len(f.Rows), "log row"), words.Moment(r.At))
+	r.step("Change the times of %s to just before %s, keeping the order.",
+		words.Count(len(f.Rows), "log row"), words.Moment(r.At))
 	r.lose("The original times of those rows will be gone.")
 }

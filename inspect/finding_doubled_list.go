@@ -43,8 +43,8 @@ that only an earlier copy has are then left only in the backup.`,
 	repair:    keepOneCopyOfLists,
 }
 
-// checkDoubledLists relies on the SDK writing RPUSH only to save a whole list. The rows that it reports are
-// each list's RPUSH rows.
+// checkDoubledLists reports the lists that are built from several RPUSH rows, with those rows as evidence. The SDK
+// writes RPUSH only to save a whole list, so each of those rows is a copy of the list.
 func checkDoubledLists(c *checker) {
 	var agreeingRows, differingRows []Evidence
 	var agreeingKeys, differingKeys []string
@@ -52,7 +52,7 @@ func checkDoubledLists(c *checker) {
 		rows, copies := listCopies(c, k.rows)
 		switch {
 		case len(copies) < 2 || c.Lookup(k.key) == nil:
-		case allStartTheLongest(copies):
+		case allArePrefixesOfLongest(copies):
 			agreeingRows = append(agreeingRows, rows...)
 			agreeingKeys = append(agreeingKeys, k.key)
 		default:
@@ -64,7 +64,7 @@ func checkDoubledLists(c *checker) {
 	c.report(Finding{
 		Certain: true,
 		Rows:    agreeingRows,
-		Message: theKeys(agreeingKeys, "holds a list that is", "hold lists that are") +
+		Message: keysWithVerb(agreeingKeys, "holds a list that is", "hold lists that are") +
 			" in the log twice. That happens when two tabs compact at once.",
 		Symptom: symptom,
 		Advice:  "The repair keeps one copy. Run it before a compaction makes the doubling permanent.",
@@ -73,7 +73,7 @@ func checkDoubledLists(c *checker) {
 		Remedy:  ByName,
 		Certain: true,
 		Rows:    differingRows,
-		Message: theKeys(differingKeys, "holds a list that is", "hold lists that are") +
+		Message: keysWithVerb(differingKeys, "holds a list that is", "hold lists that are") +
 			" in the log twice, and the copies differ.",
 		Symptom: symptom,
 		Advice:  "The repair keeps the last copy. Items that only an earlier copy has stay in the backup.",
@@ -96,8 +96,8 @@ func listCopies(c *checker, history []int32) (rows []Evidence, copies [][]string
 	return rows, copies
 }
 
-// allStartTheLongest reports whether every list is a prefix of the longest one.
-func allStartTheLongest(lists [][]string) bool {
+// allArePrefixesOfLongest reports whether every list is a prefix of the longest one.
+func allArePrefixesOfLongest(lists [][]string) bool {
 	longest := slices.MaxFunc(lists, func(a, b []string) int { return len(a) - len(b) })
 	return !slices.ContainsFunc(lists, func(items []string) bool { return !slices.Equal(items, longest[:len(items)]) })
 }
@@ -107,7 +107,8 @@ func keepOneCopyOfLists(r *repairer, f Finding) {
 	lists := r.logRowsByKey(f)
 	for _, copies := range lists {
 		kept := copies[len(copies)-1]
-		if f.Remedy == Automatic { // the longest copy then has all the items of the others
+		// The repair is automatic only if the longest copy has all the items of the others.
+		if f.Remedy == Automatic {
 			kept = slices.MaxFunc(copies, func(a, b *replay.Record) int { return len(a.Command()) - len(b.Command()) })
 		} else {
 			r.lose("Items that only an earlier copy of %s has will be gone.", words.Quote(kept.Subject))

@@ -39,7 +39,8 @@ time are kept. Run it before the next compaction.`,
 		c.report(Finding{
 			Certain: true,
 			Rows:    rows,
-			Message: theKeys(keys, "has", "have") + " expired, but a reload will bring back the changes made before then.",
+			Message: keysWithVerb(keys, "has", "have") +
+				" expired, but a reload will still replay the changes that were made before the expiry time.",
 			Symptom: "An expired key comes back as a small counter or a partial document, and never expires.",
 			Advice: "The repair sets the expiry time again after the last change. " +
 				"Run it before a compaction makes the wrong value permanent.",
@@ -78,8 +79,8 @@ discards nothing. Since nothing is wrong yet, it runs only when you name it.`,
 		c.report(Finding{
 			Certain: true,
 			Rows:    rows,
-			Message: theKeys(keys, "was", "were") + " changed after an expiry time was set. " +
-				"Once that time has passed, a reload will bring those changes back.",
+			Message: keysWithVerb(keys, "was", "were") + " changed after an expiry time was set. " +
+				"Once that time has passed, a reload will replay those changes without the value that they were made to.",
 			Symptom: "Nothing yet. Later the key will come back as a small counter or a partial document, and never expire.",
 			Advice:  "The repair sets the expiry time again after the last change.",
 		})
@@ -87,8 +88,9 @@ discards nothing. Since nothing is wrong yet, it runs only when you name it.`,
 	repair: repeatExpiryTimes,
 }
 
-// keysChangedBeforeExpiry finds the keys that were changed between getting an expiry time and reaching it, where
-// wanted accepts that time. For each key, rows has the log row that set the expiry time, and then the changes.
+// keysChangedBeforeExpiry finds the keys that were given an expiry time, and then changed before that time came. It
+// keeps only the keys whose expiry time passes the test wanted. For each key, rows has the log row that set the expiry
+// time, and then the rows of the changes.
 func keysChangedBeforeExpiry(c *checker, wanted func(expiry uint64) bool) (rows []Evidence, keys []string) {
 	for _, k := range c.complexKeys {
 		expiryRow, changes := changesBeforeExpiry(c, k.rows)
@@ -105,7 +107,8 @@ func keysChangedBeforeExpiry(c *checker, wanted func(expiry uint64) bool) (rows 
 }
 
 // changesBeforeExpiry returns the log row that gave a key its expiry time, and the rows that changed the key before
-// that time. It stops at a change made after that time, which was right to start from nothing.
+// that time. It leaves out changes made after that time. The key had really expired by then, so a reload is right to
+// create it anew for them.
 func changesBeforeExpiry(c *checker, history []int32) (expiryRow int, changes []int) {
 	const none = -1
 	expiryRow = none
@@ -135,10 +138,12 @@ func repeatExpiryTimes(r *repairer, f Finding) {
 	for _, rows := range r.logRowsByKey(f) {
 		expiryRow, lastChange := rows[0], rows[len(rows)-1]
 		expiries = append(expiries, newExpiry{after: lastChange, millis: expiryRow.Deadline})
-		if r.atRealTime().IsExpired(expiryRow.Deadline) { // a reload shows the key only because of this fault
+		// The key has really expired, and a reload shows it only because of the bug. So the repair may remove it.
+		if r.atRealTime().IsExpired(expiryRow.Deadline) {
 			r.MayDiscard = append(r.MayDiscard, expiryRow.Subject)
 		}
 	}
 	r.addExpiryRows(expiries)
-	r.step("Set the expiry time of %s again, after the changes made before it.", words.Count(len(expiries), "key"))
+	r.step("Repeat the expiry time of %s in a new log row, after the last change that should expire too.",
+		words.Count(len(expiries), "key"))
 }

@@ -44,7 +44,7 @@ func checkRefusedWrites(c *checker) {
 		Certain: true,
 		Rows:    rows,
 		Message: "The server will refuse " + words.Count(len(rows), "pending write") + ". " +
-			firstReason(len(rows), c.Pending[first].Problem),
+			firstReasonSentence(len(rows), c.Pending[first].Problem),
 		Symptom: "The edit is dropped at the next reconnect, and never reaches other devices.",
 		Advice:  "The repair removes the write, which stays in the backup.",
 	})

@@ -54,8 +54,9 @@ func checkLegacyRows(c *checker) {
 		Rows: rows,
 		Message: words.Counted(len(rows), "row", "has a numeric key", "have numeric keys") +
 			" from an SDK before 0.5, beside newer rows.",
-		Symptom: "Nothing after an upgrade. But if an old SDK still runs, its edits lose to older ones at a reload.",
-		Advice: "Migrating gives the rows keys like those of SDK 0.5, in the same order. " +
+		Symptom: "Nothing, if the app has been upgraded. " +
+			"But if an old SDK still runs, a reload can replace its edits with older values.",
+		Advice: "Migrating changes the rows' keys to the format of SDK 0.5, and keeps their order. " +
 			"First make sure that no old SDK still runs.",
 		Next: []Action{ActionMigrate},
 	})

@@ -80,7 +80,7 @@ any other findings first.`,
 			Rows: firstAndLastLogRows(c),
 			Message: fmt.Sprintf("The log has %s, and a compaction would leave %s.",
 				words.Count(len(c.Log), "row"), words.Number(snapshotRows)),
-			Symptom: "Nothing if the next reload compacts it. On SDK 0.5.0 with a full quota, every start fails.",
+			Symptom: "Usually nothing. On SDK 0.5.0, if the storage quota is full, the app fails at every start.",
 			Advice:  "Compacting replaces the log with a snapshot, without waiting for the app to do it.",
 			Next:    []Action{ActionCompact},
 		})

@@ -53,10 +53,12 @@ func checkMobileEpoch(c *checker) {
 	stored, _ := c.DB.Get(replay.Meta, idbdump.StringKey("epoch"))
 	if epoch == 0 && stored.Data != "0" {
 		f.Rows = []Evidence{{replay.Meta, idbdump.StringKey("client_id")}}
-		f.Message = "The epoch is missing or unreadable, so wire ids will start again from the lowest."
+		f.Message = "The epoch (the count of the app's starts) is missing or unreadable, " +
+			"so new writes will get wire ids that were used before."
 	} else {
 		f.Rows = c.outboxRowsWhere(func(w *replay.Write) bool { return w.Client == client && epochOf(w) > epoch })
-		f.Message = fmt.Sprintf("The epoch, %d, is lower than that of a pending write. It may have been rolled back.", epoch)
+		f.Message = fmt.Sprintf("The epoch (the count of the app's starts) is %d, but a pending write was made "+
+			"in a later epoch. The count may have been rolled back.", epoch)
 	}
 	c.report(f)
 }

@@ -44,7 +44,7 @@ func checkMobileRows(c *checker) {
 		row := Evidence{replay.KV, e.Key}
 		switch {
 		case errors.Is(e.Problem, replay.ErrUnmodelled) || e.Value.Kind == idbdump.Unreadable:
-			// The SDK may well be able to use such a row.
+			// Only this tool is known to fail on such a row. The SDK may be able to use it, so it is not reported.
 		case e.Problem != nil:
 			undecodable = append(undecodable, row)
 		case e.Expired:
@@ -64,7 +64,7 @@ func checkMobileRows(c *checker) {
 		Certain: true,
 		Rows:    underWrongKey,
 		Message: words.Counted(len(underWrongKey), "row", "holds", "each hold") +
-			" another key than the one that it is stored under.",
+			" a key that differs from the one that it is stored under.",
 		Symptom: "A key cannot be deleted, and comes back with an old value.",
 		Advice:  "The repair deletes the rows, and with them the values that they hold.",
 	})
@@ -88,7 +88,7 @@ func deleteMobileRows(r *repairer, f Finding) {
 		if e.Problem == nil && !e.Expired { // the row is under the wrong key, and the app loads it
 			r.MayChange = append(r.MayChange, e.Subject)
 			r.MayDiscard = append(r.MayDiscard, e.Subject)
-			r.lose("The value of %s that is stored under %s will be gone.", words.Quote(e.Subject), row.Key)
+			r.lose("The value of %s in the row %s will be gone.", words.Quote(e.Subject), row.Key)
 		}
 		unwanted = append(unwanted, row)
 	}

@@ -44,8 +44,8 @@ write is lost.`,
 	repair: removeDuplicateWrites,
 }
 
-// removeDuplicateWrites keeps the copies that SDK 0.5 wrote, unless the server would then skip a write.
-// Keeping the first copy of each write is always safe.
+// removeDuplicateWrites keeps one row for each write. It prefers the row that SDK 0.5 wrote (see preferArrayKeys). If
+// that would leave a write behind a newer one, so that the server skips it, it keeps the first rows instead.
 func removeDuplicateWrites(r *repairer, f Finding) {
 	unwanted := preferArrayKeys(r, f.Rows)
 	result := replay.Load(withoutRows(r.DB, replay.Outbox, unwanted), r.At)
@@ -60,8 +60,8 @@ func removeDuplicateWrites(r *repairer, f Finding) {
 	r.step("Remove %s from the outbox. Each write stays queued once.", words.Count(removed, "extra copy"))
 }
 
-// preferArrayKeys returns the rows to remove so that each write keeps a copy with an array key, if it has one.
-// That is the row which a tab on SDK 0.5 deletes once the server has answered.
+// preferArrayKeys chooses which copies of each write to remove, and returns them. If a write has a row with an array
+// key, that row stays, because it is the one that a tab on SDK 0.5 deletes once the server has answered.
 func preferArrayKeys(r *repairer, laterCopies []Evidence) []Evidence {
 	unwanted := slices.Clone(laterCopies)
 	firstCopyGoes := map[int]bool{}

@@ -81,7 +81,7 @@ func checkIDOrder(c *checker) {
 	}
 	report(Finding{
 		Rows:    misplaced,
-		Message: words.Count(len(misplaced), "pending write") + " will be sent in another order than they were made.",
+		Message: words.Count(len(misplaced), "pending write") + " will not be sent in the order in which they were made.",
 		Symptom: "An older edit can overwrite a newer one on the server.",
 		Advice:  "The repair puts the writes in the order of their log rows.",
 	})

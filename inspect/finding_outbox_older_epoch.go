@@ -36,9 +36,10 @@ the problem.`,
 		c.report(Finding{
 			Rows: rows,
 			Message: words.Counted(len(rows), "pending write", "is", "are") +
-				" from an earlier tab than the latest, and all tabs share one client id.",
-			Symptom: "Nothing after a plain reload. But if a later tab has already synced, these edits will vanish.",
-			Advice:  "Compare the cache with the server after the reconnect, and make any missing edit again.",
+				" from before the latest tab was opened. Before SDK 0.5, all tabs share one client id.",
+			Symptom: "Usually nothing. But if a newer tab has already synced a write, " +
+				"the server will take these for repeats, and the edits will vanish.",
+			Advice: "Compare the cache with the server after the reconnect, and make any missing edit again.",
 		})
 	},
 }

@@ -89,7 +89,7 @@ func checkTabOrder(c *checker) {
 	}
 	reportSharedKeys(c, shared, orderWrong, Finding{
 		Certain: true,
-		Message: "The writes will be sent in another order than they were made.",
+		Message: "The writes will not be sent in the order in which they were made.",
 		Symptom: "The older edit will overwrite the newer one on the server.",
 		Advice:  "The repair puts the writes in the order of their log rows. Run it before a compaction erases those.",
 	})
@@ -140,7 +140,8 @@ func findSharedKeys(c *checker) []*sharedKey {
 	})
 }
 
-// reportSharedKeys completes and reports the finding on the keys that have one verdict.
+// reportSharedKeys reports f for the shared keys that have the given verdict, if there are any. It adds their names and
+// rows to f, and the order that the repair should give the outbox.
 func reportSharedKeys(c *checker, shared []*sharedKey, verdict orderVerdict, f Finding) {
 	var keys []string
 	var knownOrders, unknownOrders [][]int
@@ -167,8 +168,10 @@ func reportSharedKeys(c *checker, shared []*sharedKey, verdict orderVerdict, f F
 	c.report(f)
 }
 
-// chooseOutboxOrder sets f.Order to an order of the whole outbox that follows each of knownOrders. If it cannot
-// also leave each of unknownOrders as it is, the repair runs only when the user names it.
+// chooseOutboxOrder sets f.Order to the order that the repair should give the whole outbox. Each list in knownOrders
+// holds one key's writes in their right order, which f.Order must follow. Each list in unknownOrders holds the writes
+// to a key whose right order is not known, as they are queued now. If those have to be reordered too, the repair runs
+// only when the user names it.
 func chooseOutboxOrder(c *checker, f *Finding, knownOrders, unknownOrders [][]int) {
 	f.Order = c.Arrange(slices.Concat(knownOrders, unknownOrders))
 	if f.Order != nil {
@@ -182,12 +185,12 @@ func chooseOutboxOrder(c *checker, f *Finding, knownOrders, unknownOrders [][]in
 	}
 	f.Certain = false
 	f.Remedy = NoRemedy
-	f.Advice = "No order of the whole outbox suits every key. Remove the pending write that should not win."
+	f.Advice = "No order of the outbox gives every key its right value. Remove the pending write that should not win."
 	f.Next = []Action{ActionDropWrite}
 }
 
-// judge decides by the log where that is conclusive, and otherwise by the value that the device shows.
-// It may correct s.writeOrder.
+// judge says whether the key's writes will be sent in the right order. It goes by the log if that proves the order, and
+// otherwise by the value that the device shows. It may change s.writeOrder to a better guess.
 func (s *sharedKey) judge(c *checker) orderVerdict {
 	hasNoLogRow := func(i int) bool { return c.Pending[i].Twin < 0 }
 	loggedAsSent := slices.DeleteFunc(slices.Clone(s.sendOrder), hasNoLogRow)
@@ -230,7 +233,8 @@ func (s *sharedKey) judgeByLocalValue(c *checker) orderVerdict {
 	local := c.Lookup(s.key)
 	asSent := c.Result(s.key, s.sendOrder)
 	sendOrderFits := asSent.Same(local)
-	if sendOrderFits && last.Name != "INCRBY" { // a sum can match whatever the order was
+	// Additions give the same sum in any order, so after an INCRBY the right value says nothing about the order.
+	if sendOrderFits && last.Name != "INCRBY" {
 		return orderUnproven
 	}
 	if !sendOrderFits && c.Result(s.key, s.writeOrder).Same(local) {
@@ -246,7 +250,8 @@ func (s *sharedKey) judgeByLocalValue(c *checker) orderVerdict {
 		triedClients[w.Client] = true
 		order := withClientLast(c, s.sendOrder, w.Client)
 		reordered := c.Result(s.key, order)
-		// A match proves little for an absent key or a counter, which can come about in many ways.
+		// Many orders can end with a missing key or with the same sum. So in those two cases, getting the device's value
+		// does not show that this order is the right one.
 		if !sendOrderFits && local != nil && reordered.Same(local) && w.Name != "INCRBY" {
 			s.writeOrder = order
 			return orderLikelyWrong
@@ -258,8 +263,9 @@ func (s *sharedKey) judgeByLocalValue(c *checker) orderVerdict {
 	return verdict
 }
 
-// madeBeforeTabLoaded reports whether w was already in the outbox when the tab that made later loaded.
-// A tab that loads moves all pending writes under its own tab id.
+// madeBeforeTabLoaded reports whether w must be older than the write later, because the tab that made later found w in
+// the outbox when it loaded. That shows in w's row key: a tab that loads puts its own tab id into the keys of all
+// pending writes.
 func madeBeforeTabLoaded(w, later *replay.Write) bool {
 	return w.Tag == later.Tag && later.Tag == later.Client
 }

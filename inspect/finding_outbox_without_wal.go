@@ -42,7 +42,7 @@ func checkWritesWithoutLogRow(c *checker) {
 	c.report(Finding{
 		Rows:    rows,
 		Message: words.Counted(len(rows), "pending write", "has", "have") + " no log row. That is normal after a compaction.",
-		Symptom: "Nothing after a compaction. Otherwise a reload hides an edit that will still sync.",
+		Symptom: "Nothing, if a compaction is the cause. Otherwise the edit is missing after a reload, but will still sync.",
 		Advice:  "Let the app reconnect. Do not add the write again, since it could count twice.",
 	})
 }

@@ -89,7 +89,8 @@ func newestWriteByKey(c *checker) map[string]int {
 	return newest
 }
 
-// serverValueAfter finds the first DEL after a log row that looks like the start of a value from the server.
+// serverValueAfter looks for a value from the server that was saved for a key after the given log row. The SDK starts
+// such a value with a DEL, and it returns the position of the first of those.
 func serverValueAfter(c *checker, key string, logRow int) (position int, ok bool) {
 	history := c.History(key)
 	own, _ := slices.BinarySearch(history, int32(logRow))

@@ -34,7 +34,7 @@ name it.`,
 	},
 	platforms: browserOnly,
 	check:     checkRelativeTTLs,
-	repair:    fixExpiryTimes,
+	repair:    setFixedExpiryTimes,
 }
 
 func checkRelativeTTLs(c *checker) {
@@ -54,21 +54,22 @@ func checkRelativeTTLs(c *checker) {
 	c.report(Finding{
 		Certain: true,
 		Rows:    rows,
-		Message: theKeys(keys, "has", "have") + " a time to live that starts again at every reload.",
+		Message: keysWithVerb(keys, "has", "have") + " a time to live that starts again at every reload.",
 		Symptom: "The key expires while the page is open, and is back after each reload.",
 		Advice: "The repair sets a fixed expiry time, counted from the time being checked. " +
-			"When the key was written is not known.",
+			"The log does not say when the key was written.",
 	})
 }
 
-func fixExpiryTimes(r *repairer, f Finding) {
+func setFixedExpiryTimes(r *repairer, f Finding) {
 	var expiries []newExpiry
 	fromRealTime := 0
 	now := r.atRealTime()
 	for _, rows := range r.logRowsByKey(f) {
 		key := rows[0].Subject
 		expiry := r.Lookup(key).Deadline
-		// An expiry time that has already passed would discard a key that a reload still shows.
+		// Counted from a time in the past, the expiry time may already be over, and the key would vanish at once. It is
+		// then counted from the real time instead.
 		live := now.Lookup(key)
 		if live != nil && now.IsExpired(expiry) {
 			expiry = live.Deadline
@@ -83,7 +84,8 @@ func fixExpiryTimes(r *repairer, f Finding) {
 		r.step("Give %s a fixed expiry time, counted from %s.", words.Count(fromCheckedTime, "key"), words.Moment(r.At))
 	}
 	if fromRealTime > 0 {
-		r.step("Give %s a fixed expiry time, counted from now. Counted from the time being checked, it would have passed.",
+		r.step("Give %s a fixed expiry time, counted from now. "+
+			"If it were counted from the time being checked, it would already be in the past.",
 			words.Count(fromRealTime, "key"))
 	}
 }

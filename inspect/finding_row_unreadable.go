@@ -48,7 +48,7 @@ file's version to make it open.`,
 
 // Unreadable returns the findings on what could not be read. It works on any kind of database.
 func Unreadable(db *idbdump.Database) []Finding {
-	return Ranked(rowUnreadable.label(unreadableParts(db)))
+	return Ranked(rowUnreadable.applyDefinition(unreadableParts(db)))
 }
 
 func unreadableParts(db *idbdump.Database) (findings []Finding) {

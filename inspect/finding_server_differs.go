@@ -74,7 +74,7 @@ func checkAgainstServer(c *checker) {
 	}
 	c.report(Finding{
 		Rows: rows,
-		Message: theKeys(keys, "differs", "differ") +
+		Message: keysWithVerb(keys, "differs", "differ") +
 			" from the server, and no pending write or live query will change that.",
 		Symptom: "This device shows a value that the server does not have. It may just be out of date.",
 		Advice:  "Write the key again in the app, or cover it with a live query.",

@@ -42,20 +42,24 @@ key's history first. The repair runs only when you name it.`,
 	repair:    moveWritesAfterSnapshot,
 }
 
-// A compaction erases every row that it has read, so only the few that were written meanwhile come before
-// its snapshot. These limits say how many such rows are believable, and how much older they can be.
+// A compaction erases every row that it has read. So the only rows before its snapshot are those that other tabs wrote
+// while it ran, and those are few and recent.
 const (
+	// maxRowsBeforeSnapshot is how far into the log a snapshot is looked for.
 	maxRowsBeforeSnapshot = 1000
-	// Rows up to likelyCompactionMillis older may be taken as a sign of a compaction.
+	// likelyCompactionMillis is how long a compaction usually takes at most. A run of SETs that comes this soon after the
+	// log's first row, in a log that has lost its earlier rows, is probably a snapshot.
 	likelyCompactionMillis = 2000
-	// Rows over maxCompactionMillis older speak against one.
+	// maxCompactionMillis is the longest that a compaction is assumed to take. A run of SETs that comes later than this
+	// after the log's first row is not taken for a snapshot.
 	maxCompactionMillis = 60_000
 )
 
 // A suspectedSnapshot is the log rows from start up to but not including end.
 type suspectedSnapshot struct {
 	start, end int
-	// signOfCompaction is set if more than the shape of the rows suggests a snapshot.
+	// signOfCompaction is set if there is evidence that the rows are a snapshot and not a burst of edits: they use a
+	// command that the app's edits never do, or the log's earlier rows have been erased.
 	signOfCompaction bool
 }
 
@@ -103,7 +107,8 @@ func (s suspectedSnapshot) rowThatUndoes(c *checker, position int) (undoneBy int
 	if c.Log[undoneBy].Value.Data == edit.Value.Data {
 		return 0, false
 	}
-	// An INCRBY replays onto nothing here, so its result says nothing about the counter's real value.
+	// An edit is not undone if the snapshot has the same value. That cannot be tested for an INCRBY, because the
+	// compaction has erased the value that it was added to.
 	if edit.Name != "INCRBY" && c.valueAfter(edit.Subject, position).Same(c.valueAfter(edit.Subject, undoneBy)) {
 		return 0, false
 	}
@@ -133,7 +138,8 @@ func findSnapshot(c *checker) suspectedSnapshot {
 		if hasSnapshotCommand {
 			return suspectedSnapshot{start: start, end: end, signOfCompaction: true}
 		}
-		// A burst of SETs has the same shape. It counts only as the first thing that a tab wrote, soon after the log starts.
+		// A burst of ordinary SETs looks like a snapshot too. But a tab compacts as it loads, so such rows are suspected
+		// only if they are the first that their tab wrote, and come soon after the log's first row.
 		sinceLogStart := first.Time - c.Log[0].Time
 		seq, _ := first.Seq()
 		if seq == 0 && end-start > 1 && sinceLogStart <= maxCompactionMillis {
@@ -145,8 +151,8 @@ func findSnapshot(c *checker) suspectedSnapshot {
 	return suspectedSnapshot{}
 }
 
-// hasSnapshotShape reports whether some rows write each key once, with at most an expiry time after it.
-// It also reports whether they use a command that no edit by the app does.
+// hasSnapshotShape reports whether some rows could be a snapshot: each key is written once, and may then be given an
+// expiry time. hasSnapshotCommand is set if they use a command, such as HSET, that the app's edits never log.
 func hasSnapshotShape(rows []replay.Record) (fits, hasSnapshotCommand bool) {
 	written := map[string]bool{}
 	for i := range rows {
@@ -177,9 +183,10 @@ func moveWritesAfterSnapshot(r *repairer, f Finding) {
 		fraction := float64(i+1) / float64(len(f.Rows)+1)
 		rows[edit].Key = replay.LogKey(snapshotRow.Time, snapshotRow.Session, seq+fraction)
 		r.MayChange = append(r.MayChange, snapshotRow.Subject)
-		r.MayDiscard = append(r.MayDiscard, snapshotRow.Subject) // the edit may be a DEL
+		// If the edit is a DEL, moving it after the snapshot removes the key.
+		r.MayDiscard = append(r.MayDiscard, snapshotRow.Subject)
 	}
 	r.setRows(replay.WAL, rows)
 	keys := slices.Compact(slices.Sorted(slices.Values(r.MayChange)))
-	r.step("Move %s for %s after the snapshot.", words.Count(len(f.Rows)/2, "log row"), words.Some(keys))
+	r.step("Move %s that changed %s to just after the snapshot.", words.Count(len(f.Rows)/2, "log row"), words.Some(keys))
 }

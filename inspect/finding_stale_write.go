@@ -39,8 +39,8 @@ rest.`,
 			Certain: true,
 			Rows:    rows,
 			Message: words.Counted(len(rows), "pending write", "is", "are") +
-				" over 7 days old, or for a key that has since expired.",
-			Symptom: "An old edit may overwrite newer data on the server, or bring an expired key back there.",
+				" either over 7 days old, or for a key that has since expired.",
+			Symptom: "On the server, an old edit may overwrite newer data, or bring back a key that should have expired.",
 			Advice:  "The repair removes all of these writes, which stay in the backup.",
 			Next:    []Action{ActionDropWrite},
 		})

@@ -62,7 +62,7 @@ func checkFailingRows(c *checker) {
 		Certain: true,
 		Rows:    rows,
 		Message: "A reload ignores " + words.Count(len(rows), "log row") + ". " +
-			firstReason(len(rows), c.Log[first].Problem),
+			firstReasonSentence(len(rows), c.Log[first].Problem),
 		Symptom: "After a reload, a key has an old value or is missing.",
 		Advice: "The repair removes the rows, which changes no key, and keeps them in the backup. " +
 			"A compaction would erase them too.",
@@ -75,15 +75,16 @@ func checkUnmodelledRows(c *checker) {
 		Remedy: NoRemedy,
 		Rows:   rows,
 		Message: words.Counted(len(rows), "log row", "holds", "hold") +
-			" something that no known SDK writes, and that this tool does not model.",
+			" something that no known SDK writes, and that this tool cannot simulate.",
 		Symptom: "A real reload may show other values than this tool does.",
 		Advice:  "Look at the rows in the log. The real SDK may know how to run them.",
 		Next:    []Action{ActionShowLog},
 	})
 }
 
-// removeFailingRows leaves the rows whose removal would change a key: one that works at the real time,
-// and a JSET that fails after it has created part of its path.
+// removeFailingRows removes the log rows that a reload ignores. It keeps two kinds, whose removal would change a key: a
+// row that fails at the time being checked but works at the real time, and a JSET that fails only after it has created
+// part of its path.
 func removeFailingRows(r *repairer, f Finding) {
 	now := r.atRealTime()
 	withoutAny := replay.Load(withoutRows(r.DB, replay.WAL, f.Rows), r.At)

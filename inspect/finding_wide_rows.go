@@ -39,7 +39,9 @@ keep a copy of the browser's files first.`,
 // minWideBuffer is the size of the smallest buffer that is worth a rewrite.
 const minWideBuffer = 4 << 10
 
-func isWide(value *idbdump.Value) bool {
+// hasOversizedBuffer reports whether a value is stored as a view on a buffer that is much larger than the value.
+// A row with such a value is called wide.
+func hasOversizedBuffer(value *idbdump.Value) bool {
 	return value.Buffer >= minWideBuffer && int(value.Buffer) >= 2*len(value.Data)
 }
 
@@ -49,7 +51,7 @@ func checkWideRows(c *checker) {
 	for _, store := range c.DB.Stores {
 		for i := range store.Rows {
 			row := &store.Rows[i]
-			if isWide(&row.Value) {
+			if hasOversizedBuffer(&row.Value) {
 				rows = append(rows, Evidence{store.Name, row.Key})
 				wastedBytes += int64(row.Value.Buffer) - int64(len(row.Value.Data))
 			}
@@ -61,7 +63,7 @@ func checkWideRows(c *checker) {
 		Message: fmt.Sprintf("%s a copy of the SDK's whole memory, which wastes %s.",
 			words.Counted(len(rows), "row", "stores", "each store"), words.Size(wastedBytes)),
 		Symptom: "Reloads are slow, and writes can fail with quota errors. The copied memory can also hold secrets.",
-		Advice:  "The repair rewrites the rows at their exact size.",
+		Advice:  "The repair rewrites the rows without the copied memory.",
 	})
 }
 
@@ -73,6 +75,6 @@ func trimWideRows(r *repairer, f Finding) {
 		}
 		r.setRows(store.Name, rows)
 	}
-	r.step("Rewrite %s without the memory that was stored around %s.",
-		words.Count(len(f.Rows), "wide row"), words.Pick(len(f.Rows), "it", "them"))
+	r.step("Rewrite %s without the copy of the SDK's memory that was stored with %s.",
+		words.Count(len(f.Rows), "row"), words.Pick(len(f.Rows), "it", "them"))
 }

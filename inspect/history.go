@@ -30,7 +30,7 @@ type Touch struct {
 	Pending bool `json:"pending"`
 }
 
-// Explain traces a key through the log and the outbox. A zero forecast stands for c.Reconnect(nil).
+// Explain traces a key through the log and the outbox. If forecast is the zero value, it uses c.Reconnect(nil).
 func Explain(c *replay.Cache, forecast replay.Forecast, key string) History {
 	h := History{Key: replay.Bytes(key), Value: c.Lookup(key)}
 	h.Pending = PendingWrites(c, forecast, func(w *replay.Write) bool {
@@ -45,10 +45,10 @@ func Explain(c *replay.Cache, forecast replay.Forecast, key string) History {
 		h.explainMobileRow(c)
 	}
 	if h.Value == nil && len(h.Pending) > 0 && lastApplied == nil {
-		h.Reason += ". A pending write names it, but a reload does not apply pending writes"
+		h.Reason += ". The outbox has a pending write to this key, but a reload replays only the log"
 	}
 	if len(c.Unknown) > 0 {
-		h.Reason += ". Some rows could not be read or are not modelled, and may say otherwise"
+		h.Reason += ". This may be wrong, because some rows could not be read, or hold commands that this tool does not know"
 	}
 	return h
 }
@@ -67,7 +67,8 @@ func (h *History) traceLog(c *replay.Cache) (lastApplied *replay.Record) {
 			h.ExpiredAt = &after.Deadline
 			after = nil
 		case row.Outcome == replay.Applied && (row.Name == "SET" || after == nil):
-			h.ExpiredAt = nil // this row would have ended the old value anyway
+			// This row replaces or deletes the key, so the earlier expiry no longer explains its value.
+			h.ExpiredAt = nil
 		}
 		h.Rows = append(h.Rows, Touch{Logged: LogRow(row), After: after, Pending: isPending[i]})
 		if row.Outcome == replay.Applied {
@@ -85,16 +86,17 @@ func (h *History) reasonFromLog(lastApplied *replay.Record) string {
 	last := h.Rows[len(h.Rows)-1]
 	switch {
 	case h.ExpiredAt != nil && h.Value != nil && lastApplied != nil:
-		return expiredAt(*h.ExpiredAt) + ", so the later rows start from nothing. The last is " + describeRow(lastApplied)
+		return expiryReason(*h.ExpiredAt) + ", and later rows then created it again without its old value. " +
+			"The last of them is " + describeRow(lastApplied)
 	case h.ExpiredAt != nil:
-		return expiredAt(*h.ExpiredAt)
+		return expiryReason(*h.ExpiredAt)
 	case lastApplied == nil && h.Value == nil:
 		return fmt.Sprintf("a reload applies none of its %s. The last is %s because %s",
 			words.Count(len(h.Rows), "log row"), last.Outcome, last.Problem)
 	case lastApplied == nil:
 		return "a JSET failed part-way, and left the objects that it had already created"
 	case h.Value == nil && lastApplied.Name == "PEXPIREAT":
-		return "its last row only sets an expiry time, and the key is absent by then"
+		return "its last log row only sets an expiry time, and the key does not exist when that row is replayed"
 	case h.Value == nil:
 		return "it was deleted by " + describeRow(lastApplied)
 	case last.Problem != "":
@@ -104,7 +106,7 @@ func (h *History) reasonFromLog(lastApplied *replay.Record) string {
 	return "it was last written by " + describeRow(lastApplied)
 }
 
-func expiredAt(millis uint64) string { return "it expired at " + words.Millis(millis) }
+func expiryReason(millis uint64) string { return "it expired at " + words.Millis(millis) }
 
 // shownTabIDLength is how much of a tab id is enough to tell tabs apart.
 const shownTabIDLength = 8
@@ -120,7 +122,7 @@ func describeRow(row *replay.Record) string {
 	tab := strings.TrimSuffix(words.Clip(row.Session, shownTabIDLength), "…")
 	text := fmt.Sprintf("the %s in tab %s at %s", row.Name, tab, words.Moment(when))
 	if row.Rebuild {
-		text += ", in rows that look like a value from the server"
+		text += ", which looks like the SDK saving a value from the server"
 	}
 	return text
 }

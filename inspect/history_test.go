@@ -12,12 +12,12 @@ import (
 func TestExplainSaysWhyAKeyHasItsValue(t *testing.T) {
 	for _, c := range []struct{ rows, want string }{
 		{"wal 0,A,0 SET other 1", "no log row names it"},
-		{"out A,0 A:0 SET k 1", "A pending write names it"},
+		{"out A,0 A:0 SET k 1", "The outbox has a pending write to this key"},
 		{"wal 0,A,0 SET k 1", "it was last written by the SET in tab A at 2025-03-14T09:00:00Z"},
 		{"wal 0 SET k 1\nwal 1 DEL k", "it was deleted by the DEL in row 1"},
 		{"wal 0 SET k text\nwal 1 INCRBY k 1", "the SET in row 0. A later row is refused because"},
 		{"wal 0,A,0 SET k 1 PXAT @60000", "it expired at 2025-03-14T09:01:00Z"},
-		{"wal 0,A,0 SET k 40 PXAT @60000\nwal 5,A,1 INCRBY k 2", "it expired at 2025-03-14T09:01:00Z, so the later rows"},
+		{"wal 0,A,0 SET k 40 PXAT @60000\nwal 5,A,1 INCRBY k 2", "it expired at 2025-03-14T09:01:00Z, and later rows"},
 	} {
 		h := inspect.Explain(replay.Load(sim.Parse(c.rows), sim.At), replay.Forecast{}, "k")
 		if !strings.Contains(h.Reason, c.want) {

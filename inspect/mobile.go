@@ -7,11 +7,11 @@ import (
 	"recached/replay"
 )
 
-// mobileOnly is the platforms of a finding that only the Kotlin and Swift SDKs can cause.
+// mobileOnly is the value of entry.platforms for a finding that only the Kotlin and Swift SDKs can cause.
 var mobileOnly = []replay.Platform{replay.Mobile}
 
-// checkMobileVersion reports a mobile file that is newer than any known SDK. It belongs to the check for
-// unreadable rows, since such a file fails to open.
+// checkMobileVersion reports a mobile file whose schema is newer than any known SDK's. The SDK cannot open such a file,
+// so this is reported as row-unreadable.
 func checkMobileVersion(c *checker) {
 	if c.Platform() == replay.Mobile && replay.HasNewerSchema(c.DB) {
 		c.reportWithoutRows(newerSchemaFinding(c))
@@ -29,7 +29,7 @@ func (h *History) explainMobileRow(c *replay.Cache) {
 		e := &c.Entries[i]
 		if e.Subject == string(h.Key) && e.Expired {
 			h.ExpiredAt = &e.Content.Deadline
-			h.Reason = expiredAt(e.Content.Deadline)
+			h.Reason = expiryReason(e.Content.Deadline)
 		}
 	}
 }

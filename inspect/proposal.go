@@ -11,9 +11,10 @@ type Proposal struct {
 	Steps, Losses, Cautions []string
 	// MayChange lists the keys that the repair is meant to give another value, or to remove.
 	MayChange []string
-	// MayDiscard lists the keys that it may remove even if a reload at the real time still shows them.
+	// MayDiscard lists the keys that the repair may remove even though the app would show them right now. Without this, a
+	// plan for another time is refused if it removes a key that has not yet expired at the real time.
 	MayDiscard []string
-	// DroppedFrames holds the frame of each pending write that it removes on purpose.
+	// DroppedFrames holds the frame of each pending write that the repair removes on purpose.
 	DroppedFrames []string
 	// CloseTabs is set if the app's tabs must be closed first. The text is the reason shown to the user.
 	CloseTabs string

@@ -21,8 +21,8 @@ type Reconnect struct {
 	AtCap string `json:"at_cap"`
 }
 
-// Forecast describes the next reconnect. A zero forecast stands for c.Reconnect(nil), and a zero outboxCap for
-// the SDK's default.
+// Forecast describes the next reconnect. If forecast is the zero value, it uses c.Reconnect(nil). If outboxCap is 0, it
+// uses the SDK's default limit.
 func Forecast(c *replay.Cache, forecast replay.Forecast, sdk replay.SDK, outboxCap int) Reconnect {
 	r := Reconnect{
 		Writes: PendingWrites(c, forecast, nil),

@@ -85,8 +85,8 @@ func (r redactor) isKept(key string) bool {
 	return slices.ContainsFunc(r.keep, func(pattern string) bool { return replay.Match(pattern, key) })
 }
 
-// keepSumsConsistent chooses the placeholder for each value that a counter reaches: the sum of the placeholders
-// that were added to it. A later SET of that value then still sets what the counter already had.
+// keepSumsConsistent chooses the placeholders for the values that a counter goes through, so that the sums still add
+// up. If "SET n 1" and "INCRBY n 2" become "SET n A" and "INCRBY n B", then a later "SET n 3" becomes A+B.
 func (r redactor) keepSumsConsistent(key string) {
 	if !slices.ContainsFunc(r.cache.History(key), func(i int32) bool { return r.cache.Log[i].Name == "INCRBY" }) {
 		return
@@ -116,7 +116,7 @@ func (r redactor) keepSumsConsistent(key string) {
 	}
 }
 
-// integer returns the placeholder for an integer that a key holds. The key is "" for an amount that is added.
+// integer returns the placeholder for an integer that a key holds. For the amount of an INCRBY, pass "" as the key.
 func (r redactor) integer(key string, value int64) int64 {
 	if placeholder, ok := r.counters[counterValue{key, value}]; ok {
 		return placeholder

@@ -14,7 +14,8 @@ import (
 const (
 	// maxKeyBytes is the server's limit on a key. A key that is over it must still be so after redaction.
 	maxKeyBytes = 512 << 10
-	// minSecretIndex is where an array index in a JSON path is more likely someone's id than a position.
+	// minSecretIndex is the lowest array index in a JSON path that is redacted. So large a number is more likely
+	// someone's id than a position.
 	minSecretIndex = 100_000
 	// secretIndexDigits is the length of the placeholder for such an index, which must fit 32 bits.
 	secretIndexDigits = 9
@@ -45,10 +46,12 @@ func (r redactor) command(command []string, problem error) []string {
 		redacted = append(redacted, r.argument(name, command[1], i, arg))
 	}
 	if errors.Is(problem, replay.ErrOverflow) {
-		redacted[2] = strconv.FormatInt(math.MaxInt64, 10) // adding this overflows any placeholder
+		// The INCRBY must still overflow. Placeholders are positive, so adding the largest integer does that.
+		redacted[2] = strconv.FormatInt(math.MaxInt64, 10)
 	}
 	if errors.Is(problem, replay.ErrAlways) && (name == "JSET" || name == "JMERGE") {
-		// The SDK refuses some valid JSON, which it might accept once redacted. Plain text is always refused.
+		// The command must still be refused. Its JSON may be valid, and refused for a reason that redaction would remove.
+		// So it is replaced with text that is not JSON.
 		redacted[len(redacted)-1] = r.Text(command[len(command)-1])
 	}
 	return redacted

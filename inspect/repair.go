@@ -13,8 +13,8 @@ import (
 
 // RepairOptions tell [ProposeRepair] the facts that are not stored in a cache.
 type RepairOptions struct {
-	// Now is the real time, if that differs from the time at which the cache was replayed.
-	// A repair spares what is still valid then.
+	// Now is the real time, if that differs from the time being checked. A repair keeps a key or a row that has expired
+	// at the time being checked, but not yet at Now.
 	Now time.Time
 	// Shared means that the app may write to the database at any moment.
 	Shared bool
@@ -52,8 +52,8 @@ func newRepairer(c *replay.Cache, options RepairOptions) *repairer {
 	return &repairer{Cache: c, RepairOptions: options, Proposal: Proposal{After: c.DB}}
 }
 
-// atRealTime returns the cache as a reload would show it at the real time. Other keys may have
-// expired then than at the time being checked.
+// atRealTime returns the cache as a reload would show it at the real time. That can differ from r.Cache, because keys
+// expire between the real time and the time being checked.
 func (r *repairer) atRealTime() *replay.Cache {
 	if r.Now.IsZero() || r.Now.Equal(r.At) {
 		return r.Cache

@@ -52,9 +52,11 @@ func (r *repairer) logKeyAfter(row *replay.Record, alreadyAdded int) idbdump.Key
 	case isNumbered && allNumbered && !r.Shared:
 		next := max(math.Floor(highest), -1) + 1
 		return idbdump.NumberKey(next + float64(alreadyAdded))
-	case isNumbered: // a tab on an old SDK may use the next whole number itself
+	// An open tab on an old SDK may give its own next row the next whole number, so this takes a fraction.
+	case isNumbered:
 		return r.unusedKeyJustAbove(number, idbdump.NumberKey)
-	case row.Session == "" && replay.IsArrayKey(row.Key): // no SDK writes such a key, so extend it
+	// The key is an array that no SDK writes. The same array with one more element sorts right after it.
+	case row.Session == "" && replay.IsArrayKey(row.Key):
 		return r.unusedKeyJustAbove(0, func(n float64) idbdump.Key {
 			return idbdump.ArrayKey(append(row.Key.AppendElements(nil), idbdump.NumberKey(n))...)
 		})
@@ -63,7 +65,8 @@ func (r *repairer) logKeyAfter(row *replay.Record, alreadyAdded int) idbdump.Key
 	return replay.LogKey(millis, replay.RepairTag, r.firstUnusedSeq(millis)+float64(alreadyAdded))
 }
 
-// firstUnusedSeq returns a sequence number above those that earlier repairs have used at a time.
+// firstUnusedSeq returns the sequence number for a new row key [millis, RepairTag, number]. It is higher than that of
+// any such key that an earlier repair has added.
 func (r *repairer) firstUnusedSeq(millis float64) float64 {
 	end := r.position(Evidence{replay.WAL, replay.LogKey(millis, replay.RepairTag, math.Inf(1))})
 	if end == 0 || r.Log[end-1].Session != replay.RepairTag {

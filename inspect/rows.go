@@ -28,7 +28,7 @@ type Pending struct {
 }
 
 // PendingWrites lists the writes that wanted accepts, or all if it is nil, in send order.
-// A zero forecast stands for c.Reconnect(nil).
+// If forecast is the zero value, it uses c.Reconnect(nil).
 func PendingWrites(c *replay.Cache, forecast replay.Forecast, wanted func(*replay.Write) bool) []Pending {
 	if forecast.Fates == nil {
 		forecast = c.Reconnect(nil)

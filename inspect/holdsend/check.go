@@ -13,7 +13,8 @@ type itemReport struct {
 	next             []inspect.Action
 }
 
-// reportItems returns a certain finding on the items that pass a test, or none if no item does.
+// reportItems returns one finding, marked as certain, that lists the items that pass a test. It returns nil if no item
+// passes.
 func (o *Outbox) reportItems(test func(*Item) bool, report itemReport) []inspect.Finding {
 	var rows []inspect.Evidence
 	for i := range o.Items {

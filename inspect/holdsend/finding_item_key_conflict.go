@@ -16,7 +16,7 @@ var itemKeyConflict = &entry{
 		ID:       "item-key-conflict",
 		Severity: inspect.Error,
 		Remedy:   inspect.ByName,
-		Title:    "The server has another request under an item's key",
+		Title:    "An item's key was already used for a different request",
 		Explanation: `HoldSend sends each item with an idempotency key, by which the server spots repeats. The
 server has answered 409 key_conflict: it has already seen this key with a different request. The item
 is stuck, and no retry under that key can succeed. What the app's user wrote never arrives.
@@ -27,15 +27,15 @@ word, and posts it again under the same key. The server keeps the first text, an
 		Repair: `The repair gives the item a new random key, and sets it to waiting. If the item also waits for
 confirmation, it is approved.
 
-The server will take it for a new request, which may publish a second copy. So look at what the server
+The server will take it for a new request, and so may act on it a second time. Look at what the server
 has first. The repair runs only when you name it, and you can limit it to chosen items.`,
 	},
 	check: func(o *Outbox) []inspect.Finding {
 		return o.reportItems((*Item).hasKeyConflict, itemReport{
-			ofOne:     "is stuck, because the server has another request under its key.",
-			ofSeveral: "are stuck, because the server has other requests under their keys.",
+			ofOne:     "is stuck, because the server has already seen its key with a different request.",
+			ofSeveral: "are stuck, because the server has already seen their keys with different requests.",
 			symptom:   "The request will never be sent again.",
-			advice:    "The repair retries it under a new key, which may publish a second copy.",
+			advice:    "The repair retries it under a new key. The server may then act on the same request twice.",
 		})
 	},
 	repair: retryUnderNewKey,
@@ -52,6 +52,7 @@ func retryUnderNewKey(r *repairer, f inspect.Finding) {
 		delete(r.values, item.Row.Key)
 		r.values[idbdump.StringKey(newKey)] = value
 		r.step("Retry %s under the new key %q.", words.Quote(item.Key), newKey)
-		r.Cautions = append(r.Cautions, fmt.Sprintf("A new key may publish a second copy of %s.", words.Quote(item.Key)))
+		r.Cautions = append(r.Cautions,
+			fmt.Sprintf("The server will take %s for a new request, and so may act on it a second time.", words.Quote(item.Key)))
 	}
 }

@@ -27,7 +27,8 @@ const (
 type Policy struct {
 	// Attempts is how often an item is sent before it is stuck.
 	Attempts int
-	// StaleClaim is how long a claim lasts unless it is renewed. It is also how far in the future an item may be dated.
+	// StaleClaim is how long a claim lasts unless it is renewed. The library also uses it to allow for clock error: an
+	// item that is dated further than this in the future waits for a person's approval.
 	StaleClaim time.Duration
 	// ConfirmAfter is the age from which an item waits for a person's approval.
 	ConfirmAfter time.Duration
@@ -35,7 +36,7 @@ type Policy struct {
 	Unreachable time.Duration
 	// LongestBackoff is the longest wait between two attempts. A retry that is further off than this is due at once.
 	LongestBackoff time.Duration
-	// Owner is the signed-in user, whose items alone are sent. If it is empty, all items are.
+	// Owner is the signed-in user. Only that user's items are sent. If Owner is empty, all items are sent.
 	Owner string
 	// Lock is the name of the Web Lock that the sending tab holds, and SyncTag that of the background sync.
 	Lock, SyncTag string
@@ -64,7 +65,8 @@ func Holds(db *idbdump.Database) bool {
 	if slices.ContainsFunc(items.Rows, func(row idbdump.Row) bool { return row.Value.Kind != idbdump.Unreadable }) {
 		return slices.ContainsFunc(items.Rows, func(row idbdump.Row) bool { return readItem(row).Malformed == "" })
 	}
-	// With no rows to go by, the schema must fit. A dump need not give the key path, so the default name will do too.
+	// There are no readable rows, so the schema decides. A dump may leave out the key path, and the database's default
+	// name is then accepted in its place.
 	hasKeyPath := slices.Equal(items.KeyPath.Paths, []string{"key"})
 	return db.Store(metaStore) != nil && len(items.Indexes) == 0 && (hasKeyPath || db.Name == defaultName)
 }

@@ -48,7 +48,8 @@ func redactItem(m mask.Mask, item *Item) idbdump.Row {
 		case isBookkeeping && kind != '{' && kind != '[':
 			redacted[name] = text
 		case isBookkeeping || text == undefinedJSON:
-			// The library puts no object into such a field, so it could hold anything. It is left out.
+			// The field is left out. Either it is undefined, or it holds an object or an array where the library writes a
+			// plain value, and so may hold a secret.
 		case slices.Contains(contentFields, name):
 			redacted[name] = m.JSON(item.Key, text)
 		default:

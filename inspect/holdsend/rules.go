@@ -49,12 +49,12 @@ func (o *Outbox) whyNeedsApproval(item *Item) string {
 	case -age > o.Policy.StaleClaim:
 		return "it is dated " + words.Span(age) + " in the future"
 	case item.askBy != nil && !o.At.Before(*item.askBy):
-		return "its askBy time has passed"
+		return "it is past its askBy time, from which the app wants it approved first"
 	}
 	return ""
 }
 
-// status follows the library, where the first rule that matches wins.
+// status returns the status that the library shows for an item. The rules are the library's, in the same order.
 func (o *Outbox) status(item *Item) Status {
 	switch {
 	case item.Malformed != "":
