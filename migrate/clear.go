@@ -43,7 +43,11 @@ func (d *draft) clearKeys() {
 		d.mayDiscard[key] = true
 	}
 	d.setRows(store, nil)
-	d.Step("Delete all %s of %s.", words.Count(rows, "row"), store)
+	storeName := "the table " + store
+	if store == replay.WAL {
+		storeName = "the log"
+	}
+	d.Step("Delete all %s of %s.", words.Count(rows, "row"), storeName)
 	erased := maps.Clone(d.mayChange)
 	maps.Copy(erased, d.mayDiscard)
 	d.Lose("%s will be gone after an offline reload.", words.Count(len(erased), "key"))
@@ -58,6 +62,6 @@ func (d *draft) clearOutbox() {
 		d.droppedFrames[writes[i].Frame]++
 	}
 	d.setRows(replay.Outbox, nil)
-	d.Step("Delete all %s of outbox.", words.Count(len(writes), "row"))
+	d.Step("Delete all %s of the outbox.", words.Count(len(writes), "row"))
 	d.Lose("%s will never be sent.", words.Count(len(writes), "pending write"))
 }

@@ -45,7 +45,8 @@ func Compact(db *idbdump.Database, options Options) (*Plan, error) {
 	d.Step("Replace %s with a snapshot of %s, as of %s. The outbox stays as it is.",
 		words.Count(len(d.original.Log), "log row"), words.Number(len(d.After.Rows(replay.WAL))), words.Moment(d.At))
 	if len(uncompacted) > 0 {
-		d.Step("Keep the last rows of %s, which a reload shows now and a snapshot as of that time would lose.",
+		d.Step("Keep the latest log rows of %s as they are. A snapshot as of that time would lose "+
+			"what a reload shows there now.",
 			words.Some(uncompacted))
 	}
 	d.listCompactionLosses(uncompacted)
@@ -63,8 +64,9 @@ func (d *draft) replaceLog(frames []string) {
 	d.setRows(replay.WAL, rows)
 }
 
-// withOriginalRows returns a snapshot in which some keys are not compacted. Each keeps its log rows from its
-// last SET on, or those after its last DEL.
+// withOriginalRows returns the snapshot with the given keys left uncompacted. In place of its snapshot rows, each of
+// those keys keeps the original log rows that make up its value: its last SET and the rows after it, or the rows after
+// its last DEL.
 func (d *draft) withOriginalRows(snapshot, keys []string) []string {
 	var keptRows []int32
 	isKept := map[string]bool{}
@@ -104,8 +106,8 @@ func (d *draft) snapshotKeys(rows int, sdk replay.SDK) func(position int) idbdum
 			hasNumberedRows = true
 		}
 	}
-	// A tab on an SDK before 0.5 counts on from the highest number that it has seen, and never from below 0.
-	// So negative keys are the only ones that are safe from it.
+	// An open tab on an SDK before 0.5 numbers its next rows upwards from the highest number that it has seen, and could
+	// overwrite the snapshot's rows. It never uses a negative number, so those are safe.
 	oldTabMayBeOpen := hasNumberedRows && d.TabsOpen
 	oldTabCouldCollide := !sdk.UsesTabIDs() && d.Shared && float64(rows) > highestNumber+1
 	switch {
@@ -144,13 +146,14 @@ func (d *draft) listCompactionLosses(uncompacted []string) {
 	writes := words.Count(logged, "pending write")
 	switch {
 	case len(tabs) > 1:
-		d.Lose("The log will no longer show the age of %s, or their order across %s.", writes, words.Count(len(tabs), "tab"))
+		d.Lose("The log will no longer show when %s were made, or in which order the %s made them.",
+			writes, words.Count(len(tabs), "tab"))
 	case logged > 0:
 		d.Lose("The log will no longer show the age and order of %s.", writes)
 	}
 }
 
-// countRelativeTTLs counts the compacted keys that will expire, and have a log row with a relative expiry time.
+// countRelativeTTLs counts the keys whose time to live (EX or PX) the compaction turns into a fixed expiry time.
 func (d *draft) countRelativeTTLs(uncompacted []string) int {
 	uncompacted = slices.Sorted(slices.Values(uncompacted))
 	isRelative := func(i int32) bool { return d.original.Log[i].Relative }

@@ -9,8 +9,8 @@ import (
 	"recached/replay"
 )
 
-// A draft is a plan for a Recached cache that has not been verified yet.
-// Beside the plan, it records what the change is meant to do, which is all that verification lets through.
+// A draft is a plan for a Recached cache that has not been verified yet. It also records which keys and pending writes
+// the change is meant to affect. Verification fails if the change affects any others.
 type draft struct {
 	*Plan
 	Options
@@ -20,9 +20,9 @@ type draft struct {
 	originalNow *replay.Cache
 	// mayChange holds the keys that the plan is meant to give another value, or to remove.
 	mayChange map[string]bool
-	// mayDiscard holds the keys that it may remove even if they are live at the real time.
+	// mayDiscard holds the keys that the plan may remove even though they have not expired at the real time.
 	mayDiscard map[string]bool
-	// droppedFrames counts the pending writes that it removes on purpose, by their frame.
+	// droppedFrames counts the pending writes that the plan removes on purpose, by their frame.
 	droppedFrames map[string]int
 }
 
@@ -53,8 +53,8 @@ func newDraft(db *idbdump.Database, options Options) (*draft, error) {
 	}
 	if inspect.LooksLost(d.original) {
 		d.advise(inspect.Note{
-			Text: "Writes look lost. A reload on an old SDK has reordered the outbox, and such a reload also drops " +
-				"up to half of it. Search for deleted rows before you make this change.",
+			Text: "Pending writes may have been lost. A reload on an old SDK has reordered the outbox, and such a " +
+				"reload also drops up to half of the writes. Search for deleted rows before you make this change.",
 			Next: inspect.ActionRecover,
 		})
 	}
@@ -102,7 +102,7 @@ func (p *Plan) requireClosedTabs(original *replay.Cache) {
 		p.Edit.Alone = "An open tab sends its pending writes from memory, and would not see this change."
 	}
 	if inspect.LooksLost(original) {
-		p.Edit.Alone += " Its memory may hold the only copy of some writes, " +
-			"so let it sync, or search for deleted rows, before you close it."
+		p.Edit.Alone += " That tab's memory may hold the only copy of some writes. " +
+			"Before you close it, let it sync, or search for deleted rows."
 	}
 }

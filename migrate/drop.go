@@ -27,16 +27,17 @@ func (r *repairRun) dropNamedWrites() error {
 	return nil
 }
 
-// findWrite returns the rows of the one pending write that has a name. It has several if it is queued twice.
+// findWrite returns the outbox rows of the pending write that the user has named (see matchesName). There are several
+// rows if that write is queued more than once. It fails unless exactly one write matches.
 func findWrite(c *replay.Cache, name string) (rows []inspect.Evidence, _ error) {
 	var distinct []string
 	for i := range c.Pending {
 		w := &c.Pending[i]
-		if !hasName(w, name) {
+		if !matchesName(w, name) {
 			continue
 		}
 		rows = append(rows, inspect.Evidence{Store: replay.Outbox, Key: w.Key})
-		if w.CopyOf < 0 || !hasName(&c.Pending[w.CopyOf], name) {
+		if w.CopyOf < 0 || !matchesName(&c.Pending[w.CopyOf], name) {
 			distinct = append(distinct, w.Key.String()+"  "+words.Command(w.Command))
 		}
 	}
@@ -52,9 +53,9 @@ func findWrite(c *replay.Cache, name string) (rows []inspect.Evidence, _ error) 
 	return nil, fault.WithList(heading, distinct)
 }
 
-// hasName reports whether a name is a write's row key, its wire id, or CLIENT:WIRE_ID.
-// A position in the outbox is no name, because repeating the same request would then remove another write.
-func hasName(w *replay.Write, name string) bool {
+// matchesName reports whether what the user typed is the write's row key, its wire id, or CLIENT:WIRE_ID. A position in
+// the outbox is not accepted, because running the same command twice would then remove a second write.
+func matchesName(w *replay.Write, name string) bool {
 	if strings.ReplaceAll(name, " ", "") == w.Key.String() {
 		return true
 	}

@@ -21,7 +21,7 @@ var (
 	// ErrNoSuchWrite means that a [Choice] names a pending write or an item that is not there.
 	ErrNoSuchWrite = fault.Errorf(idbdump.ErrUsage, "there is no such pending write")
 	// ErrKeysOnly means that the keys of this kind of cache cannot be cleared without its outbox.
-	ErrKeysOnly = fault.Errorf(idbdump.ErrUsage, "the keys cannot be cleared alone")
+	ErrKeysOnly = fault.Errorf(idbdump.ErrUsage, "the keys cannot be cleared without the outbox")
 	// ErrUnverified means that a plan would do more than it says. That is a bug in this package.
 	ErrUnverified = errors.New("the change could not be verified")
 )
@@ -35,7 +35,7 @@ type LiveKeysError struct {
 }
 
 func (e *LiveKeysError) Error() string {
-	return fmt.Sprintf("planned as of %s, the change would discard or alter %s, which a reload shows now",
+	return fmt.Sprintf("the change is planned as of %s, and would discard or alter %s, which the app still has now",
 		words.Moment(e.At), words.Some(e.Keys))
 }
 

@@ -38,7 +38,8 @@ func Begin(db *idbdump.Database, options Options) (*Plan, error) {
 	p := &Plan{Before: db, After: readablePart(db)}
 	if len(problems) > 0 {
 		p.Step("Rewrite the cache without %s that could not be read.", words.Count(len(problems), "part"))
-		p.Lose("Whatever the unreadable parts held will be gone. The backup only names them.")
+		p.Lose("Whatever the unreadable parts held will be gone. " +
+			"The backup lists those parts, but cannot hold their content.")
 	}
 	return p, nil
 }
@@ -77,8 +78,8 @@ func (p *Plan) advise(note inspect.Note) {
 	p.Advice = append(p.Advice, note)
 }
 
-// cautionOnce adds a caution unless the plan has it already. A repair that leaves part of its finding is tried
-// several times, and would repeat itself.
+// cautionOnce adds a caution unless the plan has it already. A repair can run in several rounds (see maxRepairRounds),
+// and would add the same caution in each.
 func (p *Plan) cautionOnce(text string) {
 	if !slices.Contains(p.Cautions, text) {
 		p.Cautions = append(p.Cautions, text)
@@ -121,7 +122,8 @@ func (p *Plan) CautionUnrepaired(findings []inspect.Finding) {
 	}
 }
 
-// Empty reports whether there is nothing to write.
+// Empty reports whether there is nothing to write. A plan for a damaged database is never empty, because writing the
+// database again is what removes the damage.
 func (p *Plan) Empty() bool { return p.Edit.Empty() && len(p.Before.Damage) == 0 }
 
 // BuildEdit sets p.Edit to the edit that turns p.Before into p.After. It then sets p.After to the result of
@@ -140,9 +142,9 @@ func (p *Plan) BuildEdit() (err error) {
 	return err
 }
 
-// allowSchemaChange fails if an object store would have to be added or altered in a running browser.
+// checkCanAlterStores fails if an object store would have to be added or altered in a running browser.
 // A page can do that only while it raises the database's version.
-func (p *Plan) allowSchemaChange(options Options, newVersion uint64) error {
+func (p *Plan) checkCanAlterStores(options Options, newVersion uint64) error {
 	if options.Shared && newVersion <= p.Before.Version {
 		return fault.Errorf(idbdump.ErrUsage, "a running browser cannot add or alter an object store at version %d. "+
 			"Close the browser, and make the change in its profile", p.Before.Version)

@@ -136,8 +136,8 @@ func (r *Recovery) recoverLog(found []idbdump.Remnant) {
 	if len(putBack) > 0 {
 		r.Dump = r.Dump.With(replay.WAL, putBack)
 		note := inspect.Note{
-			Text: "The log was empty, so its last rows are put back. Some may be gone from the files, " +
-				"so compare the keys in the dump with what you expect.",
+			Text: "The log was empty, so the rows that it last had are put back. Some of them may already " +
+				"have been erased from the files, so compare the keys in the dump with what you expect.",
 			Next: inspect.ActionShowKeys,
 		}
 		r.Cautions = append(r.Cautions, note.Text)

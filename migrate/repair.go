@@ -9,8 +9,8 @@ import (
 	"recached/replay"
 )
 
-// maxRepairRounds limits how often the repairs are tried. One round may not do, since a repair can uncover
-// work for an earlier one.
+// maxRepairRounds limits how often the list of repairs is run through. One round may not be enough, since a repair can
+// uncover a finding whose own repair comes earlier in the list.
 const maxRepairRounds = 4
 
 // Repair plans to repair the findings that choice wants, and to remove the pending writes that it names.
@@ -29,7 +29,7 @@ func Repair(db *idbdump.Database, options Options, choice Choice) (*Plan, error)
 		return nil, err
 	}
 	r := &repairRun{draft: d, choice: choice, current: d.original}
-	if err := r.refuseNamedSchemaChange(repairable); err != nil {
+	if err := r.checkNamedRepairsArePossible(repairable); err != nil {
 		return nil, err
 	}
 	if err := r.dropNamedWrites(); err != nil {
@@ -73,21 +73,23 @@ func (r *repairRun) repairFindings(ids []string) []inspect.Finding {
 	return slices.DeleteFunc(findings, func(f inspect.Finding) bool { return f.AltersStores && r.choice.Wants(f) })
 }
 
-// refuseNamedSchemaChange fails if the user has named a finding whose repair a running browser cannot make.
-func (r *repairRun) refuseNamedSchemaChange(repairable []inspect.Definition) error {
+// checkNamedRepairsArePossible fails if the user has asked for a repair that adds an object store, and the database is
+// in a running browser, where that cannot be done.
+func (r *repairRun) checkNamedRepairsArePossible(repairable []inspect.Definition) error {
 	for _, definition := range repairable {
 		if !definition.RepairAltersStores || !slices.Contains(r.choice.Fix, definition.ID) {
 			continue
 		}
 		isThisFinding := func(f inspect.Finding) bool { return f.ID == definition.ID }
 		if slices.ContainsFunc(inspect.Check(r.current, inspect.Options{}), isThisFinding) {
-			return r.allowSchemaChange(r.Options, r.Before.Version)
+			return r.checkCanAlterStores(r.Options, r.Before.Version)
 		}
 	}
 	return nil
 }
 
-// cautionAboutSchemaChange passes over a repair that a running browser cannot make, so that the others still run.
+// cautionAboutSchemaChange tells the user that a repair is skipped, because a running browser cannot add an object
+// store. It is a caution and not an error, so that the other repairs still run.
 func (r *repairRun) cautionAboutSchemaChange(f inspect.Finding) {
 	r.cautionOnce(fmt.Sprintf("The finding %s is not repaired by this change. %s A running browser cannot add an "+
 		"object store at this version, so close the browser and repair its profile.", f.ID, f.Message))
@@ -101,7 +103,8 @@ func (r *repairRun) repair(f inspect.Finding) {
 	r.include(inspect.ProposeRepair(r.current, f, options))
 }
 
-// include adds a proposal to the draft, together with what verification must let through for it.
+// include adds a proposal to the draft. It also records which keys and pending writes the proposal is meant to affect,
+// so that verification accepts those changes.
 func (r *repairRun) include(proposal inspect.Proposal) {
 	r.Include(proposal)
 	for _, key := range proposal.MayChange {

@@ -21,7 +21,7 @@ func Replace(db, dump *idbdump.Database, options Options, discardNewer bool, new
 	}
 	isUndo := undoesLastChange(dump, db)
 	if !isUndo && newer != nil {
-		if err := p.loseNewerWrites(newer(), discardNewer); err != nil {
+		if err := p.refuseOrListLostWrites(newer(), discardNewer); err != nil {
 			return nil, err
 		}
 	}
@@ -34,7 +34,7 @@ func Replace(db, dump *idbdump.Database, options Options, discardNewer bool, new
 	rows, _ := p.After.Size()
 	p.Step("Replace the database with the dump's %s, at version %d.", words.Count(rows, "row"), p.After.Version)
 	if p.After.Version > db.Version && db.Version > 0 {
-		p.Edit.Alone = "An open tab blocks the change of the database's version."
+		p.Edit.Alone = "The database's version cannot be raised while a tab has it open."
 	}
 	if options.TabsOpen {
 		p.Caution("Reload the app's open tabs afterwards. Until then they keep their own data in memory.")
@@ -48,7 +48,7 @@ func undoesLastChange(dump, db *idbdump.Database) bool {
 	return dump.Undoes != "" && dump.Undoes == db.Digest()
 }
 
-func (p *Plan) loseNewerWrites(writes []string, allowed bool) error {
+func (p *Plan) refuseOrListLostWrites(writes []string, allowed bool) error {
 	if len(writes) > 0 && !allowed {
 		heading := fault.Errorf(ErrNewerWrites,
 			"restoring would lose %s that the dump lacks:", words.Count(len(writes), "write"))
@@ -60,15 +60,18 @@ func (p *Plan) loseNewerWrites(writes []string, allowed bool) error {
 	return nil
 }
 
-// fitToTarget adjusts p.After to what can be written. It keeps a version that cannot be lowered, and it empties the
-// object stores that the dump lacks. Only an undo or a return to a lower version removes them, in a closed browser.
+// fitToTarget adjusts p.After, which holds the dump, to what can be written to the target database. It keeps the
+// target's version if that cannot be lowered.
+//
+// An object store that only the target has is emptied, and stays. It is removed only if the browser is closed, and the
+// restore either undoes the last change or goes back to a lower version.
 func (p *Plan) fitToTarget(options Options, isUndo bool) error {
 	after := p.After
 	keepsOtherStores := options.Shared || !isUndo && after.Version >= p.Before.Version
 	switch {
 	case after.Version >= p.Before.Version:
 	case after.Version == 0:
-		p.Caution("The dump is from before the database existed. The database stays, with its object stores empty.")
+		p.Caution("The dump was made before the database existed. The database stays, with its object stores empty.")
 		after.Version = p.Before.Version
 		keepsOtherStores = true
 	case options.Shared:
@@ -91,12 +94,13 @@ func (p *Plan) fitToTarget(options Options, isUndo bool) error {
 	return nil
 }
 
-// fitStoreToTarget gives an object store of the dump the key path and indexes of the target's, if the dump has none.
-// It fails if the target cannot take the object store as it then is.
+// fitStoreToTarget prepares one of the dump's object stores for the target database. If the dump gives it no key path
+// or indexes, it takes those that it has in the target. It fails if the object store would have to be added or altered
+// in a running browser.
 func (p *Plan) fitStoreToTarget(store *idbdump.Store, options Options) error {
 	existing := p.Before.Store(store.Name)
 	if existing == nil {
-		return p.allowSchemaChange(options, p.After.Version)
+		return p.checkCanAlterStores(options, p.After.Version)
 	}
 	if store.Equal(idbdump.Schema{}) {
 		store.Schema = existing.Schema
@@ -105,7 +109,7 @@ func (p *Plan) fitStoreToTarget(store *idbdump.Store, options Options) error {
 		store.NextKey = max(store.NextKey, existing.NextKey)
 	}
 	if !existing.Equal(store.Schema) {
-		return p.allowSchemaChange(options, p.After.Version)
+		return p.checkCanAlterStores(options, p.After.Version)
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 // Restore plans to give a cache the rows of a dump. If that would lose writes that the dump lacks, it fails with
 // [ErrNewerWrites] unless discardNewer is set.
 //
-// Except to undo the last change, it never lowers the epoch of a client id. The server would then take that
+// Except to undo the last change, it never lowers the epoch. With a lower epoch, the server would take the
 // client's new writes for repeats.
 func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*Plan, error) {
 	d, err := newDraft(db, options)
@@ -45,7 +45,8 @@ func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*P
 	p.requireClosedTabs(d.original)
 	d.addRestoreCautions(p, dumped, isUndo)
 	if keepsEpoch {
-		p.Step("Keep the epoch at %d. With a lower one, the server would skip new writes.", epoch)
+		p.Step("Keep the epoch (the count of the app's starts) at %d. With the dump's lower one, new writes "+
+			"would reuse wire ids, and the server would skip them.", epoch)
 	}
 	if !inspect.Diff(replay.Load(p.After, options.At), dumped).Empty() {
 		return nil, fmt.Errorf("%w: the result would differ from the dump", ErrUnverified)
@@ -55,12 +56,13 @@ func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*P
 	return p, nil
 }
 
-// addRestoreCautions tells p of the pending writes and keys that the dump brings back.
+// addRestoreCautions adds cautions to p about the pending writes and keys that the dump brings back.
 func (d *draft) addRestoreCautions(p *Plan, dumped *replay.Cache, isUndo bool) {
 	difference := inspect.Diff(d.original, dumped)
 	returning := len(difference.Appeared)
 	if returning > 0 {
-		// The draft's caution that writes look lost is left out, since this dump may be what recovered them.
+		// The draft may caution that pending writes have been lost. That is not copied to p here, because this dump may be
+		// the very one that brings them back.
 		p.Caution("%s will come back. If the server has already run one, it skips it as long as it remembers the "+
 			"client. After that the write runs twice.", words.Count(returning, "pending write"))
 	} else {
@@ -73,7 +75,8 @@ func (d *draft) addRestoreCautions(p *Plan, dumped *replay.Cache, isUndo bool) {
 	}
 }
 
-// newerWrites lists what a restore would lose, whether judged at the plan's time or at the real time.
+// newerWrites describes the writes that a restore would lose. Which keys have expired depends on the time, so it
+// compares the cache with the dump both at the plan's time and at the real time.
 func (d *draft) newerWrites(dumped *replay.Cache) []string {
 	lost := writesNotInDump(d.original, dumped)
 	if d.isForRealTime() {
@@ -98,7 +101,8 @@ func writesNotInDump(current, dumped *replay.Cache) (lost []string) {
 	for i := range current.Log {
 		row := &current.Log[i]
 		if errors.Is(row.Problem, replay.ErrUnmodelled) && !isInDump(replay.WAL, *row.Row) {
-			lost = append(lost, "log row "+words.Command(row.Command())) // no key shows what such a row does
+			// This tool cannot simulate the row, so comparing the keys' values would miss it.
+			lost = append(lost, "log row "+words.Command(row.Command()))
 		}
 	}
 	for _, change := range slices.Concat(difference.Added, difference.Removed, difference.Changed) {
@@ -116,12 +120,14 @@ func newerWriteTo(current *replay.Cache, change inspect.KeyChange, isInDump func
 	history := current.History(change.Key)
 	for _, i := range slices.Backward(history) {
 		row := &current.Log[i]
-		// Numeric keys and a snapshot's keys are used again, so such a row may be newer even if the dump has its like.
+		// A row that the dump also has is not a newer write, provided that its row key is used only once. Numeric keys and
+		// a snapshot's keys are used again after a compaction, so an equal row may have been written since.
 		hasUniqueKey := row.Session != "" && row.Session != replay.SnapshotTag
 		if row.Session == replay.RepairTag || hasUniqueKey && isInDump(replay.WAL, *row.Row) {
 			continue
 		}
-		// An undated row that differs only in its expiry time is from a compaction, which fixes relative ones.
+		// If only the expiry time differs and the row has no date, the row is from a compaction and not from an edit. A
+		// compaction turns a time to live into a fixed expiry time.
 		if row.Time <= 0 && change.Before.Same(change.After) {
 			return ""
 		}

@@ -17,7 +17,8 @@ func RestoreRows(db, dump *idbdump.Database, options Options, discardNewer bool)
 	if err != nil {
 		return nil, err
 	}
-	if replay.IsCache(db) { // what protects a cache applies whatever the dump holds
+	// The target may be a cache even if the dump is not. It then gets the same safety checks as in [Restore].
+	if replay.IsCache(db) {
 		if replay.HasNewerSchema(db) {
 			return nil, newerSchemaError("the cache", db)
 		}
@@ -61,7 +62,8 @@ func withGeneratedKeys(dump *idbdump.Database) *idbdump.Database {
 func withField(object idbdump.Value, path []string, json string) idbdump.Value {
 	name := path[0]
 	if object.Kind == idbdump.Tagged && strings.HasPrefix(name, "$") {
-		name = "$" + name // in a tagged value, a single $ starts the name of a type
+		// In a dump's tagged JSON, "$name" marks a type. So a real field name that starts with $ gets a second $.
+		name = "$" + name
 	}
 	fields := object.Fields()
 	inner, exists := fields[name]

@@ -28,15 +28,16 @@ func Upgrade(db *idbdump.Database, options Options) (*Plan, error) {
 	outbox := d.outboxWithArrayKeys()
 	rewritten := storeAsExactBytes(log) + storeAsExactBytes(outbox)
 	if rewritten > 0 {
-		d.Step("Store %s as bytes of exact size.", words.Count(rewritten, "value"))
+		d.Step("Store %s as plain bytes, and no longer as text or as part of a larger buffer.",
+			words.Count(rewritten, "value"))
 	}
 	d.setRows(replay.WAL, log)
 	d.setRows(replay.Outbox, outbox)
 	if len(d.Steps) > 0 {
-		d.Caution("The app must be on SDK 0.5 or later from now on. An older SDK would misread the new keys.")
+		d.Caution("The app must be on SDK 0.5 or later from now on. An older SDK would misread the new row keys.")
 	}
-	d.Edit.Alone = "The next write of a tab on an old SDK would be sent before the migrated writes, " +
-		"and the server would then skip those."
+	d.Edit.Alone = "An open tab on an old SDK would queue its next write ahead of the migrated ones. " +
+		"The server would then take the migrated writes for repeats, and skip them."
 	return d.finish()
 }
 
@@ -55,7 +56,7 @@ func (d *draft) upgradeSchema() error {
 		if d.After.Store(store) != nil {
 			continue
 		}
-		if err := d.allowSchemaChange(d.Options, replay.Schema); err != nil {
+		if err := d.checkCanAlterStores(d.Options, replay.Schema); err != nil {
 			return err
 		}
 		d.After = d.After.With(store, nil)
@@ -65,8 +66,9 @@ func (d *draft) upgradeSchema() error {
 	return nil
 }
 
-// logWithArrayKeys returns the log with its numeric keys replaced. Their time is not known, so it is 0.
-// Rows with array keys that would then sort before them, such as those of an earlier migration, are renumbered too.
+// logWithArrayKeys returns the log with its numeric row keys replaced by array keys. The time in each new key is 0,
+// because the real one is not known. To keep the order, it also renumbers any rows that would otherwise sort before or
+// among the new keys, such as those of an earlier migration.
 func (d *draft) logWithArrayKeys() []idbdump.Row {
 	rows := slices.Clone(d.After.Rows(replay.WAL))
 	if len(rows) == 0 || replay.IsArrayKey(rows[0].Key) {
@@ -77,7 +79,8 @@ func (d *draft) logWithArrayKeys() []idbdump.Row {
 	for ; moved < len(rows) && rows[moved].Key <= highestNewKey; moved++ {
 		rows[moved].Key = replay.LogKey(0, replay.MigratedTag, float64(moved))
 	}
-	d.Step("Give %s keys like those of SDK 0.5, in the same order. The times are not known, and none is invented.",
+	d.Step("Change the row keys of %s to the format of SDK 0.5, keeping the order. "+
+		"The old keys do not say when a row was written, so the new ones do not either.",
 		words.Count(moved, "log row"))
 	return rows
 }
@@ -92,7 +95,7 @@ func (d *draft) outboxWithArrayKeys() []idbdump.Row {
 	for to, from := range order {
 		rows[to] = idbdump.Row{Key: replay.OutboxKey(replay.MigratedTag, to), Value: d.original.Pending[from].Value}
 	}
-	d.Step("Give %s keys like those of SDK 0.5, with each client's writes sorted by wire id.",
+	d.Step("Change the row keys of %s to the format of SDK 0.5, and sort each client's writes by wire id.",
 		words.Count(len(rows), "pending write"))
 	return rows
 }

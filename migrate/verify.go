@@ -40,17 +40,19 @@ func (d *draft) finish() (*Plan, error) {
 	return d.Plan, nil
 }
 
-// describeVerified words Plan.Verified from the keys that a reload shows afterwards, and a reconnect on either side.
+// describeVerified returns the text for Plan.Verified. shown describes the keys that a reload shows after the change,
+// as in "the same 3 keys". before and after are the forecasts of a reconnect without and with the change.
 func describeVerified(shown string, before, after replay.Forecast) string {
-	return fmt.Sprintf("A reload would show %s. A server would run %s (%s before).",
+	return fmt.Sprintf("A reload would show %s. A server would run %s (%s before the change).",
 		shown, words.Count(after.Count(replay.Runs), "write"), words.Number(before.Count(replay.Runs)))
 }
 
-// liveKeysHarmed returns the keys that are live at the real time, and that the draft would discard or alter without
-// meaning to. The draft is made for Options.At, when other keys may have expired than at the real time.
+// liveKeysHarmed returns the keys that the app has at the real time, and that the draft would discard or alter by
+// accident. That can happen when the draft is made for another time, at which those keys have expired.
 func (d *draft) liveKeysHarmed() (keys []string) {
 	if d.isForRealTime() {
-		return nil // verifyKeys covers this case
+		// The draft is for the real time, so verifyKeys makes this same comparison.
+		return nil
 	}
 	difference := inspect.DiffStates(d.originalAtRealTime().State(), replay.Load(d.After, d.Now).State())
 	for _, change := range slices.Concat(difference.Removed, difference.Changed) {
@@ -63,7 +65,8 @@ func (d *draft) liveKeysHarmed() (keys []string) {
 	return keys
 }
 
-// verifyKeys fails if a key changes that is not meant to. It returns how many change as they are meant to.
+// verifyKeys fails if the result differs from the original in a key that is not in d.mayChange. It returns how many of
+// the keys in d.mayChange differ.
 func (d *draft) verifyKeys(result *replay.Cache) (changed int, _ error) {
 	difference := inspect.DiffStates(d.original.State(), result.State())
 	for _, change := range slices.Concat(difference.Added, difference.Removed, difference.Changed) {
@@ -79,10 +82,13 @@ func (d *draft) verifyKeys(result *replay.Cache) (changed int, _ error) {
 	return changed, nil
 }
 
-// verifyWrites fails if the outbox gains a write, or if it loses one or the server would skip one that the draft
-// does not mean to drop. before and after are the forecasts for the original and the result.
+// verifyWrites fails if the change adds a pending write, removes one, or makes the server skip one that it would have
+// run. The writes in d.droppedFrames may be removed. before and after are the forecasts of a reconnect for the original
+// and for the result.
 func (d *draft) verifyWrites(result *replay.Cache, before, after replay.Forecast) error {
-	gained := map[string]int{} // for each frame, how many more writes have it afterwards; copies do not count
+	// gained holds, for each frame, its number of writes in the result minus its number in the original. Copies of a
+	// write are not counted.
+	gained := map[string]int{}
 	notSkipped := map[string]bool{}
 	for i := range result.Pending {
 		w := &result.Pending[i]

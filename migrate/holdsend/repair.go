@@ -83,7 +83,7 @@ func newRepairRun(p *migrate.Plan, original *holdsend.Outbox, choice Choice) *re
 	return r
 }
 
-// checkChangeable fails if there is no item with a key, or if a tab is sending it.
+// checkChangeable fails if no item has the given key, or if a tab is sending that item.
 func (r *repairRun) checkChangeable(key idbdump.Key) error {
 	item := r.items[key]
 	if item == nil {
@@ -134,8 +134,8 @@ func (r *repairRun) repairIfWanted(f inspect.Finding) error {
 	return nil
 }
 
-// narrowEdit makes the edit depend only on the items and fields that it writes, so that open tabs can go on
-// working with the rest.
+// narrowEdit limits what the edit expects to find unchanged to the items and fields that it writes. An open tab can
+// then go on changing the rest without making the edit fail.
 func (r *repairRun) narrowEdit() {
 	for i := range r.Edit.Stores {
 		store := &r.Edit.Stores[i]
@@ -150,7 +150,8 @@ func (r *repairRun) narrowEdit() {
 // loadResult returns the outbox as it will be after the change.
 func (r *repairRun) loadResult() *holdsend.Outbox {
 	db := r.After
-	if len(r.Edit.RemoveItems) > 0 { // applying the edit to a copy does not remove the lease from its page state
+	// The edit removes the lease from localStorage, but db.Page still lists it. Without Page, it is not reported again.
+	if len(r.Edit.RemoveItems) > 0 {
 		db = new(*db)
 		db.Page = nil
 	}
@@ -161,26 +162,27 @@ func (r *repairRun) loadResult() *holdsend.Outbox {
 func (r *repairRun) verify(result *holdsend.Outbox) error {
 	remaining := map[string]int{}
 	for i := range result.Items {
-		remaining[requestOf(&result.Items[i])]++
+		remaining[unchangingFields(&result.Items[i])]++
 	}
 	for i := range r.original.Items {
 		item := &r.original.Items[i]
 		if item.Status == holdsend.Sent || slices.Contains(r.choice.Drop, item.Key) {
 			continue
 		}
-		request := requestOf(item)
+		request := unchangingFields(item)
 		if remaining[request] == 0 {
 			return fmt.Errorf("%w: the request %s would be lost", migrate.ErrUnverified, words.Quote(item.Key))
 		}
 		remaining[request]--
 	}
-	r.Verified = fmt.Sprintf("%s would be left to send (%s before), each with its payload.",
+	r.Verified = fmt.Sprintf("%s would be left to send (%s before the change), each with its payload unchanged.",
 		words.Count(result.Unsent(), "item"), words.Number(r.original.Unsent()))
 	return nil
 }
 
-// requestOf returns an item's JSON without its key and the fields that a repair may change.
-func requestOf(item *holdsend.Item) string {
+// unchangingFields returns an item's JSON without its key and the fields that a repair may change. What is left
+// identifies the request both before and after a repair.
+func unchangingFields(item *holdsend.Item) string {
 	removals := map[string]string{"key": ""}
 	for _, name := range holdsend.RepairedFields() {
 		removals[name] = ""
