@@ -25,8 +25,8 @@ func (s *Store) Prepare(_ context.Context, options driver.Options) (driver.Statu
 	if options.DryRun {
 		return status, nil
 	}
-	// Refuse a lone SQLite file before it is locked. Its lock file would be made
-	// beside the folder that it lies in, which could be any folder of the user's.
+	// Refuse a SQLite file that was copied out of its profile now, before the caller locks the store. The lock file
+	// is made beside the file's folder, so it would land among the user's own files.
 	if s.onlyFile != "" && s.info.Origin == "" {
 		return status, s.errNoOrigin()
 	}
@@ -47,7 +47,7 @@ func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdum
 	}
 	if s.onlyFile != "" && s.onlyFile != sqliteName(before.Name) {
 		return fault.Errorf(idbdump.ErrUsage,
-			"%s is not under the name that a browser gives it. Name the profile instead", s.info.Path)
+			"%s does not have the file name that a browser gives this database. Name the profile instead", s.info.Path)
 	}
 	mustKeep, err := s.format.invariants(s, before.Name)
 	if err != nil {
@@ -75,31 +75,33 @@ func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdum
 	return next.run(next.steps(journal{Backup: options.Backup, Database: before.Name}))
 }
 
-// verify reads the changed copy from disk, and checks that it holds after and that nothing else differs.
+// verify reads the changed copy from disk. It checks that the changed database equals after, and that nothing in
+// mustKeep has changed.
 func (p *tempProfile) verify(ctx context.Context, after *idbdump.Database, mustKeep invariants) error {
 	if !files.Exists(p.store.paths()[0]) {
-		return fmt.Errorf("the result is not in the %s format", p.store.format.name())
+		return fmt.Errorf("the browser did not write the changed copy in the %s format", p.store.format.name())
 	}
 	result, err := p.store.format.invariants(p.store, after.Name)
 	switch {
 	case err != nil:
 		return err
 	case mustKeep.dataVersion != 0 && result.dataVersion != mustKeep.dataVersion:
-		return fmt.Errorf("the data-version stamp would change from %#x to %#x, "+
+		return fmt.Errorf("the store's data version, which says what browser wrote it, would change from %#x to %#x, "+
 			"which can make the profile's own browser erase the store", mustKeep.dataVersion, result.dataVersion)
 	case !maps.Equal(result.others, mustKeep.others):
-		return errors.New("the origin's other databases would not stay as they are")
+		return errors.New("the change would also alter the origin's other databases")
 	}
 	got, err := p.store.Read(ctx, after.Name)
 	if err != nil {
-		// The cause is not wrapped. A database that is missing from the copy is not missing from the user's store.
+		// Keep only the text of err. If the database is missing from the copy, a wrapped error would make the
+		// caller think that it is missing from the user's store.
 		return fmt.Errorf("the result could not be read back: %s", err.Error())
 	}
 	return driver.CheckResult(got, after)
 }
 
-// stage copies the old parts to keepIn and the new parts into the swap's folder.
-// Then it checks once more that no browser has opened or written to the store.
+// stage prepares the swap. It saves a copy of the store in the folder keepIn, if one is given, and copies
+// replacement into the swap's folder. Then it checks once more that no browser has opened or written to the store.
 func (s *Store) stage(ctx context.Context, replacement *Store, keepIn string) error {
 	if err := s.copyTo(keepIn); err != nil {
 		return fmt.Errorf("keep the old store in %s: %w", keepIn, files.Cause(err))
@@ -125,13 +127,13 @@ func (s *Store) stage(ctx context.Context, replacement *Store, keepIn string) er
 	return nil
 }
 
-// copyTo copies the store's parts into a new folder. It does nothing if folder is empty or there is no store yet.
+// copyTo copies the store's folders into a new folder. It does nothing if folder is "" or there is no store yet.
 func (s *Store) copyTo(folder string) error {
 	if folder == "" || !files.Exists(s.mainPath()) {
 		return nil
 	}
 	return files.CreateWith(folder, func(temp string) error {
-		for _, part := range s.partsAt(s.livePath) {
+		for _, part := range s.existingParts(s.livePath) {
 			if err := files.Copy(s.livePath(part), filepath.Join(temp, part)); err != nil {
 				return err
 			}

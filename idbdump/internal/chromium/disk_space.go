@@ -32,7 +32,8 @@ func noSpaceError(folder string, cause error) error {
 		errNoSpace, folder, files.Cause(cause))
 }
 
-// checkSpace writes that much and deletes it again. Asking the system for the free space would miss a quota.
+// checkSpace tests for free space by writing files of the needed size and deleting them again. Asking the system
+// for the free space would miss a quota.
 func (p *tempProfile) checkSpace(needed diskSpace) error {
 	content := make([]byte, needed.bytes/needed.files)
 	for i := range needed.files {

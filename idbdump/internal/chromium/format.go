@@ -18,8 +18,8 @@ import (
 	"recached/internal/files"
 )
 
-// Format recognises Chromium's stores, both LevelDB and SQLite. They are one entry because
-// a profile can change from one to the other, even while a change is interrupted.
+// Format recognises Chromium's stores, both LevelDB and SQLite. One [driver.Format] covers both, because a browser
+// can switch an origin from one to the other, even while an interrupted change has moved its store away.
 var Format = driver.Format{
 	Description: "a Chromium database",
 	OpenFile:    openNamedFile,
@@ -65,8 +65,8 @@ func matchFolder(ctx context.Context, folder driver.Folder) driver.FolderMatch {
 	return match
 }
 
-// storeAt returns the store that a folder is, or nil.
-// If a killed swap has moved a store away, the swap's folder counts as that store.
+// storeAt returns the store in a folder, or nil if the folder is not a store. If an interrupted swap has moved a
+// store away, the store is returned for the swap's folder.
 func storeAt(ctx context.Context, folder driver.Folder) *Store {
 	dir := folder.Path
 	if original, isSwapFolder := strings.CutSuffix(dir, swapSuffix); isSwapFolder {
@@ -78,12 +78,14 @@ func storeAt(ctx context.Context, folder driver.Folder) *Store {
 		return newStore(ctx, original, expected.format)
 	}
 	here := layoutAt(dir, formatAt(dir))
-	if here.format == (levelFormat{}) && here.currentSwap().halfDone() {
-		return nil // A browser made this folder but no store in it. The store is found at the swap's folder.
+	if here.format == (levelDBFormat{}) && here.currentSwap().halfDone() {
+		// A browser made this folder after a swap was interrupted, but put no store in it.
+		// The real store is returned when the search reaches the swap's folder.
+		return nil
 	}
-	hasLevelDBName := strings.HasSuffix(dir, bucketStoreName+levelSuffix)
+	hasLevelDBName := strings.HasSuffix(dir, bucketStoreName+levelDBSuffix)
 	if hasLevelDBName || folder.Has("CURRENT") && leveldb.Comparator(dir) == comparator {
-		return newStore(ctx, dir, levelFormat{})
+		return newStore(ctx, dir, levelDBFormat{})
 	}
 	if slices.ContainsFunc(folder.Entries, func(entry fs.DirEntry) bool { return isSQLiteName(entry.Name()) }) {
 		return newStore(ctx, dir, sqliteFormat{})
@@ -106,13 +108,14 @@ func storeBeingSwapped(folder driver.Folder) (found string) {
 	return found
 }
 
-// locateStore leads from a store's folder of blobs to the store. It also leads from a store that a killed swap
-// moved away to the swap's folder, or to the store that a browser has since made in the other format.
+// locateStore returns the path to search instead of the one that the user gave, or "" if theirs is right. For a
+// folder of blobs, that is the LevelDB folder beside it. For a store that an interrupted swap moved away, it is the
+// store that a browser has since made in the other format, or else the swap's folder.
 func locateStore(path string) string {
 	path = filepath.Clean(path)
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		if stem, isBlobs := strings.CutSuffix(path, bucketStoreName+blobSuffix); isBlobs {
-			return stem + bucketStoreName + levelSuffix
+			return stem + bucketStoreName + levelDBSuffix
 		}
 		return ""
 	}
@@ -177,7 +180,7 @@ func storeToCreateIn(ctx context.Context, result driver.SearchResult, origin str
 }
 
 // storeInProfile returns the unpartitioned store of an origin. A new store is in the SQLite format only if
-// all of the profile's stores are, because a browser that lacks that format deletes such a store.
+// all of the profile's stores are, because a browser that is too old for that format deletes such a store.
 func storeInProfile(ctx context.Context, profile, origin string, existing []*Store) *Store {
 	dir := filepath.Join(profile, storesFolder)
 	for _, store := range existing {
@@ -185,8 +188,8 @@ func storeInProfile(ctx context.Context, profile, origin string, existing []*Sto
 			return store
 		}
 	}
-	var chosen format = levelFormat{}
-	isLevelDB := func(store *Store) bool { return store.format == levelFormat{} }
+	var chosen format = levelDBFormat{}
+	isLevelDB := func(store *Store) bool { return store.format == levelDBFormat{} }
 	if len(existing) > 0 && !slices.ContainsFunc(existing, isLevelDB) {
 		chosen = sqliteFormat{}
 	}

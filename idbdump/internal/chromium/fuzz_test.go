@@ -36,14 +36,14 @@ func FuzzKeys(f *testing.F) {
 	f.Add([]byte("\x50\x10\xbf\xf0\x00\x00\x00\x00\x00\x00\x30b\x80\xe9\x00\x40\x09abcdefgh\x03\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		decoder := newRowDecoder(new(arena.Budget))
-		for _, key := range []idbdump.Key{decoder.levelKey(data), decoder.sqliteKey(data)} {
+		for _, key := range []idbdump.Key{decoder.levelDBKey(data), decoder.sqliteKey(data)} {
 			if key != "" && keyFromJSON(t, key.String()) != key {
 				t.Fatalf("the key %s changes when it is written to a dump and read back", key)
 			}
 		}
-		levelKeyPath(data)
+		levelDBKeyPath(data)
 		decodeBlobList(data, "", 1)
-		parseUndoStep(data)
+		parseUndoEntry(data)
 		parseDatabaseNameKey(data)
 	})
 }

@@ -16,18 +16,21 @@ import (
 // The warnings for each state that a swap can be found in. %s is the swap's folder.
 const (
 	warnRunning    = "another recached process is changing this store now"
-	warnSuperseded = "a change was interrupted while it swapped the store, and the browser has since made a new one. " +
+	warnSuperseded = "a change was interrupted while it replaced the store's files, " +
+		"and the browser has since made a new store. " +
 		"The old one is in %s. Keep that folder until its rows are restored. " +
-		"If the app has written since, you will be shown what the old rows would replace"
-	warnHalfDone = "a change was interrupted while it swapped the store, and this is the cache from before it. " +
-		"The browser cannot see it, and would start with an empty one, so restore it first"
+		"If the app has written to the new store, restoring first shows which rows it would replace"
+	warnHalfDone = "a change was interrupted while it replaced the store's files, " +
+		"and this is the cache from before that change. " +
+		"The browser cannot find this cache and would start an empty one, so restore it before starting the browser"
 	warnUncommitted = "a change was interrupted before it took effect. " +
-		"The cache is whole, and the next change removes %s"
+		"The cache is intact, and the next change removes the leftover folder %s"
 	warnCommitted = "a change was interrupted just after it took effect. " +
-		"The cache is whole, and the next change removes %s"
+		"The cache is intact, and the next change removes the leftover folder %s"
 )
 
-// supersededSwaps returns the killed swaps, in either format, after which a browser made this store.
+// supersededSwaps returns the swaps that were interrupted with the old store moved away, after which a browser made
+// this store in its place. The old store may have had either format.
 func (s *Store) supersededSwaps() []swap {
 	inThisFormat, _ := s.swaps()
 	inOtherFormat, _ := s.otherFormat().swaps()
@@ -58,13 +61,15 @@ func (s *Store) Interruptions(ctx context.Context) (found []driver.Interruption)
 	return found
 }
 
-// describe says which database was being changed, and where its backup is.
+// describe returns the report of an interrupted swap: the warning, which database was being changed, and where its
+// backup is.
 func (s swap) describe(warning string) driver.Interruption {
 	record, _ := s.readJournal() // if it cannot be read, no backup is named
 	return driver.Interruption{Warning: warning, Backup: record.Backup, Changed: record.Database}
 }
 
-// describeHalfDone also says where the old store is, and what it holds.
+// describeHalfDone is like [swap.describe], for a swap that has moved the old store away. It adds where that store
+// is, and which databases it holds.
 func (s swap) describeHalfDone(ctx context.Context, warning string) driver.Interruption {
 	found := s.describe(warning)
 	found.OldStore = s.oldPath(s.mainPart())
@@ -77,13 +82,15 @@ func (s swap) describeHalfDone(ctx context.Context, warning string) driver.Inter
 	return found
 }
 
-// RestoreTarget implements [driver.Swapper]. It prefers the profile, which stays right even if the browser
-// makes a store in the other format. Links are kept, since they may be the only way to the browser's lock.
+// RestoreTarget implements [driver.Swapper]. It returns the profile's path if there is one, because the store's own
+// path changes if the browser makes a store in the other format. Symbolic links are not resolved, since the
+// browser's lock file may be found only through them.
 func (s *Store) RestoreTarget() string {
 	return cmp.Or(s.profile().asNamed, files.Absolute(s.info.Path))
 }
 
-// CleanUp implements [driver.Swapper]. A superseded swap is removed only once all its old rows are in this store.
+// CleanUp implements [driver.Swapper]. If a browser made this store after an interrupted swap, that swap's folder
+// holds the old store. It is removed only once all of the old rows are in this store.
 func (s *Store) CleanUp(ctx context.Context) error {
 	if err := s.currentSwap().cleanUp(); err != nil {
 		return err
@@ -100,8 +107,8 @@ func (s *Store) CleanUp(ctx context.Context) error {
 	return nil
 }
 
-// markSuperseded records on disk which earlier swaps are superseded.
-// Without that, they would look half done while this store is moved away, and be rolled back.
+// markSuperseded creates the folder "next" in each of [Store.supersededSwaps], to record that a browser has made a
+// store since. Otherwise those swaps would be rolled back by mistake while a new swap has this store moved away.
 func (s *Store) markSuperseded() (err error) {
 	for _, killed := range s.supersededSwaps() {
 		err = errors.Join(err, os.MkdirAll(killed.next().folder, 0o700), files.SyncDir(killed.folder))

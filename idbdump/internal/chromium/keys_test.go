@@ -36,7 +36,7 @@ func TestEachTypeOfKeyIsDecodedInBothFormats(t *testing.T) {
 	} {
 		want := keyFromJSON(t, c.want)
 		for stored, decode := range map[string]func([]byte) idbdump.Key{
-			c.level:  decoder.levelKey,
+			c.level:  decoder.levelDBKey,
 			c.sqlite: decoder.sqliteKey,
 		} {
 			got := decode([]byte(stored))
@@ -63,7 +63,7 @@ func TestWhatCannotBeAKeyIsRejected(t *testing.T) {
 			strings.Repeat("\x50", 2001) + strings.Repeat("\x00", 2001),
 		},
 	} {
-		if decoder.levelKey([]byte(c.level)) != "" || decoder.sqliteKey([]byte(c.sqlite)) != "" {
+		if decoder.levelDBKey([]byte(c.level)) != "" || decoder.sqliteKey([]byte(c.sqlite)) != "" {
 			t.Errorf("%s was accepted", name)
 		}
 	}
@@ -87,7 +87,7 @@ func TestEachUnitAtEachPositionOfAStringKey(t *testing.T) {
 				}
 			}
 			want := idbdump.StringKey(string(text))
-			for _, got := range []idbdump.Key{decoder.sqliteKey(append(sqlite, 0)), decoder.levelKey(level)} {
+			for _, got := range []idbdump.Key{decoder.sqliteKey(append(sqlite, 0)), decoder.levelDBKey(level)} {
 				if got != want {
 					t.Fatalf("got %s, want %s", got, want)
 				}
@@ -110,7 +110,7 @@ func TestKeyPathsInTheLevelDBFormat(t *testing.T) {
 		"\x00\x00\x02\x02\x01\x00a\x01\x00b": {Paths: []string{"a", "b"}, Array: true},
 		"\x00i\x00d":                         {Paths: []string{"id"}},
 	} {
-		got := levelKeyPath([]byte(stored))
+		got := levelDBKeyPath([]byte(stored))
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("% X: got %+v, want %+v", stored, got, want)
 		}

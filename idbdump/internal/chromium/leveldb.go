@@ -13,34 +13,36 @@ import (
 )
 
 const (
-	levelSuffix = ".leveldb"
-	blobSuffix  = ".blob"
+	levelDBSuffix = ".leveldb"
+	blobSuffix    = ".blob"
 )
 
-// levelFormat is the format that keeps all of an origin's databases in one LevelDB. A store in this
+// levelDBFormat is the format that keeps all of an origin's databases in one LevelDB. A store in this
 // format has two parts: the LevelDB's folder, and a folder of blob files that hold the large values.
-type levelFormat struct{}
+type levelDBFormat struct{}
 
-func (levelFormat) name() string        { return "Chromium LevelDB" }
-func (levelFormat) featureFlag() string { return "IdbSqliteOnDiskRollout:stage/UseLevelDbOnly" }
+func (levelDBFormat) name() string        { return "Chromium LevelDB" }
+func (levelDBFormat) featureFlag() string { return "IdbSqliteOnDiskRollout:stage/UseLevelDbOnly" }
 
-func (levelFormat) partNames(id string) []string {
-	return []string{id + ".indexeddb" + levelSuffix, id + ".indexeddb" + blobSuffix}
+func (levelDBFormat) partNames(id string) []string {
+	return []string{id + ".indexeddb" + levelDBSuffix, id + ".indexeddb" + blobSuffix}
 }
 
-func (levelFormat) otherDatabaseFiles(*Store, string) []string { return nil }
+func (levelDBFormat) otherDatabaseFiles(*Store, string) []string { return nil }
 
-func (levelFormat) lockFiles(s *Store) []string { return []string{filepath.Join(s.paths()[0], "LOCK")} }
+func (levelDBFormat) lockFiles(s *Store) []string {
+	return []string{filepath.Join(s.paths()[0], "LOCK")}
+}
 
-// levelFolders returns the two parts of a store in the LevelDB format.
-func (s *Store) levelFolders() (dir, blobDir string) {
+// levelDBFolders returns the two parts of a store in the LevelDB format.
+func (s *Store) levelDBFolders() (dir, blobDir string) {
 	paths := s.paths()
 	return paths[0], paths[1]
 }
 
-func (levelFormat) catalog(s *Store) ([]*idbdump.Database, error) {
+func (levelDBFormat) catalog(s *Store) ([]*idbdump.Database, error) {
 	dir := s.paths()[0]
-	view, err := openLevel(dir)
+	view, err := openLevelDB(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -55,12 +57,12 @@ func (levelFormat) catalog(s *Store) ([]*idbdump.Database, error) {
 	return databases, nil
 }
 
-func (levelFormat) read(s *Store, database string) (*idbdump.Database, error) {
-	dir, blobDir := s.levelFolders()
+func (levelDBFormat) read(s *Store, database string) (*idbdump.Database, error) {
+	dir, blobDir := s.levelDBFolders()
 	if !files.Exists(dir) {
 		return nil, s.errNoDatabase(database)
 	}
-	view, err := openLevel(dir)
+	view, err := openLevelDB(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -83,18 +85,18 @@ func (levelFormat) read(s *Store, database string) (*idbdump.Database, error) {
 	return nil, s.errNoDatabase(database)
 }
 
-func (levelFormat) invariants(s *Store, database string) (invariants, error) {
+func (levelDBFormat) invariants(s *Store, database string) (invariants, error) {
 	found := invariants{others: map[string]string{}}
-	dir, blobDir := s.levelFolders()
+	dir, blobDir := s.levelDBFolders()
 	if !files.Exists(dir) {
 		return found, nil
 	}
-	view, err := openLevel(dir)
+	view, err := openLevelDB(dir)
 	if err != nil {
 		return found, err
 	}
 	defer view.Close()
-	found.dataVersion = levelInt(view.metadata[dataVersionKey])
+	found.dataVersion = levelDBInt(view.metadata[dataVersionKey])
 	for _, db := range view.databases() {
 		if db.name != database {
 			found.others[db.name] = view.digest(db, blobDir)
@@ -105,7 +107,7 @@ func (levelFormat) invariants(s *Store, database string) (invariants, error) {
 
 // digest returns a hash of a database's version, object stores, rows and blob files.
 // It hashes the stored bytes, so that it also notices a change to a value that cannot be decoded.
-func (v *levelView) digest(db *levelDatabase, blobDir string) string {
+func (v *levelDBView) digest(db *levelDatabase, blobDir string) string {
 	prefixes := db.rowPrefixes()
 	values := v.currentValues(blocksWith(prefixes...), func(key []byte) bool {
 		prefix, _ := splitKey(key)

@@ -58,22 +58,22 @@ func parseDatabaseNameKey(key []byte) (origin, name string, ok bool) {
 	if prefix != globalPrefix || !in.Skip(globalDatabaseName) {
 		return "", "", false
 	}
-	originID, _, _ := strings.Cut(levelText(readUTF16(&in)), "@") // stored as scheme_host_port@1
-	name = levelText(readUTF16(&in))
+	originID, _, _ := strings.Cut(levelDBText(readUTF16(&in)), "@") // stored as scheme_host_port@1
+	name = levelDBText(readUTF16(&in))
 	return originOfID(originID), name, !in.Failed
 }
 
 // databases returns the databases that the metadata describes, in name order and without their rows.
-func (v *levelView) databases() []*levelDatabase {
+func (v *levelDBView) databases() []*levelDatabase {
 	byID := map[uint64]*levelDatabase{}
 	for key, value := range v.metadata {
 		if origin, name, ok := parseDatabaseNameKey([]byte(key)); ok {
-			id := levelInt(value)
+			id := levelDBInt(value)
 			byID[id] = &levelDatabase{id: id, origin: origin, name: name, stores: map[uint64]*levelObjectStore{}}
 		}
 	}
 	applyMetadata(byID, v.metadata)
-	// A database has version 0 if its first upgrade was aborted, and a page does not see it.
+	// A database has version 0 if its first upgrade was aborted, and the app does not see it.
 	// With damage, though, it may be a real database whose version was lost.
 	if len(v.Damage) == 0 {
 		maps.DeleteFunc(byID, func(_ uint64, db *levelDatabase) bool { return db.version == 0 })
@@ -102,27 +102,27 @@ func (db *levelDatabase) applyEntry(key, value []byte) {
 		store := db.storeByID(in.Varint())
 		switch in.Byte() {
 		case metaStoreName:
-			store.Name = levelText(value)
+			store.Name = levelDBText(value)
 			store.hasName = !in.Failed
 		case metaStoreKeyPath:
-			store.KeyPath = levelKeyPath(value)
+			store.KeyPath = levelDBKeyPath(value)
 		case metaStoreAutoIncrement:
-			store.AutoIncrement = levelInt(value) != 0
+			store.AutoIncrement = levelDBInt(value) != 0
 		case metaStoreNextKey:
-			store.NextKey = levelInt(value)
+			store.NextKey = levelDBInt(value)
 		}
 	case metaIndex:
 		store := db.storeByID(in.Varint())
 		index := store.indexByID(in.Varint())
 		switch in.Byte() {
 		case metaIndexName:
-			index.Name = levelText(value)
+			index.Name = levelDBText(value)
 		case metaIndexUnique:
-			index.Unique = levelInt(value) != 0
+			index.Unique = levelDBInt(value) != 0
 		case metaIndexKeyPath:
-			index.KeyPath = levelKeyPath(value)
+			index.KeyPath = levelDBKeyPath(value)
 		case metaIndexMultiEntry:
-			index.MultiEntry = levelInt(value) != 0
+			index.MultiEntry = levelDBInt(value) != 0
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"recached/idbdump/internal/leveldb"
 )
 
-// scanAllValues visits every value that any file holds, however old, including the values in undo steps.
+// scanAllValues visits every value that any file holds, however old, including the values in undo entries.
 // It ignores damage, because obsolete files are often only half written.
 func scanAllValues(all *leveldb.DB, visit func(file string, entry leveldb.Entry)) {
 	var buffers leveldb.Buffers
@@ -18,7 +18,7 @@ func scanAllValues(all *leveldb.DB, visit func(file string, entry leveldb.Entry)
 		file.Scan(leveldb.AllKeys, &buffers, func(entry leveldb.Entry) {
 			_, isUndo := parseUndoKey(entry.Key)
 			if isUndo && !entry.Deleted {
-				old, _ := parseUndoStep(entry.Value)
+				old, _ := parseUndoEntry(entry.Value)
 				old.Seq = entry.Seq
 				old.Offset = entry.Offset
 				entry = old
@@ -40,7 +40,7 @@ func databasesEverNamed(all *leveldb.DB, name string) map[uint64]*levelDatabase 
 		_, foundName, isNameKey := parseDatabaseNameKey(entry.Key)
 		switch {
 		case isNameKey && foundName == name:
-			byID[levelInt(entry.Value)] = &levelDatabase{stores: map[uint64]*levelObjectStore{}}
+			byID[levelDBInt(entry.Value)] = &levelDatabase{stores: map[uint64]*levelObjectStore{}}
 		case prefix.database != 0 && prefix.store == 0:
 			metadata[string(entry.Key)] = slices.Clone(entry.Value)
 		}
@@ -79,8 +79,8 @@ func findAllVersions(all *leveldb.DB, database string, decoder *rowDecoder, skip
 	return versions
 }
 
-func (levelFormat) deletedRows(s *Store, database string, skip driver.SkipFunc) ([]idbdump.Remnant, error) {
-	dir, blobDir := s.levelFolders()
+func (levelDBFormat) deletedRows(s *Store, database string, skip driver.SkipFunc) ([]idbdump.Remnant, error) {
+	dir, blobDir := s.levelDBFolders()
 	all, err := leveldb.OpenAll(dir)
 	if err != nil {
 		return nil, err
@@ -89,16 +89,16 @@ func (levelFormat) deletedRows(s *Store, database string, skip driver.SkipFunc) 
 	decoder := newRowDecoder(new(arena.Budget))
 	versions := findAllVersions(all, database, decoder, skip)
 
-	type rowID struct {
+	type rowAddress struct {
 		database, store uint64
 		key             idbdump.Key
 	}
-	blobLists := map[rowID]string{}
+	blobLists := map[rowAddress]string{}
 	rows := make([]idbdump.Remnant, 0, len(versions))
 	// Chromium writes a row's blob list just after the row. Going from newest to oldest, the list that
 	// was seen last is therefore the one that belongs to the row.
 	for _, found := range slices.Backward(versions) {
-		id := rowID{database: found.prefix.database, store: found.prefix.store, key: found.Key}
+		id := rowAddress{database: found.prefix.database, store: found.prefix.store, key: found.Key}
 		if found.prefix.index == blobListsIndex {
 			blobLists[id] = found.Value.Data
 			continue
@@ -108,7 +108,8 @@ func (levelFormat) deletedRows(s *Store, database string, skip driver.SkipFunc) 
 			found.Value = decoder.valueFromBlob(found.Row, &found.store.Schema, blobs)
 		}
 		store := found.store.Name
-		if !skip(store, found.Row) { // ask again, because a value in a blob was not known before
+		// findAllVersions has called skip already, but without the values that are in blobs.
+		if !skip(store, found.Row) {
 			rows = append(rows, idbdump.Remnant{Store: store, Row: found.Row, File: found.file, Offset: found.offset})
 		}
 	}

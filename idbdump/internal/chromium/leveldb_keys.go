@@ -76,45 +76,45 @@ func blocksWith(prefixes ...keyPrefix) leveldb.Filter {
 
 // The type bytes of a row's IndexedDB key, each with the data that follows it.
 const (
-	levelKeyString = 1 // a varint count of units, then big-endian UTF-16
-	levelKeyDate   = 2 // a little-endian double
-	levelKeyNumber = 3 // a little-endian double
-	levelKeyArray  = 4 // a varint count, then the elements
-	levelKeyBinary = 6 // a varint size, then the bytes
+	levelDBKeyString = 1 // a varint count of units, then big-endian UTF-16
+	levelDBKeyDate   = 2 // a little-endian double
+	levelDBKeyNumber = 3 // a little-endian double
+	levelDBKeyArray  = 4 // a varint count, then the elements
+	levelDBKeyBinary = 6 // a varint size, then the bytes
 )
 
-// levelKey decodes a row's IndexedDB key, which follows the prefix. It returns "" if the key is malformed.
-func (d *rowDecoder) levelKey(data []byte) idbdump.Key {
+// levelDBKey decodes a row's IndexedDB key, which follows the prefix. It returns "" if the key is malformed.
+func (d *rowDecoder) levelDBKey(data []byte) idbdump.Key {
 	in := cursor.Cursor{Rest: data}
-	d.keyBuffer = appendLevelKey(d.keyBuffer[:0], &in, 0)
+	d.keyBuffer = appendLevelDBKey(d.keyBuffer[:0], &in, 0)
 	if in.Failed || in.More() {
 		return ""
 	}
 	return idbdump.Key(d.kept.Keep(d.keyBuffer))
 }
 
-// appendLevelKey converts a key to the encoding of package keycode. If the key is malformed, the cursor fails.
-func appendLevelKey(dst []byte, in *cursor.Cursor, depth int) []byte {
+// appendLevelDBKey converts a key to the encoding of package keycode. If the key is malformed, the cursor fails.
+func appendLevelDBKey(dst []byte, in *cursor.Cursor, depth int) []byte {
 	keyType := in.Byte()
 	switch {
-	case keyType == levelKeyNumber:
+	case keyType == levelDBKeyNumber:
 		number := in.Float()
 		if !math.IsNaN(number) {
 			return keycode.AppendFloat(dst, keycode.Number, number)
 		}
-	case keyType == levelKeyDate:
+	case keyType == levelDBKeyDate:
 		millis := in.Float()
 		if !math.IsNaN(millis) && !math.IsInf(millis, 0) {
 			return keycode.AppendFloat(dst, keycode.Date, millis)
 		}
-	case keyType == levelKeyString:
+	case keyType == levelDBKeyString:
 		return keycode.AppendUTF16(dst, readUTF16(in))
-	case keyType == levelKeyBinary:
+	case keyType == levelDBKeyBinary:
 		return keycode.AppendBinary(dst, in.LengthPrefixed())
-	case keyType == levelKeyArray && depth < keycode.MaxDepth:
+	case keyType == levelDBKeyArray && depth < keycode.MaxDepth:
 		dst = append(dst, keycode.Array)
 		for count := in.Varint(); count > 0 && !in.Failed; count-- {
-			dst = appendLevelKey(dst, in, depth+1)
+			dst = appendLevelDBKey(dst, in, depth+1)
 		}
 		return append(dst, keycode.End)
 	}
@@ -128,21 +128,22 @@ func readUTF16(in *cursor.Cursor) []byte {
 	return in.Take(2 * units)
 }
 
-// levelText decodes text as the LevelDB format stores it, in big-endian UTF-16.
-func levelText(data []byte) string { return string(jstext.AppendUTF16(nil, data, binary.BigEndian)) }
+// levelDBText decodes text as the LevelDB format stores it, in big-endian UTF-16.
+func levelDBText(data []byte) string { return string(jstext.AppendUTF16(nil, data, binary.BigEndian)) }
 
-// levelInt decodes a little-endian integer that takes up all of data.
-func levelInt(data []byte) uint64 {
+// levelDBInt decodes a little-endian integer that takes up all of data.
+func levelDBInt(data []byte) uint64 {
 	in := cursor.Cursor{Rest: data}
 	return in.LittleEndian(len(data))
 }
 
-// levelKeyPath decodes a key path: two zero bytes, a type, and the strings that the type calls for.
-func levelKeyPath(data []byte) idbdump.KeyPath {
-	const arrayType = 2 // the other types are 0 for no key path and 1 for one string, so they count the strings
+// levelDBKeyPath decodes a key path: two zero bytes, a type, and the strings that the type calls for.
+func levelDBKeyPath(data []byte) idbdump.KeyPath {
+	// Type 0 is no key path and type 1 is one string, so for those the type is also the number of strings.
+	const arrayType = 2
 	rest, hasType := bytes.CutPrefix(data, []byte{0, 0})
 	if !hasType { // the oldest browsers stored just the string
-		return idbdump.KeyPath{Paths: []string{levelText(data)}}
+		return idbdump.KeyPath{Paths: []string{levelDBText(data)}}
 	}
 	in := cursor.Cursor{Rest: rest}
 	pathType := in.Byte()
@@ -152,7 +153,7 @@ func levelKeyPath(data []byte) idbdump.KeyPath {
 		count = in.Varint()
 	}
 	for ; count > 0 && !in.Failed; count-- {
-		path.Paths = append(path.Paths, levelText(readUTF16(&in)))
+		path.Paths = append(path.Paths, levelDBText(readUTF16(&in)))
 	}
 	return path
 }

@@ -34,7 +34,8 @@ func compareVersions(a, b rowVersion) int {
 // Each file is decoded into sorted runs, which are then merged as in a merge sort.
 type sortedRun []rowVersion
 
-// maxRunSize is the largest number of versions in a run. A full run is never grown, which would copy it.
+// maxRunSize is the largest number of row versions in a [sortedRun]. When one is full, a new one is started,
+// because growing the slice would copy it.
 const maxRunSize = 4096
 
 // rowPrefixes returns two prefixes for each object store: that of its rows, and then that of their blob lists.
@@ -48,7 +49,7 @@ func (db *levelDatabase) rowPrefixes() (prefixes []keyPrefix) {
 }
 
 // loadRows gives each object store of db its current rows.
-func (v *levelView) loadRows(db *levelDatabase, blobDir string) error {
+func (v *levelDBView) loadRows(db *levelDatabase, blobDir string) error {
 	budget := new(arena.Budget)
 	prefixes := db.rowPrefixes()
 	runs := v.decodeFiles(db, prefixes, budget)
@@ -70,7 +71,7 @@ func (v *levelView) loadRows(db *levelDatabase, blobDir string) error {
 }
 
 // decodeFiles decodes all files, several at a time. It returns the sorted runs for each of the prefixes.
-func (v *levelView) decodeFiles(db *levelDatabase, prefixes []keyPrefix, budget *arena.Budget) [][]sortedRun {
+func (v *levelDBView) decodeFiles(db *levelDatabase, prefixes []keyPrefix, budget *arena.Budget) [][]sortedRun {
 	schemas := make([]*idbdump.Schema, len(prefixes))
 	for i, prefix := range prefixes {
 		schemas[i] = &db.stores[prefix.store].Schema
@@ -105,13 +106,14 @@ type fileDecoder struct {
 	*rowDecoder
 	buffers  leveldb.Buffers
 	prefixes []keyPrefix
-	// For each prefix, schemas holds the schema of its object store, and filling the run that is being filled.
+	// schemas and filling have one element for each key prefix: the schema of its object store, and the row
+	// versions that have been collected for its next [sortedRun].
 	schemas []*idbdump.Schema
 	filling []sortedRun
 }
 
 type decodedFile struct {
-	// runs holds the file's sorted runs for each prefix.
+	// runs holds the file's row versions, as a list of [sortedRun] for each key prefix.
 	runs   [][]sortedRun
 	damage []idbdump.Damage
 }
@@ -145,7 +147,8 @@ func (d *fileDecoder) decodeFile(file leveldb.File) decodedFile {
 	return result
 }
 
-// finishRun sorts and returns the run for prefix number i. Its spare capacity is kept for the next run.
+// finishRun sorts and returns the row versions collected for key prefix number i. The unused capacity of their
+// slice is kept for the next [sortedRun].
 func (d *fileDecoder) finishRun(i int) sortedRun {
 	run := d.filling[i]
 	if !slices.IsSortedFunc(run, compareVersions) { // a run from a table file is already sorted
@@ -160,7 +163,7 @@ func (d *fileDecoder) finishRun(i int) sortedRun {
 func (d *rowDecoder) decodeVersion(
 	prefix keyPrefix, rowKey []byte, entry leveldb.Entry, schema *idbdump.Schema,
 ) rowVersion {
-	version := rowVersion{Row: idbdump.Row{Key: d.levelKey(rowKey)}, order: 2 * entry.Seq}
+	version := rowVersion{Row: idbdump.Row{Key: d.levelDBKey(rowKey)}, order: 2 * entry.Seq}
 	switch {
 	case entry.Deleted:
 		version.order++

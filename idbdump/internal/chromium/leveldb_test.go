@@ -13,18 +13,18 @@ import (
 )
 
 // Among these profiles are one with an unfinished transaction, and one whose committed transaction left
-// its undo steps behind.
+// its undo entries behind.
 func TestLevelDBGivesTheRowsThatChromiumReadBack(t *testing.T) {
 	for _, profile := range []string{
 		"leveldb-mixed", "leveldb-uncommitted", "leveldb-committed-scope", "wide-rows",
 		"sdk-0.2.1", "sdk-0.2.1-before-reload", "sdk-0.2.1-after-reload", "sdk-schema1", "sdk-schema2",
 	} {
-		expectRecordedRows(t, profile, levelFormat{})
+		expectRecordedRows(t, profile, levelDBFormat{})
 	}
 }
 
 func TestAGeneratedKeyIsPutBackIntoItsValue(t *testing.T) {
-	store := recordedStore(t, "generated-key/https_app.example.test_0.indexeddb.leveldb", levelFormat{})
+	store := recordedStore(t, "generated-key/https_app.example.test_0.indexeddb.leveldb", levelDBFormat{})
 	jobs := readDatabaseNamed(t, store, "queue").Store("jobs")
 	want := []idbdump.Row{
 		{Key: idbdump.NumberKey(2), Value: idbdump.Value{Kind: idbdump.JSON, Data: `{"n":"b","id":2}`}},
@@ -36,8 +36,8 @@ func TestAGeneratedKeyIsPutBackIntoItsValue(t *testing.T) {
 }
 
 func TestAMissingBlobFileMakesOnlyItsRowUnreadable(t *testing.T) {
-	store := recordedProfileStore(t, "wide-rows", levelFormat{})
-	_, blobDir := store.levelFolders()
+	store := recordedProfileStore(t, "wide-rows", levelDBFormat{})
+	_, blobDir := store.levelDBFolders()
 	if err := os.Remove(filepath.Join(blobDir, "1", "00", "a")); err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +46,7 @@ func TestAMissingBlobFileMakesOnlyItsRowUnreadable(t *testing.T) {
 
 // The SDK's reload deleted the log rows that the earlier profile has, and LevelDB had not yet dropped them.
 func TestDeletedRowsAreFoundInLevelDB(t *testing.T) {
-	store := recordedProfileStore(t, "sdk-0.2.1-after-reload", levelFormat{})
+	store := recordedProfileStore(t, "sdk-0.2.1-after-reload", levelDBFormat{})
 	deleted, err := store.DeletedRows("recached", func(store string, _ idbdump.Row) bool { return store != "wal" })
 	if err != nil {
 		t.Fatal(err)

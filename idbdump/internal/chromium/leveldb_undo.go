@@ -11,30 +11,32 @@ import (
 	"recached/idbdump/internal/leveldb"
 )
 
-// Chromium writes a transaction's changes to the LevelDB before it commits, together with steps that undo
-// them. If the browser stops first, it runs those steps at its next start. A reader must do the same, or it
-// would show rows that no page will ever see. These keys follow globalTransactions:
+// Chromium writes a transaction's changes to the LevelDB before it commits, together with an undo log. Each undo
+// entry in that log is a write that reverses one change. If the browser stops before the commit, it applies the
+// undo log at its next start. A reader must do the same, or it would show rows that the app will never see. These
+// keys follow globalTransactions:
 //
-//	transactionState, id                     the transaction's locks. It has committed if there are none.
-//	transactionSteps, id, undoStep, counter  one step. The counter runs backwards, so the last step sorts first.
+//	transactionState, id                   the transaction's locks. It has committed if there are none.
+//	transactionLogs, id, undoLog, counter  one undo entry. The counter runs backwards, so the newest sorts first.
 const (
 	transactionState = 1
-	transactionSteps = 2
-	undoStep         = 0 // the other steps clean up after a commit
+	transactionLogs  = 2
+	undoLog          = 0 // a transaction's other log lists what to clean up after its commit
 )
 
 // The values are Protocol Buffers messages. These are the numbers of their fields.
 const (
 	stateFieldLocks = 1
 
-	stepFieldPut    = 1
-	stepFieldDelete = 2
+	undoFieldPut    = 1
+	undoFieldDelete = 2
 
 	writeFieldKey   = 1
 	writeFieldValue = 2
 )
 
-// firstUndoSeq is higher than any real sequence number, which has 56 bits. So an undo step overrides every write.
+// firstUndoSeq is the sequence number that the first undo entry is given. It is higher than any real one, which has
+// 56 bits, so that the undo entries override all other writes.
 const firstUndoSeq = 1 << 56
 
 // A rollbackFile holds the writes that undo unfinished transactions.
@@ -53,22 +55,23 @@ func (r *rollbackFile) Scan(_ leveldb.Filter, _ *leveldb.Buffers, visit func(lev
 	return nil
 }
 
-// rollback collects the undo steps of all unfinished transactions.
-// A committed transaction can leave its undo steps behind too, and those must be ignored.
-func (v *levelView) rollback(dir string) *rollbackFile {
+// rollback collects the undo entries of all unfinished transactions.
+// A committed transaction can leave its undo entries behind too, and those must be ignored.
+func (v *levelDBView) rollback(dir string) *rollbackFile {
 	rollback := &rollbackFile{path: dir}
 	unfinished := v.unfinishedTransactions()
 	if len(unfinished) == 0 {
 		return rollback
 	}
-	steps := v.currentValues(blocksWith(globalPrefix), func(key []byte) bool {
+	undoEntries := v.currentValues(blocksWith(globalPrefix), func(key []byte) bool {
 		transaction, isUndo := parseUndoKey(key)
 		return isUndo && unfinished[transaction]
 	})
-	for i, key := range slices.Sorted(maps.Keys(steps)) {
-		entry, ok := parseUndoStep(steps[key])
+	for i, key := range slices.Sorted(maps.Keys(undoEntries)) {
+		entry, ok := parseUndoEntry(undoEntries[key])
 		if !ok {
-			const problem = "an open transaction has an undo step of an unknown kind, so uncommitted rows may show"
+			const problem = "an unfinished transaction has an undo entry of an unknown kind, " +
+				"so rows that it never committed may show"
 			v.report(idbdump.Damage{File: dir, Problem: problem})
 			continue
 		}
@@ -79,7 +82,7 @@ func (v *levelView) rollback(dir string) *rollbackFile {
 }
 
 // unfinishedTransactions returns the ids of the transactions that still hold locks.
-func (v *levelView) unfinishedTransactions() map[uint64]bool {
+func (v *levelDBView) unfinishedTransactions() map[uint64]bool {
 	unfinished := map[uint64]bool{}
 	for key, value := range v.metadata {
 		prefix, rest := splitKey([]byte(key))
@@ -94,28 +97,29 @@ func (v *levelView) unfinishedTransactions() map[uint64]bool {
 	return unfinished
 }
 
-// isTransactionStep reports whether key is that of a step that undoes a transaction or cleans up after it.
-func isTransactionStep(key []byte) bool {
+// isUndoOrCleanupKey reports whether key is that of an entry in a transaction's undo log or cleanup log.
+func isUndoOrCleanupKey(key []byte) bool {
 	prefix, rest := splitKey(key)
-	return prefix == globalPrefix && len(rest) > 1 && rest[0] == globalTransactions && rest[1] == transactionSteps
+	return prefix == globalPrefix && len(rest) > 1 && rest[0] == globalTransactions && rest[1] == transactionLogs
 }
 
-// parseUndoKey reports whether key is that of an undo step, and returns the id of its transaction.
+// parseUndoKey reports whether key is that of an undo entry, and returns the id of its transaction.
 func parseUndoKey(key []byte) (transaction uint64, isUndo bool) {
-	if !isTransactionStep(key) {
+	if !isUndoOrCleanupKey(key) {
 		return 0, false
 	}
 	_, rest := splitKey(key)
 	in := cursor.Cursor{Rest: rest[2:]}
 	transaction = in.Varint()
-	return transaction, in.Skip(undoStep)
+	return transaction, in.Skip(undoLog)
 }
 
-// parseUndoStep returns the write that an undo step makes. It reports false unless that is a put or a delete.
-func parseUndoStep(step []byte) (leveldb.Entry, bool) {
-	write, isPut := protoField(step, stepFieldPut)
+// parseUndoEntry returns the write that an undo entry stands for. It reports false if that is neither a put nor a
+// delete.
+func parseUndoEntry(data []byte) (leveldb.Entry, bool) {
+	write, isPut := protoField(data, undoFieldPut)
 	if !isPut {
-		write, _ = protoField(step, stepFieldDelete)
+		write, _ = protoField(data, undoFieldDelete)
 	}
 	key, ok := protoField(write, writeFieldKey)
 	value, _ := protoField(write, writeFieldValue)

@@ -10,15 +10,15 @@ import (
 	"recached/internal/files"
 )
 
-// A levelView shows a LevelDB as a browser would see it after rolling back any unfinished transactions.
-type levelView struct {
+// A levelDBView shows a LevelDB as a browser would see it after rolling back any unfinished transactions.
+type levelDBView struct {
 	*leveldb.DB
 	// metadata holds the current value of each entry that describes a database or the whole LevelDB, by key.
 	metadata map[string][]byte
 }
 
-// openLevel opens the LevelDB in dir and reads its metadata.
-func openLevel(dir string) (*levelView, error) {
+// openLevelDB opens the LevelDB in dir and reads its metadata.
+func openLevelDB(dir string) (*levelDBView, error) {
 	before := manifestStamp(dir)
 	db, err := leveldb.Open(dir)
 	if err != nil {
@@ -28,7 +28,7 @@ func openLevel(dir string) (*levelView, error) {
 		db.Close()
 		return nil, driver.ErrConcurrentWrite
 	}
-	v := &levelView{DB: db}
+	v := &levelDBView{DB: db}
 	v.loadMetadata()
 	rollback := v.rollback(dir)
 	if len(rollback.entries) > 0 {
@@ -47,7 +47,7 @@ func openLevel(dir string) (*levelView, error) {
 // It ignores writes that are appended to a log file, because those leave a read consistent.
 func manifestStamp(dir string) files.Stamp {
 	current := filepath.Join(dir, "CURRENT")
-	line, _ := files.ReadLimited(current, 1<<10, nil) // leveldb.Open reports a failure
+	line, _ := files.ReadLimited(current, 1<<10, nil) // if this fails, leveldb.Open reports it
 	if len(line) < 2 {
 		return files.Stamp{}
 	}
@@ -55,26 +55,26 @@ func manifestStamp(dir string) files.Stamp {
 	return files.StampOf(current, filepath.Join(dir, manifestName))
 }
 
-func (v *levelView) loadMetadata() { v.metadata = v.currentValues(mayHoldMetadata, isMetadata) }
+func (v *levelDBView) loadMetadata() { v.metadata = v.currentValues(mayHoldMetadata, isMetadata) }
 
-// isMetadata reports whether key belongs in [levelView.metadata]. The steps of transactions do not,
-// because there can be hundreds of thousands of them.
+// isMetadata reports whether key belongs in [levelDBView.metadata]. The undo and cleanup logs of transactions are
+// left out, because they can have hundreds of thousands of entries.
 func isMetadata(key []byte) bool {
 	prefix, _ := splitKey(key)
-	return prefix.store == 0 && !isTransactionStep(key)
+	return prefix.store == 0 && !isUndoOrCleanupKey(key)
 }
 
-// mayHoldMetadata reports whether a key from low to high can be metadata. A database's metadata sorts
-// before its rows, so a range that reaches into the next database includes some.
+// mayHoldMetadata reports whether the range of keys from low to high can include metadata. Each database's metadata
+// sorts before its rows, so a range that spans two databases always can.
 func mayHoldMetadata(low, high []byte) bool {
 	from, _ := splitKey(low)
 	to, _ := splitKey(high)
-	return from.database != to.database || from.store == 0 && (!isTransactionStep(low) || !isTransactionStep(high))
+	return from.database != to.database || from.store == 0 && (!isUndoOrCleanupKey(low) || !isUndoOrCleanupKey(high))
 }
 
 // currentValues returns the newest value of each key that wantKey accepts, leaving out deleted keys.
 // It reads only the table blocks that wantBlock accepts.
-func (v *levelView) currentValues(wantBlock leveldb.Filter, wantKey func(key []byte) bool) map[string][]byte {
+func (v *levelDBView) currentValues(wantBlock leveldb.Filter, wantKey func(key []byte) bool) map[string][]byte {
 	newest := map[string]*leveldb.Entry{}
 	keepIfNewest := func(entry leveldb.Entry) {
 		if !wantKey(entry.Key) {
@@ -105,7 +105,7 @@ func (v *levelView) currentValues(wantBlock leveldb.Filter, wantKey func(key []b
 }
 
 // report adds damage to v.Damage unless it is already there, since several scans may find the same.
-func (v *levelView) report(damage ...idbdump.Damage) {
+func (v *levelDBView) report(damage ...idbdump.Damage) {
 	const maxCompared = 1000 // so that a badly damaged store does not take quadratic time
 	known := v.Damage[:min(len(v.Damage), maxCompared)]
 	for _, d := range damage {

@@ -26,8 +26,8 @@ func newStore(ctx context.Context, path string, f format) *Store {
 
 	id := filepath.Base(resolved)
 	bucket := filepath.Dir(s.dir)
-	if f == (levelFormat{}) {
-		id = strings.TrimSuffix(strings.TrimSuffix(id, levelSuffix), "."+bucketStoreName)
+	if f == (levelDBFormat{}) {
+		id = strings.TrimSuffix(strings.TrimSuffix(id, levelDBSuffix), "."+bucketStoreName)
 	} else if id == storesFolder { // a bucket's SQLite files lie directly in its IndexedDB folder
 		bucket = s.dir
 	}
@@ -36,7 +36,7 @@ func newStore(ctx context.Context, path string, f format) *Store {
 	} else {
 		s.info.Origin = originOfID(id)
 	}
-	if f == (sqliteFormat{}) && files.Exists(filepath.Join(s.dir, levelFormat{}.partNames(id)[0])) {
+	if f == (sqliteFormat{}) && files.Exists(filepath.Join(s.dir, levelDBFormat{}.partNames(id)[0])) {
 		s.info.Warnings = []string{duplicateStoreWarning}
 	}
 	return s

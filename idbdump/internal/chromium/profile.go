@@ -14,7 +14,7 @@ import (
 type profilePath struct {
 	// resolved has no symbolic links in it.
 	resolved string
-	// asNamed keeps the links through which the store was reached.
+	// asNamed is the path by which the store was found, with any symbolic links left in it.
 	asNamed string
 }
 

@@ -25,11 +25,12 @@ const (
 	referenceBlobColumn   = 1
 	referenceRecordColumn = 2
 
-	// referencesIndex holds the same again: the row's id, the blob's id, and the reference's rowid.
+	// referencesIndex is a SQLite index on referencesTable. Its columns are the row's id, the blob's id, and the
+	// reference's rowid.
 	referencesIndex = "blob_references_by_record"
 )
 
-// A blobReference says that the row with one rowid in the records table uses the blob with another.
+// A blobReference says that a row uses a blob. Its fields are rowids in blobsTable and recordsTable.
 type blobReference struct{ blob, record int64 }
 
 // blobsByRecord returns each row's list of blobs, by the row's rowid.
@@ -66,8 +67,8 @@ func (f *sqliteFile) blobReferences() (references []blobReference) {
 	f.ScanTable(referencesTable, nil, func(r *btree.Record) {
 		reference := blobReference{blob: r.Int(referenceBlobColumn), record: r.Int(referenceRecordColumn)}
 		if f.Roots[referencesIndex] != 0 && indexed[r.RowID] != reference {
-			f.Report(r.Damage("the link from a row to its large value differs from the file's index, " +
-				"so the row may show another's value"))
+			f.Report(r.Damage("the file's table and index disagree about which large value belongs to a row, " +
+				"so the row may show another row's value"))
 		}
 		references = append(references, reference)
 	})

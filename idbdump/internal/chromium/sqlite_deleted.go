@@ -32,7 +32,7 @@ func (sqliteFormat) deletedRows(s *Store, database string, skip driver.SkipFunc)
 		store, known := file.StoreNames[storeID]
 		key, value := r.Blob(recordKey), r.Blob(recordValue)
 		if r.Len() != recordColumns || !known || key == nil || value == nil {
-			return // it must belong to another table
+			return // these are not the columns of recordsTable, so the row is from another table
 		}
 		hash := rowHash{storeID: storeID, key: maphash.Bytes(seed, key), value: maphash.Bytes(seed, value)}
 		if seen[hash] {

@@ -147,7 +147,8 @@ func (f *sqliteFile) loadName(r *btree.Record) error {
 	if !isSQLiteName(fileName) || matchesHash(stored) {
 		return nil
 	}
-	damage := r.Damage(fmt.Sprintf("the database's name reads %q, which does not match the file's name", f.DB.Name))
+	damage := r.Damage(fmt.Sprintf(
+		"the database's name is stored as %q, which does not match the file's name", f.DB.Name))
 	repaired := driver.RepairName(stored, matchesHash)
 	if repaired == nil {
 		return errTooDamagedToList(damage)

@@ -79,9 +79,9 @@ func (f *sqliteFile) indexEntries() map[int64]*indexEntry {
 	return byRowID
 }
 
-// readAgainstIndex reads all rows again, after the records table was found to differ from its index.
+// readComparingWithIndex reads all rows again, after the records table was found to differ from its index.
 // This slower read reports each row in which the two differ.
-func (f *sqliteFile) readAgainstIndex(budget *arena.Budget) *rowChunk {
+func (f *sqliteFile) readComparingWithIndex(budget *arena.Budget) *rowChunk {
 	chunk := newRowChunk(0)
 	decoder := newRowDecoder(budget)
 	unmatched := f.indexEntries()
@@ -95,7 +95,7 @@ func (f *sqliteFile) readAgainstIndex(budget *arena.Budget) *rowChunk {
 		switch {
 		case entry == nil && pagesIntact:
 			row := f.describeRow(decoder, storeID, key)
-			f.Report(r.Damage(row + " is not in the file's index, so a page cannot read it"))
+			f.Report(r.Damage(row + " is not in the file's index, so the app cannot read it"))
 		case entry != nil && (entry.storeID != storeID || !bytes.Equal(entry.key, key)):
 			storeID, key = f.chooseStoreAndKey(decoder, r, entry)
 		}
@@ -108,10 +108,11 @@ func (f *sqliteFile) readAgainstIndex(budget *arena.Budget) *rowChunk {
 		entry := unmatched[rowID]
 		row := f.describeRow(decoder, entry.storeID, entry.key)
 		damage := entry.location
-		damage.Problem = "the file's index lists " + row + ", which is not where it says"
+		damage.Problem = "the file's index lists " + row + ", but that row was not found"
 		f.Report(damage)
 	}
-	if len(f.DB.Damage) == 0 { // no other explanation for the difference is left
+	// Every row matches an index entry, yet the checksums differed. Only a duplicate entry can explain that.
+	if len(f.DB.Damage) == 0 {
 		f.Report(f.PageDamage(f.Roots[keyIndex], "the file's index lists a row twice"))
 	}
 	return chunk
@@ -125,10 +126,10 @@ func (f *sqliteFile) chooseStoreAndKey(decoder *rowDecoder, r *btree.Record, ent
 	conflict := fmt.Sprintf("one row is stored as %s and listed in the file's index as %s",
 		f.describeRow(decoder, storeID, key), f.describeRow(decoder, entry.storeID, entry.key))
 	if entry.inOrder && f.schemas[entry.storeID] != nil && decoder.sqliteKey(entry.key) != "" {
-		f.Report(r.Damage(conflict + "; it is shown as the second"))
+		f.Report(r.Damage(conflict + "; it is shown as the index lists it"))
 		return entry.storeID, entry.key
 	}
-	f.Report(r.Damage(conflict + "; it is shown as the first"))
+	f.Report(r.Damage(conflict + "; it is shown as it is stored"))
 	return storeID, key
 }
 

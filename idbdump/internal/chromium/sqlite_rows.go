@@ -124,7 +124,7 @@ func (f *sqliteFile) loadRows() error {
 	chunks, matchesIndex := f.readChunks(budget)
 	if !matchesIndex && budget.Err() == nil {
 		budget = new(arena.Budget) // the rows that were read so far are thrown away
-		chunks = []*rowChunk{f.readAgainstIndex(budget)}
+		chunks = []*rowChunk{f.readComparingWithIndex(budget)}
 	}
 	inBlobs := map[storeAndKey]int64{}
 	for _, chunk := range chunks {

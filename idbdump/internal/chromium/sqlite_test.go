@@ -91,7 +91,7 @@ func TestRowsThatCannotBeDecodedAreReported(t *testing.T) {
 func TestASlightlyDamagedDatabaseNameIsRepairedAndReported(t *testing.T) {
 	store := recordedProfileStore(t, "two-tabs", sqliteFormat{})
 	editWithSQL(t, store, "UPDATE indexed_db_metadata SET name = x'72006500630061006300680065006500'")
-	expectOneProblem(t, readDatabaseNamed(t, store, "recached"), `name reads "recachee"`)
+	expectOneProblem(t, readDatabaseNamed(t, store, "recached"), `name is stored as "recachee"`)
 }
 
 func TestARowWhoseKeyIsDamagedIsShownUnderTheKeyInTheIndex(t *testing.T) {

@@ -18,7 +18,8 @@ type Store struct {
 	layout
 	// profiles are the profiles that use the store. Symbolic links can make that more than one.
 	profiles []profilePath
-	// onlyFile is set if the user named one SQLite file. The folder's other databases are then not shown.
+	// onlyFile is the name of the SQLite file that the user asked for, or "" if they named a folder. If it is set,
+	// the other databases in the folder are not shown.
 	onlyFile string
 	// lastRead is the state of the files just before the last read. A change is refused if they differ from it.
 	lastRead files.Stamp
@@ -27,9 +28,10 @@ type Store struct {
 // A format is one of Chromium's two ways to keep a store: LevelDB or SQLite.
 type format interface {
 	name() string
-	// partNames returns the names of the folders of an origin's usual store. id is scheme_host_port.
+	// partNames returns the names of the folders of an origin's unpartitioned store. id is scheme_host_port.
 	partNames(id string) []string
-	// featureFlag is the browser feature that makes a browser create this format, and not convert it.
+	// featureFlag returns the value for --enable-features that makes a browser create stores in this format, and
+	// keeps it from converting them to the other.
 	featureFlag() string
 	catalog(s *Store) ([]*idbdump.Database, error)
 	// read returns [driver.ErrConcurrentWrite] if a browser's write may have made the result inconsistent.
@@ -37,7 +39,7 @@ type format interface {
 	deletedRows(s *Store, database string, skip driver.SkipFunc) ([]idbdump.Remnant, error)
 	// invariants describes what a change to one database must leave as it is.
 	invariants(s *Store, database string) (invariants, error)
-	// otherDatabaseFiles names the files in the main part that belong only to other databases.
+	// otherDatabaseFiles names the files in the store's main folder that belong only to other databases.
 	otherDatabaseFiles(s *Store, database string) []string
 	// lockFiles are the files that a browser locks while the store is open.
 	lockFiles(s *Store) []string
@@ -52,7 +54,7 @@ type invariants struct {
 	others map[string]string
 }
 
-// Info describes the store.
+// Info returns the store's origin, format and paths.
 func (s *Store) Info() driver.Info {
 	info := s.info
 	info.Format = s.format.name()
@@ -62,7 +64,8 @@ func (s *Store) Info() driver.Info {
 	return info
 }
 
-// paths returns where to read each part. That is in the swap's folder if a killed swap has moved the part there.
+// paths returns where to read each of the store's folders, the main one first. If an interrupted swap has moved a
+// folder away, its path is inside the swap's folder.
 func (s *Store) paths() []string {
 	paths := make([]string, len(s.parts))
 	current := s.currentSwap()

@@ -33,9 +33,9 @@ type swapCase struct {
 
 func swapCases() []swapCase {
 	cases := []swapCase{
-		{levelFormat{}, "leveldb-mixed", "wide-rows"},           // both have blobs
-		{levelFormat{}, "leveldb-mixed", "leveldb-uncommitted"}, // only the old one has
-		{levelFormat{}, "leveldb-uncommitted", "leveldb-mixed"}, // only the new one has
+		{levelDBFormat{}, "leveldb-mixed", "wide-rows"},           // both have blobs
+		{levelDBFormat{}, "leveldb-mixed", "leveldb-uncommitted"}, // only the old one has
+		{levelDBFormat{}, "leveldb-uncommitted", "leveldb-mixed"}, // only the new one has
 		{sqliteFormat{}, "sqlite-migrated", "two-tabs"},
 	}
 	if testing.Short() {
@@ -160,7 +160,7 @@ func TestARollBackKilledAtAnyStepLosesNothing(t *testing.T) {
 func (c swapCase) checkABrowserLosesNeitherStore(t *testing.T, original string) {
 	t.Helper()
 	for _, browsers := range []swapCase{
-		{levelFormat{}, "leveldb-committed-scope", "wide-rows"},
+		{levelDBFormat{}, "leveldb-committed-scope", "wide-rows"},
 		{sqliteFormat{}, "sqlite-livewal", "two-tabs"},
 	} {
 		userData := filepath.Join(t.TempDir(), "profile")
@@ -192,7 +192,7 @@ func (c swapCase) checkABrowserLosesNeitherStore(t *testing.T, original string) 
 func TestASwapOfTheFirstReleaseIsRolledBack(t *testing.T) {
 	const released = `{"format":"recached-swap/1","had":` +
 		`["https_app.example.test_0.indexeddb.leveldb","https_app.example.test_0.indexeddb.blob"]}`
-	c := swapCase{levelFormat{}, "leveldb-mixed", "wide-rows"}
+	c := swapCase{levelDBFormat{}, "leveldb-mixed", "wide-rows"}
 	for moved := range 4 {
 		userData, killed := c.stagedCopy(t)
 		ok(t, os.Mkdir(killed.oldFolder(), 0o700))

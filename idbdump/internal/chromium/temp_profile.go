@@ -20,15 +20,16 @@ import (
 )
 
 const (
-	// restartAboveBytes is the size above which the browser is started a second time on a rebuilt LevelDB.
-	// On opening the store, LevelDB compresses its log file and drops what was deleted.
+	// restartAboveBytes is the size of a newly written LevelDB above which the browser is started on it a second
+	// time. That shrinks it: on opening a store, LevelDB compresses its log file and drops what was deleted.
 	restartAboveBytes = 32 << 10
 	// rebuildBelowRows is the number of rows below which writing a database afresh is quick enough to do always.
 	rebuildBelowRows = 10_000
 )
 
 // A tempProfile is a temporary browser profile, in which a browser changes a copy of one store.
-// The copy is the origin's usual store there, even if the original is partitioned.
+// The copy is put where the origin's top-level pages keep their data, even if the original is partitioned storage,
+// such as that of an iframe under another site.
 type tempProfile struct {
 	// original is the user's store, and store is the copy.
 	original, store *Store
@@ -36,7 +37,7 @@ type tempProfile struct {
 	userData string
 	remove   func()
 	origin   string
-	// program starts the browser.
+	// program is the browser's executable.
 	program string
 	options driver.Options
 }
@@ -88,7 +89,8 @@ func chooseBrowser(store *Store, options driver.Options) (program, tempDir strin
 	return program, install.TempDir, nil
 }
 
-// change makes the temporary store hold the database after, together with the origin's other databases.
+// change has a browser edit the temporary store, so that the database goes from the state before to the state
+// after. The origin's other databases are carried over unchanged.
 func (p *tempProfile) change(
 	ctx context.Context, before, after *idbdump.Database, edit idbdump.Edit, mustKeep invariants,
 ) error {
@@ -111,9 +113,9 @@ func (p *tempProfile) change(
 	if rebuild {
 		edit = idbdump.Diff(&idbdump.Database{Origin: p.origin, Name: before.Name}, after)
 	}
-	edit.Alone = "" // the app never runs in this profile
-	p.options.Report("Changing the copy in " + filepath.Base(p.program))
-	err := p.inBrowser(ctx, func(storage *devtools.Storage) error {
+	edit.Alone = "" // no need to check for open tabs: the app never runs in this profile
+	p.options.Report("Changing the copy with " + filepath.Base(p.program))
+	err := p.withBrowser(ctx, func(storage *devtools.Storage) error {
 		if rebuild && sharesFiles {
 			if err := storage.DeleteDatabase(ctx, before.Name); err != nil {
 				return err
@@ -130,8 +132,9 @@ func (p *tempProfile) change(
 	return p.copyIn(isOtherFile)
 }
 
-// shouldRebuild reports whether to write the database afresh. Only that can lower its version or free disk space.
-// Editing a copy is quicker if there are many rows and at least nine in ten of them stay.
+// shouldRebuild reports whether to write the database from nothing instead of editing a copy. Only rebuilding can
+// lower its version or free disk space. Editing is quicker if there are many rows and at least nine in ten of them
+// stay.
 func shouldRebuild(before, after *idbdump.Database, edit idbdump.Edit) bool {
 	if before.Version == 0 || edit.To < edit.From || len(before.Problems()) > 0 {
 		return true
@@ -149,13 +152,13 @@ func shouldRebuild(before, after *idbdump.Database, edit idbdump.Edit) bool {
 
 // shrinkLevelDB has the browser open a rebuilt LevelDB once more, if that would free enough space.
 func (p *tempProfile) shrinkLevelDB(ctx context.Context, holdsDeletedRows bool) error {
-	if p.store.format != (levelFormat{}) {
+	if p.store.format != (levelDBFormat{}) {
 		return nil
 	}
 	if !holdsDeletedRows && files.StampOf(p.store.paths()...).Bytes <= restartAboveBytes {
 		return nil
 	}
-	return p.inBrowser(ctx, func(storage *devtools.Storage) error {
+	return p.withBrowser(ctx, func(storage *devtools.Storage) error {
 		_, err := storage.Catalog(ctx)
 		return err
 	})
@@ -181,22 +184,24 @@ func (p *tempProfile) copyIn(wanted func(name string) bool) error {
 	return nil
 }
 
-// inBrowser starts the browser on the profile, calls use, and lets the browser quit.
-func (p *tempProfile) inBrowser(ctx context.Context, use func(*devtools.Storage) error) error {
+// withBrowser starts the browser on the profile, calls use, and lets the browser quit. It adds to
+// [tempProfile.runBrowser] a watch for a full disk, and words any failure for the user.
+func (p *tempProfile) withBrowser(ctx context.Context, use func(*devtools.Storage) error) error {
 	return p.watchSpace(ctx, func(ctx context.Context) error {
 		err := p.runBrowser(ctx, use)
 		if err == nil || ctx.Err() != nil {
 			return ctx.Err()
 		}
-		// The cause is not wrapped, because its kind is about the copy. The user's profile is unchanged in any case.
+		// Keep only the text of err. Its kind, such as busy or missing, would be taken to describe the user's
+		// profile, which this failure has not touched.
 		return fault.Errorf(driver.ErrNeedsOtherBrowser,
 			"the browser that was started to change a temporary copy failed: %s", err.Error())
 	})
 }
 
 func (p *tempProfile) runBrowser(ctx context.Context, use func(*devtools.Storage) error) error {
-	// The browser's own temporary files are deleted only with the profile.
-	// If they filled the disk, it is then still full when we look for the cause of a failure.
+	// Put the browser's temporary files inside the profile, so that they outlast the browser. If they filled the
+	// disk, it is then still full when watchSpace looks for the cause of a failure.
 	browserTemp := filepath.Join(p.userData, "temp")
 	browser, err := chrome.Launch(ctx, p.program, p.userData, browserTemp,
 		"--disable-extensions",

@@ -26,8 +26,9 @@ const kindInBlob idbdump.Kind = 0xFF
 
 const problemMalformedKey = "a row's key is malformed"
 
-// A rowDecoder decodes keys and values. Each goroutine has its own. It works in buffers that it reuses,
-// and copies only the result. So a small Uint8Array on a huge ArrayBuffer takes little memory.
+// A rowDecoder decodes keys and values. Each goroutine has its own. It decodes in buffers that it reuses, and keeps
+// a copy of the result only. So if a value is a small Uint8Array on a huge ArrayBuffer, the rest of that
+// ArrayBuffer does not stay in memory.
 type rowDecoder struct {
 	kept *arena.Arena
 	v8   v8.Decoder
@@ -80,7 +81,8 @@ type blob struct {
 	size uint64
 }
 
-// valueFromBlob returns the real value of a row whose value is a placeholder. blobs is the row's list of blobs.
+// valueFromBlob reads and decodes the value of a row that so far has only a [kindInBlob] placeholder. blobs is the
+// row's list of blobs.
 func (d *rowDecoder) valueFromBlob(row idbdump.Row, schema *idbdump.Schema, blobs []blob) idbdump.Value {
 	data, err := d.readBlob(blobs, row.Value.Buffer)
 	if err != nil {
