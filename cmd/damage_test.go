@@ -173,7 +173,7 @@ func TestDamageThatBreaksNoRowIsStillNoticed(t *testing.T) {
 		},
 		"number of object stores": {
 			fixture: sqliteTwoTabs, file: appSQLite, damage: xor(rowCountOfPage3, 1),
-			says: []string{"do not add up"}, minRows: 27,
+			says: []string{"unexplained gaps"}, minRows: 27,
 		},
 		"page in Firefox": {
 			fixture: firefoxMixed, file: firefoxSQLite, damage: xor(20491, 64),
@@ -189,7 +189,7 @@ func TestDamageThatBreaksNoRowIsStillNoticed(t *testing.T) {
 		},
 		"name of a value's file in Firefox": {
 			fixture: firefoxLarge, file: "idb/3901962132rdeechac.sqlite", damage: xorAtText(".1\x00\x01", 1, 3),
-			says: []string{"two rows name the file 2"}, minRows: 3,
+			says: []string{"both have their value in the file 2"}, minRows: 3,
 		},
 		"number of rows in a mobile file": {
 			fixture: mobile, file: "recached.db", damage: xor(rowCountOfPage3, 1),

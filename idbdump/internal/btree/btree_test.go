@@ -224,7 +224,7 @@ func TestAFileThatContradictsItselfIsReported(t *testing.T) {
 	intact := readFile(t, newUsedDatabase(t, "PRAGMA page_size = 4096", 16<<10).path)
 	firstLink := root + uint16At(intact, root+12)
 	for want, corrupt := range map[string]func(data []byte) []byte{
-		"two links lead to one page": func(data []byte) []byte {
+		"point to the same page": func(data []byte) []byte {
 			copy(data[lastLink:lastLink+4], intact[firstLink:])
 			return data
 		},
@@ -237,7 +237,7 @@ func TestAFileThatContradictsItselfIsReported(t *testing.T) {
 			data[lastLink] = 0x7F
 			return data
 		},
-		"do not add up": func(data []byte) []byte {
+		"unexplained gaps": func(data []byte) []byte {
 			data[root+4]-- // the number of cells
 			return data
 		},
@@ -249,7 +249,7 @@ func TestAFileThatContradictsItselfIsReported(t *testing.T) {
 			data[19] = 3 // the version needed to read the file
 			return data
 		},
-		"no link leads": func(data []byte) []byte {
+		"nothing in the file points to": func(data []byte) []byte {
 			binary.BigEndian.PutUint32(data[28:], uint32(len(data)/pageSize)+1) // the number of pages
 			return append(data, make([]byte, pageSize)...)
 		},

@@ -26,7 +26,7 @@ const (
 	headerFirstTrunk    = 32 // the first page of the free list
 	headerFreePages     = 36
 	headerLargestRoot   = 52 // not 0 only if auto_vacuum is on
-	headerPageCountAsOf = 92 // the change count at which the page count was written
+	headerPageCountAsOf = 92 // what headerChangeCount was when headerPageCount was last updated
 
 	headerSize = 100
 )
@@ -39,7 +39,8 @@ const (
 
 // A File gives access to the pages of a SQLite database, as they are after the last commit in its -wal file.
 type File struct {
-	// Damage is the damage that was found while opening the files. Each scan returns what it finds itself.
+	// Damage lists what was found wrong while opening the files. Damage that a scan finds is returned by that scan,
+	// and not added here.
 	Damage []idbdump.Damage
 	// Caveats are warnings about things that may or may not be damage.
 	Caveats []string

@@ -45,8 +45,8 @@ func (w *walker) visitFrames(frames frameRange) {
 			return w.locateFrame(i)
 		}
 		if !w.frames[frames.start].current {
-			// The main file has changed since these frames were written, so its page could hold another
-			// row's bytes. An impossible offset makes the read fail.
+			// These frames are from before the last checkpoint, so the page in the main file could by now hold
+			// another row's bytes. Return an impossible offset, so that the read fails and the row is skipped.
 			return position{w.main, -1}
 		}
 		return w.locateInMain(page)

@@ -32,8 +32,8 @@ const (
 )
 
 var (
-	errMalformedPage = errors.New("a page is malformed, so the rows on it and under it are lost")
-	errPageLayout    = errors.New("the rows of a page do not add up to its size, so some may be missing or wrong")
+	errMalformedPage = errors.New("a page is malformed, so the rows on it and on the pages that it points to are lost")
+	errPageLayout    = errors.New("the rows on a page overlap or leave unexplained gaps, so some may be missing or wrong")
 )
 
 // A node is a page of a B-tree whose header has been parsed.
@@ -41,7 +41,8 @@ type node struct {
 	kind byte
 	// data is the page without its reserved bytes.
 	data []byte
-	// header is data from the page's header on. It differs only in page 1, where the file header comes first.
+	// header is the part of data that starts with the page's header. That is all of data, except in page 1, where
+	// the file header comes first.
 	header []byte
 	// cellOffsets holds the offset of each cell, in two bytes.
 	cellOffsets []byte
@@ -145,7 +146,7 @@ func (n *node) localSize(rowSize uint64) int {
 		return int(rowSize)
 	}
 	least := (usable-12)*32/255 - 23
-	// If it fits, the cell takes just so much that the last overflow page is full.
+	// If there is room, the cell holds just enough bytes for the rest of the row to fill whole overflow pages.
 	remainder := least + (rowSize-least)%(usable-pageNumberSize)
 	if remainder <= most {
 		return int(remainder)
@@ -160,9 +161,10 @@ func newByteRange(start, end int) byteRange { return byteRange(start)<<32 | byte
 func (r byteRange) start() int              { return int(r >> 32) }
 func (r byteRange) end() int                { return int(uint32(r)) }
 
-// addsUp reports whether each byte of the page's content area belongs to exactly one cell, free block or
-// counted gap. That stops being true if a cell is lost or a length changes. It reorders cells.
-func (n *node) addsUp(cells []byteRange) bool {
+// accountsForAllBytes reports whether each byte of the page's content area belongs to exactly one cell, one free
+// block, or the small gaps that the page's header counts. Damage that loses a cell or changes a length breaks that.
+// It reorders the slice cells.
+func (n *node) accountsForAllBytes(cells []byteRange) bool {
 	// SQLite fills a page from its end backwards, so reversing the cells usually sorts them.
 	slices.Reverse(cells)
 	ranges, ok := n.appendFreeBlocks(cells)

@@ -13,7 +13,7 @@ const (
 	// The types from 1 to serialInt64 are big-endian integers of the sizes in fixedSizes.
 	serialInt64 = 6
 	serialFloat = 7
-	// The types 8 and 9 are the integers 0 and 1, and have no data.
+	// Serial type 8 stands for the integer 0, and 9 for the integer 1. Such a column takes no bytes of data.
 	serialOne       = 9
 	serialReserved1 = 10
 	serialReserved2 = 11

@@ -69,11 +69,12 @@ func (t Tree) ScanParallel(chunks int, newReader func() ChunkReader) []idbdump.D
 	return append(splitter.damage, slices.Concat(damage...)...)
 }
 
-// A link points to a page of a tree, and says what the parent page expects to find there.
+// A link is a parent page's pointer to a child page of a B-tree: the child's page number, and what the child must
+// look like if it is intact.
 type link struct {
 	page  uint32
 	depth int
-	// storedAt is where the link itself lies.
+	// storedAt is where in the file the child's page number is stored, for reports of damage.
 	storedAt  position
 	hasRowIDs bool
 	// Every rowid in the page must be greater than low, and at most high.

@@ -31,8 +31,8 @@ const (
 var (
 	errFileHeader   = errors.New("the header is damaged, so a browser would refuse the file")
 	errFreeList     = errors.New("the list of free pages is damaged, so a later write could overwrite rows")
-	errUnlinkedPage = errors.New("no link leads to this page, so any rows on it are lost")
-	errForeignPage  = errors.New("a link leads to this page, which is no part of the database, so rows may be wrong")
+	errUnlinkedPage = errors.New("nothing in the file points to this page, so any rows on it are lost")
+	errForeignPage  = errors.New("this page is in use but is reserved or past the database's end, so rows may be wrong")
 )
 
 // Verify checks the parts of the file that the scans so far have not covered, and adds any damage to d.DB.

@@ -41,7 +41,8 @@ type frame struct {
 	// commits is set in the last frame of a transaction.
 	commits bool
 	salt    uint64
-	// current is false for a frame that is left over from before the last restart of the file.
+	// current is false for a frame that is left over from before SQLite last began to overwrite the -wal file from
+	// its start.
 	current bool
 }
 

@@ -24,14 +24,16 @@ var (
 //
 // Two kinds of frame are normal there, and are not reported:
 //
-//   - Frames with an older salt, left over from before the file was restarted.
+//   - Frames left over from before SQLite last began to overwrite the file from its start. They have an
+//     older salt, which is the random number that SQLite chooses each time it does so.
 //   - Frames of a transaction that is still open or was rolled back. Their checksum can be wrong and
 //     their salt zero, because SQLite fills those in when it commits. None of them is marked as a commit.
 type walTail struct {
 	// started is set once an invalid frame has been found. firstFrame is its index.
 	started    bool
 	firstFrame int
-	// reachedLeftovers is set once a frame with an older salt was seen. Damage after that point loses nothing.
+	// reachedLeftovers is set once a frame from before the last checkpoint was seen, which has an older salt. No
+	// current frames lie beyond it, so damage there loses nothing.
 	reachedLeftovers bool
 
 	// lostCommit means that a committed transaction is among the invalid frames.
@@ -53,7 +55,8 @@ func (t *walTail) start(i int, data []byte, invalid frame, sumBefore checksum) {
 	t.firstFrame = i
 	t.addFrame(invalid)
 	t.endsInZeros = allZero(data[framePageCount:])
-	// SQLite leaves the checksum zero only together with the salt, and never in a frame that commits.
+	// In a frame of an open transaction, SQLite may leave both the salt and the checksum zero. A zero checksum with
+	// a salt, or in a frame that commits, can only be damage.
 	if allZero(data[frameChecksum:frameHeaderSize]) && (invalid.salt != 0 || invalid.commits) {
 		t.overwritten = true
 	}

@@ -12,13 +12,13 @@ import (
 const (
 	// maxTreeDepth is SQLite's own limit. A deeper tree is damaged.
 	maxTreeDepth = 20
-	// maxPageGap is the largest step between two pages that are still read together.
-	// Reading more unwanted pages than that costs more than another system call.
+	// maxPageGap is how far apart the numbers of two pages may be for one system call to read both. The pages
+	// between them are read for nothing, which beyond this costs more than a second call.
 	maxPageGap = 4
 )
 
 var (
-	errPageUsedTwice = errors.New("two links lead to one page, so the rows behind one of them are lost")
+	errPageUsedTwice = errors.New("two parts of the file point to the same page, so the rows of one of them are lost")
 	errRowOrder      = errors.New("rows are out of order, so some may be missing or wrong")
 )
 
@@ -68,7 +68,7 @@ func (w *walker) descend(links []link) (below []link, descended bool) {
 	for _, parent := range links {
 		data, err := w.pages.read(w.locate(parent.page), w.pageSize, 1)
 		if err != nil || data[0] != interiorTablePage {
-			if !descended { // all leaves are at the same depth, so the first page speaks for the level
+			if !descended { // all leaves are at the same depth, so if the first page is a leaf, all are
 				return nil, false
 			}
 			below = append(below, parent)
@@ -89,8 +89,9 @@ func (w *walker) walk(links []link) {
 	}
 }
 
-// pagesToRead returns how many pages to read from the first link's page on, so that the same system call
-// also gets the pages of the next links if they lie close behind it.
+// pagesToRead returns how many consecutive pages of the file to read at once, starting at links[0].page. The pages
+// that are needed next, links[1:], often come shortly after that one in the file, and one system call can then
+// fetch them too.
 func pagesToRead(links []link) int {
 	first := links[0].page
 	last := first
@@ -159,7 +160,7 @@ func (w *walker) loadPage(target link, readAhead int) (node, bool) {
 		return node{}, false
 	}
 	w.parseCells(&n)
-	if len(w.cells) < n.cellCount() || !n.addsUp(w.cellRanges) {
+	if len(w.cells) < n.cellCount() || !n.accountsForAllBytes(w.cellRanges) {
 		w.report(at, errPageLayout)
 	} else if n.hasRowIDs() && !rowIDsInOrder(w.cells, target.low, target.high) {
 		w.report(at, errRowOrder)

@@ -18,7 +18,8 @@ func (n *Node) RowValue(key idbdump.Key, path *idbdump.KeyPath, kept *arena.Aren
 		return value
 	}
 	keyInValue := n.At(*path).Key()
-	// Chromium's SQLite format stores the key paths ["id"] and "id" alike, so accept the key of either.
+	// Chromium's SQLite format stores the key paths ["id"] and "id" alike. So the row's key may be either the
+	// value's id, or an array that holds just that id.
 	if keyInValue != "" && keyInValue != key && idbdump.ArrayKey(keyInValue) != key {
 		err := fmt.Errorf("its value holds the key %s, so the key or the value is damaged", keyInValue)
 		return idbdump.UnreadableValue(err)
@@ -35,8 +36,8 @@ func (n *Node) PutKey(path string, key idbdump.Key) error {
 		return ErrSparse
 	}
 	if n.Type != Object {
-		// There is nothing to insert. The length of a string or an array is already there, and a date
-		// or a buffer loses any extra property when it is stored.
+		// The key cannot be added to n. If the key path names the length of a string or an array, the key is
+		// already there. A date or a buffer loses any added property when it is stored.
 		return nil
 	}
 	i := slices.Index(n.Names, name)
@@ -60,19 +61,19 @@ func (n *Node) PutKey(path string, key idbdump.Key) error {
 	return nil
 }
 
-// asKey returns n as it is after being converted to a key and back: each Uint8Array becomes an ArrayBuffer.
-// It stops after *partsLeft nodes, so that a damaged array that contains itself cannot make it loop.
-// The key's size in bytes is a safe limit, since each part of a key takes at least one byte.
-func (n *Node) asKey(partsLeft *int) *Node {
-	*partsLeft--
+// asKey returns n as IndexedDB would hand it back as a key: each Uint8Array becomes an ArrayBuffer. It stops after
+// *nodesLeft nodes, so that a damaged array that contains itself cannot make it loop. The size of the row's key in
+// bytes is a safe limit, since each node of a key takes at least one byte.
+func (n *Node) asKey(nodesLeft *int) *Node {
+	*nodesLeft--
 	switch {
-	case *partsLeft < 0:
+	case *nodesLeft < 0:
 	case n.Type == Uint8Array:
 		return &Node{Type: ArrayBuffer, Data: n.Data}
 	case n.Type == Array:
 		array := &Node{Type: Array}
 		for _, item := range n.Items {
-			array.Items = append(array.Items, item.asKey(partsLeft))
+			array.Items = append(array.Items, item.asKey(nodesLeft))
 		}
 		return array
 	}

@@ -13,6 +13,7 @@ import (
 )
 
 // Value converts n to the form in which a dump holds it. If a dump cannot hold n, the value is marked unreadable.
+// The result's bytes are copied into kept.
 func (n *Node) Value(kept *arena.Arena) idbdump.Value {
 	switch n.Type {
 	case String:
@@ -27,7 +28,8 @@ func (n *Node) Value(kept *arena.Arena) idbdump.Value {
 	w := jsonWriter{kind: idbdump.JSON}
 	err := w.write(*n, 0)
 	if err == nil && w.kind == idbdump.Tagged {
-		// Write it again, because the first pass could not know that property names need escaping.
+		// In a value with tags such as {"$date":"5"}, a property name that starts with "$" must be escaped. Only
+		// the first pass could show that there are tags, so write the value again.
 		w.text = w.text[:0]
 		w.escapeNames = true
 		err = w.write(*n, 0)

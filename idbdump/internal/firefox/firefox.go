@@ -72,7 +72,7 @@ func Open(path string, databasePaths ...string) *Store {
 // valuesFolder returns the folder that holds the large values of the database file at path.
 func valuesFolder(path string) string { return strings.TrimSuffix(path, ".sqlite") + ".files" }
 
-// Info describes the store.
+// Info returns the store's origin, format and paths.
 func (s *Store) Info() driver.Info { return s.info }
 
 // Catalog lists the databases, without their rows. If a file is unreadable, it returns the others and an error.

@@ -35,7 +35,8 @@ func decodeKey(data []byte) []byte {
 }
 
 // appendKey decodes the key whose type byte has been read, and returns nil if it is malformed.
-// arraysInByte counts the enclosing arrays that started in the same byte, and were already subtracted from it.
+// One type byte can open several nested arrays, each of which adds keyArray to it. arraysInByte is how many of
+// those have already been opened and subtracted from keyType.
 func appendKey(dst []byte, in *cursor.Cursor, keyType byte, arraysInByte, depth int) []byte {
 	switch {
 	case keyType >= keyArray && depth < keycode.MaxDepth:
@@ -58,7 +59,8 @@ func appendKey(dst []byte, in *cursor.Cursor, keyType byte, arraysInByte, depth 
 	return nil
 }
 
-// appendArray decodes an array key. elementType is what is left of its type byte for the first element.
+// appendArray decodes an array key. elementType is the array's type byte minus keyArray, which leaves the type of
+// its first element.
 func appendArray(dst []byte, in *cursor.Cursor, elementType byte, arraysInByte, depth int) []byte {
 	if arraysInByte == maxArraysPerByte {
 		elementType = in.Byte()

@@ -38,7 +38,8 @@ func (f *file) loadName(r *btree.Record) error {
 	if !firefoxFileName.MatchString(fileName) || matchesHash(stored) || strings.Contains(f.DB.Name, "\uFFFD") {
 		return nil
 	}
-	damage := r.Damage(fmt.Sprintf("the database's name reads %q, which does not match the file's name", f.DB.Name))
+	damage := r.Damage(fmt.Sprintf(
+		"the database's name is stored as %q, which does not match the file's name", f.DB.Name))
 	repaired := driver.RepairName(stored, matchesHash)
 	if repaired != nil {
 		f.DB.Name = string(repaired)
@@ -56,10 +57,11 @@ func (f *file) loadName(r *btree.Record) error {
 func (f *file) loadOrigin(r *btree.Record) {
 	origin := string(r.Blob(databaseOrigin))
 	folder := filepath.Base(filepath.Dir(filepath.Dir(f.Path)))
-	// Damage does not change the length. If that differs, the file was moved to another origin's folder.
+	// Damage overwrites bytes, and leaves the origin as long as the folder's name. If the lengths differ, the
+	// origin is taken to be right, and the file to have been moved into another origin's folder.
 	if strings.Contains(folder, "+++") && len(folder) == len(origin) && !isFolderOf(origin, folder) {
 		f.Report(r.Damage(fmt.Sprintf(
-			"the database's origin reads %q, which does not match its folder's name", origin)))
+			"the database's origin is stored as %q, which does not match its folder's name", origin)))
 		origin = strings.NewReplacer("+++", "://", "+", ":").Replace(folder)
 	}
 	f.DB.Origin, f.partition = driver.SplitStorageKey(origin)

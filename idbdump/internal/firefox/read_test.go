@@ -146,9 +146,9 @@ func TestKeyPathsKeyGeneratorsAndIndexesAreRead(t *testing.T) {
 
 func TestRowsThatContradictTheFileAreReported(t *testing.T) {
 	for want, statement := range map[string]string{
-		"store number 8":         "UPDATE object_data SET object_store_id = 8 WHERE file_ids = '.1'",
-		"key is malformed":       "UPDATE object_data SET key = x'11' WHERE file_ids = '.1'",
-		"two rows name the file": "UPDATE object_data SET file_ids = '.2' WHERE file_ids = '.1'",
+		"store number 8":        "UPDATE object_data SET object_store_id = 8 WHERE file_ids = '.1'",
+		"key is malformed":      "UPDATE object_data SET key = x'11' WHERE file_ids = '.1'",
+		"both have their value": "UPDATE object_data SET file_ids = '.2' WHERE file_ids = '.1'",
 	} {
 		path := copyRecorded(t, "firefox-large")
 		editWithSQL(t, path, statement)

@@ -20,7 +20,7 @@ const (
 	rowStoreID = iota
 	rowKey
 	rowIndexEntries // the row's entries in indexes
-	rowFiles        // the numbers of the row's files, separated by spaces, with a dot before its value's
+	rowFiles        // the numbers of the row's files, separated by spaces. A dot marks the one with the value.
 	rowData         // the compressed value, or an integer if the value is in a file
 	rowColumns
 )
@@ -85,7 +85,8 @@ func (c *rowChecker) check(r *btree.Record) {
 		return
 	}
 	if c.usedFiles[name] {
-		c.file.Report(r.Damage("two rows name the file " + name + " for their value, so one shows the other's"))
+		c.file.Report(r.Damage(
+			"two rows both have their value in the file " + name + ", so one of them shows the other's value"))
 	}
 	c.usedFiles[name] = true
 }
@@ -130,7 +131,8 @@ func valueFileName(r *btree.Record) string {
 		return ""
 	}
 	names := strings.Fields(string(r.Blob(rowFiles)))
-	// The low 32 bits of the integer say which of the row's files it is. The high ones are flags.
+	// For a value in a file, rowData is an integer. Its low 32 bits are the file's position in rowFiles,
+	// and its high bits are flags.
 	position := uint32(r.Int(rowData))
 	if uint64(position) >= uint64(len(names)) {
 		return ""

@@ -173,14 +173,15 @@ func (d *valueDecoder) readContainer(isArray bool, length uint64, depth int) (*c
 
 // readTypedArray reads the rest of a typed array: its buffer, and then its offset in that buffer.
 func (d *valueDecoder) readTypedArray(elementType, length uint64, depth int) (*clone.Node, error) {
-	// References count the typed array before its buffer, so reserve its index first.
+	// A later reference to an object gives its index in d.objects. SpiderMonkey numbers a typed array before its
+	// buffer, so reserve the typed array's index before reading the buffer.
 	node := d.addObject(clone.Node{Type: clone.Undefined})
 	buffer, err := d.readValue(depth + 1)
 	switch {
 	case err != nil:
 		return nil, err
 	case elementType != elementsUint8:
-		return nil, clone.Unsupported("a view other than a Uint8Array")
+		return nil, clone.Unsupported("a DataView or a typed array other than a Uint8Array")
 	case buffer.Type != clone.ArrayBuffer:
 		return nil, clone.ErrMalformed
 	}

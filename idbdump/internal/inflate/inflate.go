@@ -13,7 +13,8 @@ import (
 	"recached/idbdump/internal/arena"
 )
 
-// maxSnappyRatio is more than Snappy can compress by: at best, it turns 64 bytes into 3.
+// maxSnappyRatio is an upper limit on decompressed size divided by compressed size. At best, Snappy turns 64 bytes
+// into 3.
 const maxSnappyRatio = 22
 
 var errCorruptSnappy = errors.New("its snappy data is corrupt")

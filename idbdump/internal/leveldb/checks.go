@@ -30,7 +30,7 @@ func (db *DB) checkForMissingWrites(live *manifest) {
 	if nextSeq <= live.lastSeq {
 		newest := db.logs[len(db.logs)-1]
 		db.report(newest.path, newest.size,
-			"the log file is cut short: the manifest records later writes than it holds")
+			"the log file is cut short: it ends before the last write that the manifest knows of")
 	}
 }
 

@@ -47,7 +47,8 @@ type File interface {
 // A DB holds the open files of one LevelDB folder.
 type DB struct {
 	Files []File
-	// Damage is the damage that was found while opening the files. Each scan returns what it finds itself.
+	// Damage lists what was found wrong while opening the files. Damage that a scan finds is returned by that scan,
+	// and not added here.
 	Damage []idbdump.Damage
 	// Caveats are warnings about things that may or may not be damage.
 	Caveats []string
@@ -79,7 +80,8 @@ func Open(dir string) (*DB, error) {
 		if live.isLive(f) {
 			chosen = append(chosen, f)
 		} else if !f.isLog && len(missing) > 0 && f.number > live.oldestLog {
-			// The manifest may have lost its last records. The missing files were then merged into this one.
+			// The manifest lists files that are gone, but not this newer table. It may have lost its last records,
+			// which would have said that those files were merged into this table.
 			db.report(f.path, 0,
 				"the manifest does not list this newer table; it was read too, so deleted rows may show")
 			chosen = append(chosen, f)

@@ -40,14 +40,16 @@ type manifest struct {
 	oldestLog uint64
 	// previousLog is the number of one more live log file, which only old versions of LevelDB set.
 	previousLog uint64
-	// namesLog is set once a record has given oldestLog. The first record never does, so a manifest
-	// without it has been cut short.
+	// namesLog is set once a record has set oldestLog. LevelDB does that in a later record than the first, so a
+	// manifest in which no record does has been cut short.
 	namesLog bool
 	// lastSeq is the sequence number that writes had reached when the manifest was last written to.
 	lastSeq uint64
-	// seqAtLogSwitch is what lastSeq was in the record that set oldestLog to its present value.
+	// seqAtLogSwitch is the sequence number that writes had reached when the manifest recorded the switch to
+	// oldestLog.
 	seqAtLogSwitch uint64
-	// flushedTable is the number of the table file into which that record flushed the log file before, or 0.
+	// flushedTable is the number of the table file that the previous log file's writes were moved into at that
+	// switch, or 0 if there is none.
 	flushedTable uint64
 	// tables holds the live table files by number.
 	tables map[uint64]listedTable
@@ -75,7 +77,8 @@ func readManifest(dir string) (*manifest, idbdump.Damage) {
 	}
 	name := strings.TrimSpace(string(current))
 	if !manifestName.MatchString(name) {
-		return nil, idbdump.Damage{File: currentPath, Problem: "it does not name a manifest"}
+		const problem = "the file should hold the name of the store's manifest, but does not"
+		return nil, idbdump.Damage{File: currentPath, Problem: problem}
 	}
 	path := filepath.Join(dir, name)
 	data, err := files.ReadLimited(path, arena.MaxValue, nil)
@@ -166,7 +169,7 @@ func (m *manifest) missingFiles(present []numberedFile) []string {
 	for _, f := range present {
 		if !f.isLog {
 			delete(missingTables, f.number)
-		} else if f.number == m.oldestLog || m.oldestLog == 0 { // a new database names log 0, meaning any
+		} else if f.number == m.oldestLog || m.oldestLog == 0 { // a new LevelDB has 0, and any log file will do
 			hasOldestLog = true
 		}
 	}

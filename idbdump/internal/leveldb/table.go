@@ -80,7 +80,8 @@ func (db *DB) openTable(f numberedFile) error {
 	db.tables = append(db.tables, t)
 	if err := t.loadIndex(); err != nil {
 		t.indexLost = true
-		db.report(f.path, t.indexOffset, err.Error()+"; the blocks that could be found without it were read")
+		db.report(f.path, t.indexOffset,
+			err.Error()+"; the file was searched for rows instead, so some may be missing")
 	}
 	db.Files = append(db.Files, t)
 	return nil

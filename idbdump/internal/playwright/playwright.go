@@ -41,24 +41,24 @@ type database struct {
 }
 
 type store struct {
-	namedKeyPath  `json:",inline"`
-	AutoIncrement bool `json:"autoIncrement"`
-	Indexes       []struct {
-		namedKeyPath `json:",inline"`
-		MultiEntry   bool `json:"multiEntry"`
-		Unique       bool `json:"unique"`
+	nameAndKeyPath `json:",inline"`
+	AutoIncrement  bool `json:"autoIncrement"`
+	Indexes        []struct {
+		nameAndKeyPath `json:",inline"`
+		MultiEntry     bool `json:"multiEntry"`
+		Unique         bool `json:"unique"`
 	} `json:"indexes"`
 	Records []record `json:"records"`
 }
 
-// A namedKeyPath holds the fields that an object store and an index have in common.
-type namedKeyPath struct {
+// A nameAndKeyPath holds the fields that an object store and an index have in common.
+type nameAndKeyPath struct {
 	Name  string   `json:"name"`
 	Path  *string  `json:"keyPath"`
 	Paths []string `json:"keyPathArray"`
 }
 
-func (k namedKeyPath) keyPath() idbdump.KeyPath {
+func (k nameAndKeyPath) keyPath() idbdump.KeyPath {
 	if k.Path != nil {
 		return idbdump.KeyPath{Paths: []string{*k.Path}}
 	}

@@ -33,7 +33,7 @@ func decode(plain, encoded jsontext.Value) (*clone.Node, error) {
 		text = encoded
 	}
 	if text == nil {
-		return nil, errors.New(`it was not saved, as some releases of Playwright do with "", 0, false and null`)
+		return nil, errors.New(`it was not saved: some releases of Playwright leave out "", 0, false and null`)
 	}
 	node, err := parseJSON(jsontext.NewDecoder(bytes.NewReader(text), loneSurrogates))
 	if err != nil || encoded == nil {

@@ -200,7 +200,7 @@ func (d *Decoder) readAfterTag(tag byte, depth int) (*clone.Node, error) {
 		return d.readArray(tag == tagDenseArray, depth)
 	}
 	node, err := d.readPrimitive(tag)
-	if depth == 0 { // this is the whole value, so no object needs the memory
+	if depth == 0 { // the whole value is this primitive, so firstNodes is unused and can save an allocation
 		d.firstNodes[0] = node
 		return &d.firstNodes[0], err
 	}
@@ -265,7 +265,8 @@ func (d *Decoder) readView(buffer []byte) (*clone.Node, error) {
 	viewType := d.in.Byte()
 	offset := d.in.Varint()
 	length := d.in.Varint()
-	// Some releases of V8 already wrote the flags under the older version. One byte left over shows that.
+	// Some releases of V8 wrote the flags although their format version is below viewFlagsVersion. The sign of that
+	// is exactly one byte left after the length.
 	hasFlags := d.version >= viewFlagsVersion || len(d.in.Rest) == 1
 	if hasFlags {
 		flags := d.in.Varint()
@@ -274,7 +275,7 @@ func (d *Decoder) readView(buffer []byte) (*clone.Node, error) {
 		}
 	}
 	if viewType != viewUint8Array {
-		return nil, clone.Unsupported("a view other than a Uint8Array")
+		return nil, clone.Unsupported("a DataView or a typed array other than a Uint8Array")
 	}
 	view, err := clone.View(buffer, offset, length)
 	return d.addObject(view), err

@@ -120,7 +120,7 @@ func TestSaysWhyAValueIsUnreadable(t *testing.T) {
 		{"ff0f3b3a00", "a Map"},
 		{"ff0f272c00", "a Set"},
 		{"ff0f5222016100", "a RegExp"},
-		{"ff0f420200005657000200", "a view other than a Uint8Array"},
+		{"ff0f420200005657000200", "a DataView or a typed array other than a Uint8Array"},
 		{"ff0f61034900490249044906400203", "an array with holes"},
 		{"ff0f410149022201784904240101", "named properties"},
 		{"ff0f6f22016f5e007b01", "contains itself"},
