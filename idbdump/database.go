@@ -24,8 +24,8 @@ type Database struct {
 	Caveats []string
 	// LeftOut holds recovered rows that are in a dump only for people to read. They are never written to a database.
 	LeftOut []Store
-	// Undoes is set in a backup. It is the [Database.Digest] of the database after the change,
-	// which shows later whether the app has written since.
+	// Undoes is set only in a backup. It is the [Database.Digest] of the database just after the change that the
+	// backup undoes. If the database has another digest later, the app has written to it since.
 	Undoes string
 	// Page is what a running browser reported about its storage. It is nil for any other source.
 	Page *PageState

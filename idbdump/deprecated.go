@@ -4,7 +4,7 @@ import "maps"
 
 // This file keeps PageState.Leases and Edit.DropLeases working for the programs that use them.
 
-// deprecatedItem finds a localStorage item in a state that a program filled in through Leases.
+// deprecatedItem looks for a localStorage item in Leases, for older programs that set only that field.
 func (p *PageState) deprecatedItem(name string) (string, bool) {
 	value, found := p.Leases[name]
 	return value, found

@@ -62,7 +62,8 @@ type dumpReader struct {
 	hasStores  bool
 }
 
-// errNotAnObject tells input that cannot be read at all from input that is not a dump.
+// errNotAnObject is the error for input that does not start with a JSON object. It is [ErrNotDump], unless reading the
+// input failed.
 func (d *dumpReader) errNotAnObject() error {
 	var syntax *jsontext.SyntacticError
 	_, err := d.in.ReadToken()
@@ -145,7 +146,8 @@ func (d *dumpReader) readStores() (stores []Store, err error) {
 	return stores, err
 }
 
-// finish checks the dump as a whole, and joins the fields that may have come in any order.
+// finish checks the dump as a whole, and attaches the schemas and other extras to their object stores and rows. That
+// must wait until the end, since a dump's fields may come in any order.
 func (d *dumpReader) finish() (*Database, error) {
 	switch {
 	case d.format == "":

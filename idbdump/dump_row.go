@@ -86,7 +86,7 @@ func decodeValue(dst []byte, kind Kind, raw []byte) ([]byte, error) {
 		return jstext.AppendJSON(dst, raw)
 	case kind != Bytes:
 		return jstext.AppendUnquoted(dst, raw)
-	case raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0: // no escapes, so it can be decoded where it lies
+	case raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0: // no escapes, so it need not be unquoted first
 		return base64.StdEncoding.AppendDecode(dst, raw[1:len(raw)-1])
 	}
 	text, err := jstext.AppendUnquoted(nil, raw)

@@ -47,7 +47,8 @@ type StoreEdit struct {
 	Fields []string
 }
 
-// Diff returns the edit that turns before into after. It expects every row of each store that changes.
+// Diff returns the edit that turns before into after. For each object store that changes, it lists all the old rows in
+// [StoreEdit.Expect], so the edit fails if any of them has changed in the meantime.
 func Diff(before, after *Database) Edit {
 	edit := Edit{Origin: before.Origin, Database: before.Name, From: before.Version, To: after.Version}
 	for _, store := range before.Stores {
@@ -71,7 +72,7 @@ func diffStore(before *Store, after Store) StoreEdit {
 		change.Expect = before.Rows
 	}
 	existing := change.Expect
-	if before == nil || !before.Equal(after.Schema) { // a schema can be changed only by starting afresh
+	if before == nil || !before.Equal(after.Schema) { // to change a schema, the object store is created again
 		change.Create = &after.Schema
 		change.Drop = before != nil
 		existing = nil
@@ -80,7 +81,8 @@ func diffStore(before *Store, after Store) StoreEdit {
 		change.NextKey = after.NextKey
 	}
 	for old, wanted := range Pairs(existing, after.Rows) {
-		// A row with the same value is still rewritten if that frees a larger buffer behind it.
+		// An unchanged row is still rewritten if its bytes are a view on a larger buffer, to free the rest of the
+		// buffer.
 		if old != nil && wanted != nil && old.Value.Equal(wanted.Value) && old.Value.Buffer <= wanted.Value.Buffer {
 			continue
 		}

@@ -28,8 +28,8 @@ const (
 type Value struct {
 	Data string
 	Kind Kind
-	// Buffer is the size of the stored buffer if Data is a view on only part of it, else 0.
-	// What lies outside the view is never kept.
+	// Buffer is set if the value is a Uint8Array that covers only part of its ArrayBuffer. It is the size of the whole
+	// buffer, all of which a browser stores. Data never holds the bytes outside the Uint8Array.
 	Buffer uint32
 }
 
@@ -47,7 +47,7 @@ func (v Value) Payload() (string, bool) {
 	return "", false
 }
 
-// Equal reports whether a page would see the same in v and w. Two unreadable values are equal.
+// Equal reports whether v and w would be the same JavaScript value. Any two unreadable values count as equal.
 func (v Value) Equal(w Value) bool {
 	return v.Kind == w.Kind && (v.Data == w.Data || v.canonical() == w.canonical())
 }

@@ -60,8 +60,9 @@ func (v Value) WithFields(changes map[string]string) Value {
 	return v
 }
 
-// untagged turns a Tagged value that has no tags left into a JSON value, which is how it would be read back.
-// In a Tagged value, a name that starts with "$" is a tag, and "$$" stands for a real "$".
+// untagged turns a Tagged value into a JSON value if no tag such as "$date" is left in it, because reading it back
+// from a browser would give JSON. In a Tagged value, a name that starts with "$" is a tag, and "$$" stands for a real
+// "$".
 func (v Value) untagged() Value {
 	var plain strings.Builder
 	copied := 0

@@ -54,8 +54,8 @@ func (c *Change) CleanUp(ctx context.Context) error {
 	return c.withLock(ctx, func() error { return c.checkUnchanged(ctx) })
 }
 
-// lockPath returns the path to lock, or "" if no lock is needed.
-// A running browser has transactions instead, and a redirected change does not write to the cache.
+// lockPath returns the path to lock, or "" if no lock is needed. A running browser has transactions instead, and with
+// Options.Redirect nothing is written to the cache.
 func (c *Change) lockPath() string {
 	if c.target == nil {
 		return ""
@@ -172,7 +172,7 @@ func (c *Change) write(ctx context.Context, edit idbdump.Edit, after *idbdump.Da
 		return c.classifyFailure(ctx, err)
 	}
 	if err := c.readBack(ctx, edit, after); err != nil {
-		return unconfirmed("the change was written, but reading it back failed", err)
+		return unconfirmedError("the change was written, but reading it back failed", err)
 	}
 	_ = c.cleanUpSwaps(ctx) // The change is made. If a folder stays, the next read warns of it.
 	return nil
@@ -199,11 +199,11 @@ func (c *Change) classifyFailure(ctx context.Context, failure error) error {
 	status, _ := c.target.Prepare(ctx, driver.Options{DryRun: true}) // as a dry run, it only reports
 	current, err := c.cache.Read(ctx)
 	if err != nil || !c.sameAsBefore(current) || status.Interrupted {
-		return unconfirmed("the change failed part-way", failure)
+		return unconfirmedError("the change failed part-way", failure)
 	}
 	return failure
 }
 
-func unconfirmed(what string, cause error) error {
+func unconfirmedError(what string, cause error) error {
 	return fault.Errorf(idbdump.ErrUnconfirmed, "%s: %w", what, cause)
 }

@@ -10,13 +10,14 @@ import (
 	"recached/idbdump/internal/driver"
 )
 
-// Limits on archives.
+// These limits keep a huge or malicious archive from filling the disk or taking very long.
 const (
 	maxUnpackedBytes  = 4 << 30
 	maxArchiveEntries = 500_000
-	// maxArchiveDepth is how many archives may lie around a file. With 1, an archive in an archive is not opened.
+	// maxArchiveDepth is how deeply archives may be nested. With 1, an archive in an archive is not opened.
 	maxArchiveDepth = 1
-	// smallArchiveEntries is the number of entries below which single files in an archive are tried too.
+	// If an archive holds no store and has fewer entries than smallArchiveEntries, its files are tried one by one, in
+	// case one of them is a dump.
 	smallArchiveEntries = 100
 )
 

@@ -27,7 +27,8 @@ type Options struct {
 type Change struct {
 	// Before is the database as it was read.
 	Before *idbdump.Database
-	// Shared is set in a running browser. The app may write at any moment, and the version cannot be lowered.
+	// Shared is set if the database is reached through a running browser. The app may then write to it at any moment,
+	// and its version cannot be lowered.
 	Shared bool
 	// OpenTabs counts the open tabs and frames of the origin.
 	OpenTabs int
@@ -57,7 +58,7 @@ func (c *Cache) Begin(ctx context.Context, options Options) (*Change, error) {
 		}
 	}
 	before, readErr := c.Read(ctx)
-	// Another process may have begun a swap during the read. That would be the real cause of a failed read.
+	// If another process began to change the store during the read, report that: it would explain a failed read.
 	if err := change.checkUnlocked(); err != nil {
 		return nil, err
 	}
@@ -83,13 +84,13 @@ func (c *Change) prepare(ctx context.Context) (err error) {
 		c.KeptIn = c.options.Backup + keptSuffix
 	}
 	c.target = target
-	// The lock is checked first. Otherwise a swap that another process is making would be taken for a killed one.
+	// The lock is checked before Prepare, which would take another process's change in progress for a killed one.
 	if err := c.checkUnlocked(); err != nil {
 		return err
 	}
 	c.status, err = target.Prepare(ctx, c.driverOptions())
 	if c.status.Shared {
-		// Asking a running browser for its profile is slow, so only Prepare does it.
+		// Asking a running browser for its profile's folder is slow, so the folder may be known only after Prepare.
 		c.cache.Profile = target.Info().Profile
 	}
 	c.Shared = c.status.Shared

@@ -8,12 +8,12 @@ import (
 	"recached/idbdump"
 )
 
-// One returns the one cache that matches the query. It never guesses: it fails with an [AmbiguousError] if
-// there are several, and with a [NotFoundError] if there is none. A database with the query's Name
-// is preferred to one that only has its Shape, and an origin's usual store to its partitions.
+// One returns the one cache that matches the query. It never guesses: it fails with an [AmbiguousError] if there are
+// several, and with a [NotFoundError] if there is none. A database named Query.Name wins over one that only
+// Query.Shape accepts, and an origin's usual store wins over one that has a [Cache.Partition].
 func (f *Found) One() (*Cache, error) {
-	matches := prefer(f.Caches, func(c *Cache) bool { return c.Name == f.query.Name })
-	matches = prefer(matches, func(c *Cache) bool { return c.Label() == f.query.Origin })
+	matches := filterOrAll(f.Caches, func(c *Cache) bool { return c.Name == f.query.Name })
+	matches = filterOrAll(matches, func(c *Cache) bool { return c.Label() == f.query.Origin })
 	switch {
 	case len(matches) == 1:
 		return matches[0], nil
@@ -43,8 +43,8 @@ func (f *Found) OneOrNew(ctx context.Context, origin string) (*Cache, error) {
 	return cache, nil
 }
 
-// prefer returns the caches that pass a test, or all of them if none does.
-func prefer(caches []*Cache, test func(*Cache) bool) []*Cache {
+// filterOrAll returns the caches that pass a test, or all of them if none does.
+func filterOrAll(caches []*Cache, test func(*Cache) bool) []*Cache {
 	passed := slices.DeleteFunc(slices.Clone(caches), func(c *Cache) bool { return !test(c) })
 	if len(passed) == 0 {
 		return caches

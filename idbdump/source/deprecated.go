@@ -8,10 +8,11 @@ import (
 
 // This file keeps the deprecated field idbdump.PageState.Leases filled in.
 
-// leaseSuffix ends the names of the localStorage items that Leases holds.
+// leaseSuffix is how the name of a localStorage item must end for the item to go into PageState.Leases.
 const leaseSuffix = ".holder"
 
-// suffixesToRead gives a query that names no localStorage items those that Leases needs.
+// suffixesToRead returns the endings of the names of the localStorage items to read. The default is leaseSuffix, so
+// that older callers still find PageState.Leases filled in.
 func suffixesToRead(query Query) []string {
 	if query.LocalStorageSuffixes == nil {
 		return []string{leaseSuffix}

@@ -19,10 +19,11 @@ var (
 	ErrBadPath = errors.New("the path cannot be opened")
 	// ErrNoConnection means that Query.CDP is malformed, or that no browser answers there.
 	ErrNoConnection = errors.New("the running browser cannot be reached")
-	// ErrNeedsOrigin means that Query.Origin must name a whole origin, or one window's storage of it.
+	// ErrNeedsOrigin means that Query.Origin must be more exact. It must have a scheme and a host and, if several
+	// windows have storage for that origin, end in the id of one, as a [Cache.Label] does.
 	ErrNeedsOrigin = driver.ErrNeedsOrigin
-	// ErrNeedsRunningBrowser means that the files cannot be used, but a browser that runs on them can.
-	// Set Query.CDP.
+	// ErrNeedsRunningBrowser means that the profile's files cannot be used directly, but the cache can be reached
+	// through a browser that has the profile open. Set Query.CDP.
 	ErrNeedsRunningBrowser = driver.ErrNeedsRunningBrowser
 	// ErrNeedsOtherBrowser means that no browser was found that can change a closed profile: set Options.Browser.
 	ErrNeedsOtherBrowser = driver.ErrNeedsOtherBrowser
@@ -61,7 +62,7 @@ func (e *AmbiguousError) Unwrap() error {
 type NotFoundError struct {
 	// Query is what was searched for.
 	Query Query
-	// OtherOrigins are the origins that do have storage there, each as a [Cache.Label].
+	// OtherOrigins are the origins that do have storage in the place that was searched, each as a [Cache.Label].
 	OtherOrigins []string
 }
 
@@ -92,8 +93,9 @@ func (e *NotFoundError) searched() string {
 // Unwrap returns [idbdump.ErrMissing].
 func (e *NotFoundError) Unwrap() error { return idbdump.ErrMissing }
 
-// A ProfileError means that Query.CDPProfile does not name the one profile that a running browser
-// can be reached in, which is the one that was used last. It also matches [idbdump.ErrUsage].
+// A ProfileError means that the wanted profile of a running browser cannot be reached, or that none was chosen. Only
+// the profile that was used last can be reached, so Query.CDPProfile must name it. The error also matches
+// [idbdump.ErrUsage].
 type ProfileError struct {
 	// Wanted is Query.CDPProfile. If it is empty, several profiles are open and one must be named.
 	Wanted string

@@ -21,7 +21,7 @@ var errUnknownFile = errors.New("the file has no known format")
 func (f *Found) openPath(ctx context.Context, path string) error {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && locate(path) != path:
+	case errors.Is(err, fs.ErrNotExist) && folderToSearch(path) != path:
 		f.searchFolder(ctx, path)
 	case err != nil:
 		return fault.Errorf(ErrBadPath, "%s: %w", path, files.Cause(err))
@@ -120,8 +120,8 @@ func unknownFileError(path string, hint error) error {
 	return fault.Errorf(errUnknownFile, "%s. %w", message, hint)
 }
 
-// addStores records stores that were found. One that was read whole from a temporary file is detached
-// from that file, so that it can still be read after [Found.Close] has deleted the file.
+// addStores records stores that were found. If a store is a temporary file whose rows are all in memory, only those
+// rows are kept, so that they can still be read after [Found.Close] has deleted the file.
 func (f *Found) addStores(stores ...driver.Store) {
 	for _, store := range stores {
 		if file, ok := store.(interface{ Detach() driver.Store }); ok && f.whyReadOnly != "" {

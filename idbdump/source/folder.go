@@ -36,23 +36,24 @@ func (f *Found) searchInstalled(ctx context.Context) {
 			search.walk(ctx, install.Data)
 		}
 	}
-	search.finish("")
+	search.runAfterSearch("")
 }
 
 // searchFolder searches a folder that the user named, and all below it.
 func (f *Found) searchFolder(ctx context.Context, root string) {
-	root = locate(root)
+	root = folderToSearch(root)
 	search := f.newFolderSearch()
 	search.walk(ctx, root)
-	search.finish(root)
+	search.runAfterSearch(root)
 	creator := slices.IndexFunc(formats, func(format driver.Format) bool { return format.Create != nil })
 	f.create = func(ctx context.Context, origin string) (driver.Store, error) {
 		return formats[creator].Create(ctx, search.resultFor(creator, root), origin)
 	}
 }
 
-// locate returns the folder to search when the user names path. That is usually path itself.
-func locate(path string) string {
+// folderToSearch returns path itself, unless path only points to a store, as a store's folder of blobs does. It then
+// returns the folder in which to find that store.
+func folderToSearch(path string) string {
 	for _, format := range formats {
 		if format.Locate == nil {
 			continue
@@ -68,7 +69,7 @@ func (s *folderSearch) resultFor(format int, root string) driver.SearchResult {
 	return driver.SearchResult{Root: root, Profiles: s.profiles[format], Stores: s.stores}
 }
 
-func (s *folderSearch) finish(root string) {
+func (s *folderSearch) runAfterSearch(root string) {
 	for i, format := range formats {
 		if format.AfterSearch != nil {
 			format.AfterSearch(s.resultFor(i, root))
@@ -107,8 +108,9 @@ func (s *folderSearch) walk(ctx context.Context, dir string) {
 	}
 }
 
-// matchFolder returns the answer of the first format that owns the folder, or else what all of them want skipped.
-// It also records the profiles, and any store that is being changed.
+// matchFolder asks each format about a folder. The first that recognises it as a store, or as part of one, decides.
+// Otherwise the result lists everything that any format wants skipped. It also records the profiles, and any store
+// that is being changed.
 func (s *folderSearch) matchFolder(ctx context.Context, folder driver.Folder) (combined driver.FolderMatch) {
 	for i, format := range formats {
 		if format.MatchFolder == nil {

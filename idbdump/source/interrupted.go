@@ -17,7 +17,7 @@ import (
 type Interruption struct {
 	// Warning says what state the store is in. It is also among the Warnings of the store's caches.
 	Warning string
-	// Target and Label are the Path and Origin of a [Query] that finds the store.
+	// Target and Label say which store to restore to. Use them as the Path and the Origin of a [Query].
 	Target, Label string
 	// Restores say how to get back each database as it was before the change.
 	Restores []Restore
@@ -25,9 +25,10 @@ type Interruption struct {
 
 // A Restore says where the old rows of one database are.
 type Restore struct {
-	// Database is its name, and From the path of a backup or of the old store.
+	// Database is the database's name. From is the path of a backup, or of the store from before the change.
 	Database, From string
-	// Incomplete is set if From has rows that cannot be read. The killed change was allowed to drop them.
+	// Incomplete is set if From has rows that cannot be read. This happens only for the database that was being
+	// changed, where the user had already agreed to lose those rows.
 	Incomplete bool
 }
 
@@ -44,11 +45,11 @@ func (f *Found) interruptionsIn(ctx context.Context, store driver.Store) (found 
 		return nil
 	}
 	for _, killed := range swapper.Interruptions(ctx) {
-		killed = f.withBackup(killed)
+		killed = f.locateBackup(killed)
 		interruption := Interruption{Target: swapper.RestoreTarget(), Label: store.Info().Label()}
 		if f.whyReadOnly == "" {
 			var unrestorable []string
-			interruption.Restores, unrestorable = f.restoresAfter(ctx, killed)
+			interruption.Restores, unrestorable = f.planRestores(ctx, killed)
 			if len(unrestorable) > 0 {
 				killed.Warning += fmt.Sprintf(warnNoRestore, words.Some(unrestorable), filepath.Dir(killed.OldStore))
 			}
@@ -59,9 +60,9 @@ func (f *Found) interruptionsIn(ctx context.Context, store driver.Store) (found 
 	return found
 }
 
-// withBackup adds the backup to the warning, if it still exists.
-// If the old store has lost its blobs, it looks for a whole copy of it to restore from.
-func (f *Found) withBackup(killed driver.Interruption) driver.Interruption {
+// locateBackup adds the backup's path to the warning, if the backup still exists. If the old store was moved without
+// its large values, it sets OldStore to a complete copy from among the backups, if there is one.
+func (f *Found) locateBackup(killed driver.Interruption) driver.Interruption {
 	if !files.Exists(killed.Backup) {
 		killed.Backup = ""
 	}
@@ -81,8 +82,9 @@ func (f *Found) withBackup(killed driver.Interruption) driver.Interruption {
 	return killed
 }
 
-// restoresAfter returns the restores that would lose nothing, and the databases for which there is no such restore.
-func (f *Found) restoresAfter(
+// planRestores says how to get back the databases from before a killed change. It names a database in unrestorable if
+// restoring it would lose rows that the user has not agreed to lose.
+func (f *Found) planRestores(
 	ctx context.Context, killed driver.Interruption,
 ) (restores []Restore, unrestorable []string) {
 	names := killed.Databases
@@ -105,7 +107,7 @@ func (f *Found) restoresAfter(
 		}
 		restores = append(restores, restore)
 		if !killed.Superseded {
-			// One restore is enough, since any change first moves the whole old store back.
+			// One restore brings back every database, because it starts by moving the whole old store back.
 			return restores, nil
 		}
 	}
@@ -126,8 +128,8 @@ func (f *Found) canReadEveryRow(ctx context.Context, restore Restore) bool {
 	return err == nil && len(db.Problems()) == 0
 }
 
-// keptCopyOf returns the newest copy of a store among the backups in the state folder, or "".
-// It compares contents, because the first release did not name the backup in a swap's journal.
+// keptCopyOf returns the newest copy of a store among the backups in the state folder, or "". It finds the copy by
+// comparing files, because a change made by recached's first release did not record where its backup went.
 func (s stateFolder) keptCopyOf(store string) string {
 	backups, err := s.backups()
 	if err != nil {

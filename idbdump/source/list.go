@@ -53,7 +53,7 @@ func (f *Found) listStore(ctx context.Context, store driver.Store) (listed listi
 	databases, err := store.Catalog(ctx)
 	for _, db := range databases {
 		cache := f.newCache(store, info, db)
-		// A file that names no origin, such as a mobile SDK's, suits any.
+		// A file that does not record its origin, such as a mobile SDK's, matches whatever origin was asked for.
 		suitsAnyOrigin := info.Single && cache.Origin == ""
 		if !suitsAnyOrigin && !originMatches(f.query.Origin, cache.Origin, cache.Partition) {
 			continue
@@ -61,7 +61,7 @@ func (f *Found) listStore(ctx context.Context, store driver.Store) (listed listi
 		if db.Name == f.query.Name {
 			err = nil // The wanted database was listed. Reading it reports any damage that affects it.
 			listed.caches = append(listed.caches, cache)
-		} else if f.query.Shape != nil && (info.Single || f.hasShape(ctx, cache, db)) {
+		} else if f.query.Shape != nil && (info.Single || f.matchesByContent(ctx, cache, db)) {
 			listed.caches = append(listed.caches, cache)
 		}
 	}
@@ -69,9 +69,9 @@ func (f *Found) listStore(ctx context.Context, store driver.Store) (listed listi
 	return listed
 }
 
-// hasShape asks Query.Shape about a database. One that has the right object stores but cannot be read
-// is accepted, so that the user sees why it cannot be read.
-func (f *Found) hasShape(ctx context.Context, cache *Cache, withoutRows *idbdump.Database) bool {
+// matchesByContent reports whether Query.Shape accepts a database. A database that has the right object stores but
+// cannot be read is accepted, so that the user sees why it cannot be read.
+func (f *Found) matchesByContent(ctx context.Context, cache *Cache, withoutRows *idbdump.Database) bool {
 	if !f.query.Shape(withoutRows) {
 		return false
 	}

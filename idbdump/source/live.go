@@ -31,14 +31,14 @@ func (f *Found) searchRunningBrowser(ctx context.Context) error {
 		return err
 	}
 	for _, storage := range open {
-		// Only the storage of the profile that checkProfile accepted has a Profile.
+		// Profile is set only for storage in the last used profile, which checkProfile has matched to the query.
 		if f.query.CDPProfile == "" || storage.Info().Profile != "" {
 			s.add(storage)
 		}
 	}
 	f.create = s.storageOf
-	// A whole origin can be reached without an open tab. A bare host only chooses among the open tabs.
-	if strings.Contains(f.query.Origin, "://") && len(s.openWithLabel(f.query.Origin)) <= 1 {
+	// An origin with a scheme can be reached without an open tab. A bare host only chooses among the open tabs.
+	if strings.Contains(f.query.Origin, "://") && len(s.alreadyOpen(f.query.Origin)) <= 1 {
 		_, err = s.storageOf(ctx, f.query.Origin)
 	}
 	return err
@@ -68,8 +68,8 @@ func (s liveSearch) add(storage *devtools.Storage) {
 	s.onClose = append(s.onClose, storage.Close)
 }
 
-// checkProfile checks that the profile in the query is the one that can be reached.
-// If the query names none and several are open, it has every label end in a window's id, to tell them apart.
+// checkProfile fails unless the profile that the query names is the last used one, since no other can be reached. If
+// the query names no profile and several are open, it turns on the window ids that tell their caches apart.
 func (s liveSearch) checkProfile(ctx context.Context) error {
 	wanted := strings.TrimRight(s.query.CDPProfile, `/\`)
 	if wanted == "" {
@@ -87,9 +87,9 @@ func (s liveSearch) checkProfile(ctx context.Context) error {
 // folderName is filepath.Base for a path from any operating system, since the browser may run on another computer.
 func folderName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
 
-// openWithLabel returns the storage of the open tabs that a label matches.
-// While several profiles are open, a label without a window's id matches in each of them.
-func (s liveSearch) openWithLabel(label string) (open []driver.Store) {
+// alreadyOpen returns the storage found so far that has a [Cache.Label]. While several profiles are open, a label
+// without a window's id matches the origin's storage in each profile.
+func (s liveSearch) alreadyOpen(label string) (open []driver.Store) {
 	for _, store := range s.stores {
 		own := store.Info().Label()
 		if own == label || s.browser.LabelEveryWindow && driver.WithoutWindow(own) == label {
@@ -99,9 +99,10 @@ func (s liveSearch) openWithLabel(label string) (open []driver.Store) {
 	return open
 }
 
-// storageOf returns the storage with a label: that of an open tab, or else one that a hidden blank tab will reach.
+// storageOf returns the storage that has a [Cache.Label]. If no open tab has that storage, it will be reached through
+// a hidden, blank tab.
 func (s liveSearch) storageOf(ctx context.Context, label string) (driver.Store, error) {
-	open := s.openWithLabel(label)
+	open := s.alreadyOpen(label)
 	if len(open) == 1 {
 		return open[0], nil
 	}

@@ -37,9 +37,9 @@ type Query struct {
 	// Shape, if set, also accepts databases of other names by their content.
 	// It is called with the object stores alone and, if it accepts those, again with the rows.
 	Shape func(*idbdump.Database) bool
-	// LocalStorageSuffixes chooses the localStorage items that a running browser reports in
-	// [idbdump.PageState]: those whose names end in one of these. No suffix may be empty, since localStorage
-	// can hold secrets. An empty list reads none, and nil reads those of the deprecated PageState.Leases.
+	// LocalStorageSuffixes chooses the localStorage items that a running browser reports in [idbdump.PageState]: those
+	// whose names end in one of these. An empty suffix is an error, since it would match every item, and some may be
+	// secrets. An empty list reads no items. Nil means ".holder", for the deprecated PageState.Leases.
 	LocalStorageSuffixes []string
 	// Now gives the time for a dump's CapturedAt and a backup's name. Nil means [time.Now].
 	Now func() time.Time
@@ -54,7 +54,8 @@ type Found struct {
 	Caches []*Cache
 	// Problems are the files and folders that could not be searched. A cache may lie in one of them.
 	Problems []error
-	// Interruptions are the killed changes of the stores that were searched. Such a store may show no cache.
+	// Interruptions are the changes to the searched stores that were killed part-way. Such a store may have been moved
+	// away, and its cache is then missing from Caches.
 	Interruptions []Interruption
 
 	query  Query

@@ -15,8 +15,8 @@ import (
 	"recached/internal/files"
 )
 
-// keptSuffix turns the path of a backup into that of its kept folder, which holds a copy of the
-// store's files from before the change.
+// keptSuffix is added to the path of a backup to name its kept folder. A kept folder holds a copy of the browser's
+// files from before a change, in which deleted rows can still be found.
 const keptSuffix = ".files"
 
 // A stateFolder is the user's own folder for this program:

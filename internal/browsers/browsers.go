@@ -33,15 +33,15 @@ func knownOn(system string, getenv func(string) string) []Install {
 	home := getenv("HOME")
 	switch system {
 	case "darwin":
-		return onMac(home)
+		return macInstalls(home)
 	case "windows":
-		return onWindows(getenv)
+		return windowsInstalls(getenv)
 	}
 	config := cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-	return onLinux(home, config)
+	return linuxInstalls(home, config)
 }
 
-func onLinux(home, config string) (installs []Install) {
+func linuxInstalls(home, config string) (installs []Install) {
 	for _, p := range chromiumFamily {
 		data := filepath.Join(config, p.linuxData)
 		installs = append(installs, Install{Name: p.name, Data: data, programs: p.linuxPrograms, policies: p.policies})
@@ -85,7 +85,7 @@ func (p product) asFlatpak(home string) Install {
 	}
 }
 
-func onMac(home string) (installs []Install) {
+func macInstalls(home string) (installs []Install) {
 	support := filepath.Join(home, "Library/Application Support")
 	for _, p := range chromiumFamily {
 		program := filepath.Join("/Applications", p.name+".app/Contents/MacOS", p.name)
@@ -102,7 +102,7 @@ func onMac(home string) (installs []Install) {
 		Install{Name: "Firefox", Data: filepath.Join(support, "Firefox/Profiles")})
 }
 
-func onWindows(getenv func(string) string) (installs []Install) {
+func windowsInstalls(getenv func(string) string) (installs []Install) {
 	for _, p := range chromiumFamily {
 		data := filepath.Join(getenv("LOCALAPPDATA"), p.windowsData, "User Data")
 		install := Install{Name: p.name, Data: data, policies: p.policies}

@@ -49,7 +49,7 @@ func UserDataPolicy(getenv func(string) string, program string) string {
 }
 
 func policyLocationsOf(getenv func(string) string, program string) []policyLocation {
-	program, _ = LookPath(getenv, program) // one that is not found fails to start anyway
+	program, _ = LookPath(getenv, program) // a program that is not found will fail later, when it is started
 	for _, install := range Known(getenv) {
 		isProgram := func(name string) bool {
 			found, err := LookPath(getenv, name)

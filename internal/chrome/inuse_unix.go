@@ -16,13 +16,13 @@ import (
 // browserNames are parts of what the programs of the Chromium family are called.
 var browserNames = []string{"chrom", "edge", "brave", "vivaldi", "opera", "electron", "headless"}
 
-// InUse says what shows that a browser is running on a user-data folder, or returns "" if none is.
+// InUse returns the evidence, as a message, that a browser is running on a user-data folder, or "" if none is.
 //
 // A running browser keeps SingletonLock, a symbolic link to "host-pid". A killed browser leaves it behind,
 // so this checks as Chromium's process_singleton_posix.cc does: first the browser's socket, then its process.
 func InUse(userData string) string {
 	lock := filepath.Join(userData, "SingletonLock")
-	owner, _ := os.Readlink(lock) // a browser that exits removes it
+	owner, _ := os.Readlink(lock) // there is no link after the browser has exited
 	cut := strings.LastIndexByte(owner, '-')
 	if cut <= 0 {
 		return ""
@@ -50,7 +50,8 @@ func answersOnSocket(userData string) bool {
 	if err != nil || !filepath.IsAbs(socket) {
 		return false
 	}
-	// The cookie tells this browser's socket from a later one under the same path.
+	// Another browser may have reused the socket's path. The socket belongs to our folder only if the two
+	// SingletonCookie links, here and beside the socket, are the same.
 	ours, _ := os.Readlink(filepath.Join(userData, "SingletonCookie"))
 	theirs, _ := os.Readlink(filepath.Join(filepath.Dir(socket), "SingletonCookie"))
 	if ours == "" || ours != theirs {

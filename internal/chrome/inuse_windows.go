@@ -6,7 +6,7 @@ import (
 	"recached/internal/files"
 )
 
-// InUse says what shows that a browser is running on a user-data folder, or returns "" if none is.
+// InUse returns the evidence, as a message, that a browser is running on a user-data folder, or "" if none is.
 func InUse(userData string) string {
 	lock := filepath.Join(userData, "lockfile")
 	if files.InUse(lock) {

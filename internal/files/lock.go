@@ -51,8 +51,8 @@ func Acquire(path string) (*Lock, error) {
 	}
 }
 
-// AcquireIfPossible is like [Acquire], but goes on without a lock where the file system has none.
-// Use it only for work that overwrites nothing.
+// AcquireIfPossible is like [Acquire], but goes on without a lock if the file system cannot lock files. Two processes
+// may then work at once, so use it only for work that overwrites nothing.
 func AcquireIfPossible(path string) (*Lock, error) {
 	lock, err := Acquire(path)
 	if errors.Is(err, ErrNoLocks) {

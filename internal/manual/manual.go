@@ -14,7 +14,7 @@ type Page struct {
 // A Section has some text, and then a list of entries. Each part may be empty.
 type Section struct {
 	Heading string `json:"heading"`
-	// Text has no markup: see [Blocks].
+	// Text is plain text, which [Blocks] splits into paragraphs and indented lines.
 	Text    string  `json:"text"`
 	Entries []Entry `json:"entries"`
 }

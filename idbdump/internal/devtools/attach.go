@@ -28,8 +28,8 @@ func CanOpenBlank(origin string) bool {
 	return strings.HasPrefix(origin, "http://") || strings.HasPrefix(origin, "https://")
 }
 
-// ensureRunner loads our script into a page, unless the one that is loaded still answers.
-// It is gone after the tab has been reloaded or closed.
+// ensureRunner loads our script into a page, unless it is loaded already and still answers. Reloading or closing the
+// tab unloads the script.
 func (s *Storage) ensureRunner(ctx context.Context) (err error) {
 	if s.runner != nil {
 		brief, cancel := context.WithTimeout(ctx, tabTimeout)
@@ -44,7 +44,7 @@ func (s *Storage) ensureRunner(ctx context.Context) (err error) {
 
 // startRunner loads our script into the user's own tab. If there is none, or it is frozen, it opens a blank tab.
 func (s *Storage) startRunner(ctx context.Context) (*jobRunner, error) {
-	if runner := s.tryHost(ctx); runner != nil {
+	if runner := s.tryLoadScript(ctx); runner != nil {
 		return runner, nil
 	}
 	// A blank tab is a top-level page, so it sees only storage that is not partitioned.
@@ -60,7 +60,8 @@ func (s *Storage) startRunner(ctx context.Context) (*jobRunner, error) {
 	return s.loadScript(ctx)
 }
 
-// startInAnotherFrame looks for the storage among the open frames again, since a reload may have replaced its frame.
+// startInAnotherFrame lists the open frames again, and loads our script into one that has this storage. A reload may
+// have replaced the frame that was listed before.
 func (s *Storage) startInAnotherFrame(ctx context.Context) (*jobRunner, error) {
 	if s.host != nil {
 		frames, err := s.browser.openFrames(ctx)
@@ -71,7 +72,7 @@ func (s *Storage) startInAnotherFrame(ctx context.Context) (*jobRunner, error) {
 		if i >= 0 {
 			s.host = &frames[i]
 		}
-		if runner := s.tryHost(ctx); runner != nil {
+		if runner := s.tryLoadScript(ctx); runner != nil {
 			return runner, nil
 		}
 	}
@@ -80,8 +81,9 @@ func (s *Storage) startInAnotherFrame(ctx context.Context) (*jobRunner, error) {
 		s.id.origin)
 }
 
-// tryHost loads our script into s.host. It returns nil if there is no host, or if it does not answer in time.
-func (s *Storage) tryHost(ctx context.Context) *jobRunner {
+// tryLoadScript loads our script into the frame or worker s.host. It returns nil if there is no such frame, or if the
+// script fails to load there in time.
+func (s *Storage) tryLoadScript(ctx context.Context) *jobRunner {
 	if s.host == nil {
 		return nil
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// windowIDLength is how many characters of a browser context's id go into a label.
+	// windowIDLength is how many characters of a browser context's id follow [driver.WindowPrefix].
 	windowIDLength = 8
 	// profilePathScript reads the profile's folder from the page chrome://version.
 	profilePathScript = `document.getElementById("profile_path")?.textContent.trim() ?? ""`
@@ -32,12 +32,14 @@ type Browser struct {
 	conn *chrome.Conn
 	// lastUsed is the context of the profile that was used last. It is empty if the browser does not say.
 	lastUsed cdp.BrowserContextID
-	// profile is that profile's folder, once [Browser.Profile] has found it.
+	// profile is the folder of the last used profile, once [Browser.Profile] has found it.
 	profile      string
 	askedProfile bool
-	// SeveralProfiles is set if a second profile or a private window is open. The protocol cannot tell those apart.
+	// SeveralProfiles is set if a second profile or a private window is open. The protocol cannot tell a private
+	// window from a profile.
 	SeveralProfiles bool
-	// LabelEveryWindow adds a window's id to the labels of the last used profile too. Other profiles always have one.
+	// LabelEveryWindow makes each [driver.Info.Label] end in a window's id, as in "^window-1a2b3c4d". Without it, the
+	// id is left out for the last used profile.
 	LabelEveryWindow bool
 	// LocalStorageSuffixes chooses the localStorage items to read with a database, by the ends of their names.
 	LocalStorageSuffixes []string
@@ -46,7 +48,7 @@ type Browser struct {
 // WithOneProfile returns a browser that is known to have one profile, as one that this process started has.
 func WithOneProfile(conn *chrome.Conn) *Browser { return &Browser{conn: conn} }
 
-// Connect looks at which profiles are open.
+// Connect finds out which profiles are open in the browser at the other end of conn.
 func Connect(ctx context.Context, conn *chrome.Conn) (*Browser, error) {
 	targets, contexts, err := listTargets(ctx, conn)
 	if err != nil {
@@ -55,7 +57,7 @@ func Connect(ctx context.Context, conn *chrome.Conn) (*Browser, error) {
 	b := &Browser{conn: conn, lastUsed: contexts.DefaultBrowserContextID}
 	open := map[cdp.BrowserContextID]bool{b.lastUsed: true}
 	for _, info := range targets {
-		// The contexts in the list were made over the protocol, by a tool such as Playwright. They are not profiles.
+		// BrowserContextIDs lists only the contexts that a tool such as Playwright made. They are not profiles.
 		if info.Type == "page" && !slices.Contains(contexts.BrowserContextIDs, info.BrowserContextID) {
 			open[info.BrowserContextID] = true
 		}
@@ -78,10 +80,11 @@ func listTargets(ctx context.Context, conn *chrome.Conn) ([]*target.Info, *targe
 	return targets.TargetInfos, &contexts, err
 }
 
-// LastUsedWindow returns the end of a label that identifies the last used profile, until the browser restarts.
-func (b *Browser) LastUsedWindow() string { return windowOf(b.lastUsed) }
+// LastUsedWindow returns the suffix, such as "^window-1a2b3c4d", that marks storage as being in the last used profile.
+// The suffix changes when the browser restarts.
+func (b *Browser) LastUsedWindow() string { return windowSuffix(b.lastUsed) }
 
-func windowOf(id cdp.BrowserContextID) string {
+func windowSuffix(id cdp.BrowserContextID) string {
 	return driver.WindowPrefix + strings.ToLower(string(id[:min(len(id), windowIDLength)]))
 }
 
@@ -114,8 +117,8 @@ func (b *Browser) Profile(ctx context.Context) string {
 	return b.profile
 }
 
-// openHiddenTab opens a hidden tab in a browser context. If that is empty, the tab opens in the last used profile,
-// and it is an error if that is no longer the profile that it was on connecting.
+// openHiddenTab opens a hidden tab in a browser context. With an empty context, the browser chooses the profile that
+// was used last. The call then fails if the user has switched to another profile since [Connect].
 func (b *Browser) openHiddenTab(ctx context.Context, url string, in cdp.BrowserContextID) (target.ID, error) {
 	tab, err := cdp.Call(ctx, b.conn, target.CreateTarget, target.CreateTargetParams{
 		URL: url, BrowserContextID: in, Hidden: new(true), Background: new(true),

@@ -28,7 +28,7 @@ var schemesWithoutStorage = []string{
 // A storageID identifies one origin's storage in one partition of one profile or private window.
 type storageID struct {
 	origin, partition string
-	// context is empty for the profile that was used last.
+	// context identifies the profile or private window. It is empty for the profile that was used last.
 	context cdp.BrowserContextID
 }
 
@@ -36,7 +36,7 @@ type storageID struct {
 type frame struct {
 	storage storageID
 	target  target.ID
-	// session is nil if our script cannot run there.
+	// session sends commands to the frame's tab or worker. It is nil if our script cannot run in the frame.
 	session *chrome.Session
 	// frameID is empty for a worker.
 	frameID cdp.FrameID
@@ -101,7 +101,7 @@ func hasStorage(origin string) bool {
 func framesOf(ctx context.Context, conn *chrome.Conn, info *target.Info) []frame {
 	ctx, cancel := context.WithTimeout(ctx, tabTimeout)
 	defer cancel()
-	// This is all that is known of a target that cannot be asked.
+	// For a tab or worker that cannot be asked for its frames, the origin is taken from its URL.
 	fromURL := frame{target: info.TargetID, isServiceWorker: info.Type == "service_worker"}
 	if address, err := url.Parse(strings.TrimPrefix(info.URL, "blob:")); err == nil {
 		fromURL.storage.origin = address.Scheme + "://" + address.Host
@@ -123,7 +123,7 @@ func framesOf(ctx context.Context, conn *chrome.Conn, info *target.Info) []frame
 	}
 	session, err := conn.Attach(ctx, info.TargetID)
 	if err != nil {
-		return nil // it has closed
+		return nil // the tab has closed since it was listed
 	}
 	tree, err := cdp.Call(ctx, session, page.GetFrameTree, cdp.Empty{})
 	if err != nil {
@@ -141,7 +141,7 @@ func framesInTree(ctx context.Context, f frame, tree *page.FrameTree) (frames []
 		f.storage.origin, f.storage.partition = driver.SplitStorageKey(string(key.StorageKey))
 		frames = append(frames, f)
 	case tree.Frame.ParentID == "":
-		// An older browser lacks the command. A top-level page is never partitioned, so its origin is enough.
+		// An older browser lacks GetStorageKey. A top-level page is never partitioned, so its origin is enough.
 		f.storage = storageID{origin: tree.Frame.SecurityOrigin}
 		frames = append(frames, f)
 	default:

@@ -140,7 +140,8 @@ func pageLostError(cause error) error {
 	return fault.Errorf(errPageLost, "the browser or its tab went away before the work was done: %w", cause)
 }
 
-// toError returns nil for a job that succeeded. Whether rows were written counts for more than a cancelled ctx.
+// toError returns nil for a job that succeeded. A job that finished, or that wrote some rows, is reported as such even
+// if ctx was cancelled, because the user must know that the database has changed.
 func (e jobEnd) toError(ctx context.Context) error {
 	switch {
 	case e.Kind == "done":

@@ -29,7 +29,7 @@ type Storage struct {
 	id      storageID
 	// host is the frame or worker that our script runs in. If it is nil, a blank tab is opened.
 	host *frame
-	// runner is nil until our script has been loaded there.
+	// runner is nil until our script has been loaded into host.
 	runner *jobRunner
 	// blankTab is the hidden tab that we opened, if any.
 	blankTab target.ID
@@ -49,11 +49,11 @@ func (s *Storage) Close() {
 	}
 }
 
-// Info describes the storage.
+// Info implements [driver.Store]. Its Profile is known only for the profile that was used last.
 func (s *Storage) Info() driver.Info {
 	info := driver.Info{Origin: s.id.origin, Partition: s.id.partition, Format: "running browser"}
 	if s.id.context != "" {
-		info.Partition += windowOf(s.id.context)
+		info.Partition += windowSuffix(s.id.context)
 		return info
 	}
 	info.Profile = s.browser.profile
@@ -69,7 +69,7 @@ func (s *Storage) run(ctx context.Context, job string, input []byte, w io.Writer
 	}
 	err := s.runner.run(ctx, job, input, w)
 	if err != nil {
-		s.runner = nil // the job may still be running there
+		s.runner = nil // the failed job may still be running, so the next job needs a new runner
 	}
 	return err
 }
@@ -113,7 +113,7 @@ func (s *Storage) readDump(ctx context.Context, job, database string) (*idbdump.
 		return nil, err
 	}
 	db.Origin = s.id.origin
-	db.CapturedAt = time.Time{} // these are live rows, and not a capture
+	db.CapturedAt = time.Time{} // only rows that come from a dump file have a capture time
 	return db, nil
 }
 

@@ -34,7 +34,7 @@ type Info struct {
 	Format string
 	// Profile is the folder of the browser profile, if it is known.
 	Profile string
-	// Path opens this store and no other. It is empty in a running browser.
+	// Path is the file or folder to name in order to open this store and no other. It is empty in a running browser.
 	Path string
 	// Files are the paths whose sizes add up to the store's size on disk.
 	Files []string
@@ -51,10 +51,11 @@ type Info struct {
 // Label is the origin, followed by the partition if there is one.
 func (i Info) Label() string { return i.Origin + i.Partition }
 
-// WindowPrefix starts the end of a partition that identifies a profile or a private window in a running browser.
+// WindowPrefix comes before the id of a profile or a private window in a running browser. Both are added to
+// [Info.Partition], which gives a label such as "https://app.example.com^window-1a2b3c4d".
 const WindowPrefix = "^window-"
 
-// WithoutWindow removes the window's id from a label.
+// WithoutWindow removes [WindowPrefix] and the id after it from an [Info.Label].
 func WithoutWindow(label string) string {
 	label, _, _ = strings.Cut(label, WindowPrefix)
 	return label
@@ -87,9 +88,10 @@ type Writable interface {
 type Status struct {
 	// OpenTabs counts the open tabs and frames of the origin.
 	OpenTabs int
-	// Shared is set in a running browser. The app may write at any moment, and the version cannot be lowered.
+	// Shared is set if the database is reached through a running browser. The app may then write to it at any moment,
+	// and its version cannot be lowered.
 	Shared bool
-	// Swaps is set if a change replaces whole folders, so that the old ones can be kept.
+	// Swaps is set if a change puts new folders in place of the store's own. The old folders can then be kept.
 	Swaps bool
 	// Interrupted is set if an earlier change was killed and left files to clean up.
 	Interrupted bool
@@ -130,9 +132,10 @@ func (o Options) Report(step string) {
 	}
 }
 
-// A Swapper is a store that is changed by swapping its folders for new ones. A kill can leave that half done.
+// A Swapper is a store that is changed by a swap: its folders are moved away, and changed copies are put in their
+// place. If the process is killed, a swap can be left half done.
 type Swapper interface {
-	// Interruptions describes the swaps that were killed.
+	// Interruptions describes the swaps that killed processes left half done.
 	Interruptions(ctx context.Context) []Interruption
 	// RestoreTarget returns the path to name when restoring the old rows after a killed swap.
 	RestoreTarget() string
@@ -141,19 +144,22 @@ type Swapper interface {
 	CleanUp(ctx context.Context) error
 }
 
-// An Interruption describes a swap that was killed.
+// An Interruption describes a swap (see [Swapper]) that a killed process left half done.
 type Interruption struct {
 	// Warning tells the user what state the store is in.
 	Warning string
-	// Changed is the database that was being changed, and Backup the dump of its old rows. Either may be unknown.
+	// Changed names the database that was being changed, and Backup is the path of the dump of its old rows. Each is
+	// empty if it is not known.
 	Changed, Backup string
-	// OldStore is set if the store from before the change lies where the browser does not look for it.
+	// OldStore is the path to which the store from before the change was moved. It is set only if the browser will not
+	// find the store there.
 	OldStore string
 	// Databases names the databases in OldStore.
 	Databases []string
 	// Superseded is set if a browser has made a new store since, so that OldStore cannot simply be moved back.
 	Superseded bool
-	// LacksBlobs is set if OldStore's files of large values were left where a browser deletes them.
+	// LacksBlobs is set if OldStore was moved without its blobs, the separate files that hold large values. A browser
+	// deletes those files when it starts.
 	LacksBlobs bool
 }
 

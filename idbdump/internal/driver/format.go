@@ -28,11 +28,12 @@ type Format struct {
 	// OpenInFolder is called for each file that a search comes to, so it should look at the name first.
 	// If the file is not of this format, it fails with [ErrOtherFormat].
 	OpenInFolder func(ctx context.Context, path string) (Store, error)
-	// ArchiveExtension marks the files in an archive that are given to OpenFile if a search finds no store there.
+	// ArchiveExtension is the extension of this format's files, such as ".json". If a search finds no store in a small
+	// archive, it tries to open each file there that has this extension.
 	ArchiveExtension string
 
-	// Locate returns the folder to search when the user names a path that only belongs to a store, or "".
-	// The path is a folder, or does not exist.
+	// Locate handles a path that is not a store but points to one, such as a store's folder of blobs. It returns the
+	// folder to search instead, or "" for any other path. The path is a folder, or does not exist.
 	Locate func(path string) string
 	// AfterSearch is called once a search has seen every folder.
 	AfterSearch func(result SearchResult)
@@ -92,7 +93,7 @@ func (f Folder) Has(name string) bool {
 type FolderMatch struct {
 	// Store is set if the folder is a store. The search does not look inside it.
 	Store Store
-	// SkipAll keeps the search out of a folder that is no store itself, but belongs to one.
+	// SkipAll keeps the search out of a folder that only holds extra files of a store, such as its blobs.
 	SkipAll bool
 	// SkipFolders names subfolders that hold no IndexedDB data, and would take long to search.
 	SkipFolders []string
@@ -110,6 +111,6 @@ type SearchResult struct {
 	Root string
 	// Profiles are the folders that this format took for profiles.
 	Profiles []string
-	// Stores are those of every format.
+	// Stores are all the stores that were found, whatever their format.
 	Stores []Store
 }

@@ -13,13 +13,13 @@ type InMemory struct {
 	Databases   []*idbdump.Database
 }
 
-// Info describes the store.
+// Info implements [Store].
 func (m *InMemory) Info() Info { return m.Description }
 
-// Catalog returns the databases.
+// Catalog implements [Store].
 func (m *InMemory) Catalog(context.Context) ([]*idbdump.Database, error) { return m.Databases, nil }
 
-// Read returns one database.
+// Read implements [Store].
 func (m *InMemory) Read(_ context.Context, database string) (*idbdump.Database, error) {
 	for _, db := range m.Databases {
 		if db.Name == database {

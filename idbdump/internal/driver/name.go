@@ -2,7 +2,8 @@ package driver
 
 import "slices"
 
-// maxRepairedName limits the length of a name that RepairName works on. It hashes the whole name once for each bit.
+// maxRepairedName is the longest name, in bytes, that RepairName tries to repair. A longer one would be slow, since
+// the whole name is hashed once for each of its bits.
 const maxRepairedName = 1 << 10
 
 // RepairName finds the right name of a database whose stored name has one flipped bit, or returns nil.

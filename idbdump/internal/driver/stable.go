@@ -48,9 +48,9 @@ func ReadUntilStable[T any](
 	}
 }
 
-// UnfinishedWriteCaveat is the note on a file that ends exactly where its writer pauses within one write.
-// The page was never told that this write succeeded, so nothing is lost. The user is still told,
-// because a file that was cut off at this very byte looks the same.
+// UnfinishedWriteCaveat is the note for a file whose last write is incomplete. A browser writes in several steps, and
+// this file ends exactly between two of them. The page was never told that the write succeeded, so nothing is lost.
+// The user is still told, because a file that was cut off at this very byte looks the same.
 func UnfinishedWriteCaveat(path string) string {
 	return filepath.Base(path) + " ends in a write that had only begun, and that write is not shown. " +
 		"This is normal if the browser was killed, or if its files were copied while it ran"

@@ -20,7 +20,7 @@ func checkIntegrity(ctx context.Context, path string, from sqlitecopy.Querier) (
 		problem := "the file contradicts itself, so rows may be missing or wrong. SQLite says: " + finding
 		found := idbdump.Damage{File: path, Problem: problem}
 		if match := pageNumber.FindStringSubmatch(finding); match != nil {
-			page, _ := strconv.ParseInt(match[1], 10, 32) // on overflow, this gives the largest int32
+			page, _ := strconv.ParseInt(match[1], 10, 32) // the pattern matches only digits; a huge number is capped
 			found.Offset = max(page-1, 0) * pageSize
 		}
 		damage = append(damage, found)

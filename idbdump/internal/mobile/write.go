@@ -121,6 +121,6 @@ func sqlKey(key idbdump.Key) any {
 	if number, ok := key.Number(); ok {
 		return int64(number)
 	}
-	text, _ := key.Text() // any other key fails the check that follows the writes
+	text, _ := key.Text() // a key of another type gives "", which fails the check after the writes
 	return text
 }

@@ -82,8 +82,8 @@ async function checkRows(store, change, noNewRows, tick) {
   return ranges.map(({ first, last }) => IDBKeyRange.bound(first, last));
 }
 
-// An edit with change.fields concerns only those fields of each object that it replaces. Another tab may have
-// written other fields since the object was read. This copies them into the edit, so that they are kept.
+// A change that lists fields replaces only those fields of each object. Another tab may have written the other fields
+// since the object was read, so this copies their current values into the change.
 /** @type {(store: IDBObjectStore, change: StoreEdit) => Promise<void>} */
 async function keepOtherFields(store, change) {
   /** @type {(object: unknown) => [string, unknown][]} */
@@ -183,10 +183,10 @@ async function runTransaction(transaction, edit, version, tick) {
 // Opens the database at a higher version, and runs work in the upgrade's transaction.
 // The browser allows that only once no other connection is open. If one stays open, this fails with blockedMessage.
 /** @type {(name: string, version: number, blockedMessage: string, work: UpgradeWork) => Promise<void>} */
-const inUpgrade = (name, version, blockedMessage, work) => new Promise((resolve, reject) => {
+const runInUpgrade = (name, version, blockedMessage, work) => new Promise((resolve, reject) => {
   const request = indexedDB.open(name, version);
   const giveUp = () => {
-    // The request cannot be withdrawn, so it is aborted whenever it gets its turn.
+    // The request cannot be withdrawn, so abort the upgrade if it starts later.
     request.onupgradeneeded = () => request.transaction?.abort();
     reject(failure("busy", blockedMessage));
   };
@@ -212,14 +212,14 @@ async function requireNoOtherConnection(edit) {
   if (db.version !== edit.from) throw changedError(`its version is now ${db.version}, not ${edit.from}`);
   const blocked = "a tab or worker of the app has the database open, and would go on sending from its memory. " +
     "Close every tab of the app, and this one too if it runs the app. No new tab can load its cache until then";
-  await inUpgrade(edit.database, db.version + 1, blocked, async (transaction) => transaction.abort());
+  await runInUpgrade(edit.database, db.version + 1, blocked, async (transaction) => transaction.abort());
 }
 
 /** @type {(edit: Edit, tick: Progress) => Promise<void>} */
 async function writeRows(edit, tick) {
   if (edit.to !== edit.from) {
     const blocked = "another tab or worker holds the database open, which blocks the upgrade. Close it";
-    await inUpgrade(edit.database, edit.to, blocked,
+    await runInUpgrade(edit.database, edit.to, blocked,
       (transaction, oldVersion) => runTransaction(transaction, edit, oldVersion, tick));
     return;
   }
@@ -235,7 +235,8 @@ async function writeRows(edit, tick) {
   }
 }
 
-// Applies an edit. If it throws, or tick does, nothing was changed, unless the error's name is "partial".
+// Applies an edit, and calls tick as it makes progress. tick may throw to cancel it. After an error, nothing has been
+// changed, unless the error is named "partial": the rows were then written, and only localStorage was not.
 /** @type {(edit: Edit, tick?: Progress) => Promise<void>} */
 async function applyEdit(edit, tick = () => {}) {
   await writeRows(edit, tick);

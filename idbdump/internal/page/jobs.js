@@ -3,13 +3,13 @@
 
 const PAGE_STATE_TIMEOUT_MS = 2000;
 const POLL_WAIT_MS = 1000;
-// A waiting poll returns early for a piece of output of this many characters.
+// A poll that is waiting for output returns at once when a job emits more than this many characters in one piece.
 const WAKE_POLL_CHARS = 1 << 16;
 // A poll joins pieces until it has ENOUGH_CHARS, and cuts its text at MAX_CHARS.
 const ENOUGH_CHARS = 1 << 22;
 const MAX_CHARS = 1 << 23;
 
-// Returns what ask gives, or null if it fails or takes too long. Many of these APIs need a secure page.
+// Returns the result of ask, or null if it fails or takes too long. Many storage APIs are missing on plain http.
 /** @type {<T>(ask: () => T | Promise<T>) => Promise<T | null>} */
 function orNull(ask) {
   const answered = Promise.resolve().then(ask).catch(() => null);
@@ -21,7 +21,8 @@ async function heldLocks() {
   return Object.fromEntries(held.map((lock) => [lock.name, lock.clientId]));
 }
 
-// Other items are never read, since they may be secrets.
+// Returns the localStorage items whose names end in one of the suffixes. No others are read, since they may be
+// secrets.
 /** @param {string[]} suffixes */
 function itemsEndingIn(suffixes) {
   const names = Object.keys(localStorage).filter((name) => suffixes.some((suffix) => name.endsWith(suffix)));
@@ -34,7 +35,7 @@ async function backgroundSyncTags() {
   return tags.flat();
 }
 
-// Returns Go's idbdump.PageState.
+// Returns what the page knows about its storage, in the form of the Go type idbdump.PageState.
 /** @param {string[]} suffixes */
 async function pageState(suffixes) {
   const [persistent, estimate, locks, items, tags] = await Promise.all([
@@ -131,7 +132,8 @@ function makeJobRunner() {
   return {
     /** @param {string} text */
     addInput(text) { input += text; },
-    // The answer comes from a task of its own. A frozen tab runs no tasks, so this also shows that the tab is alive.
+    // Returns the page's origin, by way of a posted message. A frozen tab delivers no messages, so an answer also
+    // shows that the tab can run a job.
     origin: () => new Promise((resolve) => {
       const { port1, port2 } = new MessageChannel();
       port1.onmessage = () => resolve(location.origin);

@@ -37,13 +37,14 @@ var (
 // and never over several lines. Comments for people start with // and are kept.
 var toolComment = regexp.MustCompile(`(?m)^ */\*.*\*/\r?\n|/\*\* .*? \*/ `)
 
-func join(scripts ...string) string {
+// joinScripts puts scripts one after another, without their comments for tools.
+func joinScripts(scripts ...string) string {
 	return toolComment.ReplaceAllString(strings.Join(scripts, "\n"), "") + "\n"
 }
 
 // JobRunner returns an expression whose value is the object that package devtools calls.
 func JobRunner() string {
-	return "(() => {\n" + join(readJS, changeJS, jobsJS) + "return makeJobRunner();\n})()"
+	return "(() => {\n" + joinScripts(readJS, changeJS, jobsJS) + "return makeJobRunner();\n})()"
 }
 
 const (
@@ -71,7 +72,7 @@ const (
 // ExportScript returns a script for a browser's console that downloads a dump of a database.
 func ExportScript(database string) string {
 	call := fmt.Sprintf(`"saved " + await downloadDump(%s, "dump")`, jstext.AppendQuoted(nil, database))
-	return consoleScript(exportHeading, join(readJS, downloadJS), call)
+	return consoleScript(exportHeading, joinScripts(readJS, downloadJS), call)
 }
 
 // PatchScript returns a script for a browser's console that applies an edit.
@@ -88,7 +89,7 @@ func PatchScript(edit idbdump.Edit) (string, error) {
 		heading = closeTabsHeading + heading
 	}
 	call := "await patch(JSON.parse(String.raw`" + escaped + "`))"
-	return consoleScript(heading, join(readJS, downloadJS, changeJS, patchJS), call), nil
+	return consoleScript(heading, joinScripts(readJS, downloadJS, changeJS, patchJS), call), nil
 }
 
 func consoleScript(heading, code, call string) string {

@@ -35,7 +35,7 @@ async function openExisting(name) {
     throw failure("missing", `${location.origin} has no database named ${JSON.stringify(name)}`);
   }
   const request = indexedDB.open(name);
-  request.onupgradeneeded = () => request.transaction?.abort(); // never create it
+  request.onupgradeneeded = () => request.transaction?.abort(); // if it was deleted just now, do not create it
   return withOpenTimeout(resultOf(request).then((db) => {
     db.onversionchange = () => db.close(); // never block the app's own upgrade
     return db;
@@ -55,7 +55,7 @@ function encodeKey(key) {
   return { base64: toBase64(new Uint8Array(/** @type {ArrayBuffer} */ (key))) };
 }
 
-// Spells a value as a dump does. A part that JSON lacks becomes an object with a tag, such as {"$date": "0"}.
+// Encodes a value for a dump. A part that JSON lacks becomes an object with a tag, such as {"$date": "0"}.
 /** @type {(value: unknown) => DumpValue} */
 function encodeValue(value) {
   if (value instanceof Uint8Array) return { base64: toBase64(value) };
@@ -107,7 +107,8 @@ async function readBatch(store, query, count) {
     const [keys, values] = await Promise.all(requests);
     return keys.map((key, i) => ({ key, value: values[i] }));
   } catch {
-    // One unreadable row fails the whole batch. Read the rows singly, and let its error stand for its value.
+    // One unreadable row fails the whole batch. Read the rows one by one, and use the error as the value of any that
+    // fails.
     const keys = await resultOf(store.getAllKeys(query, count));
     return Promise.all(keys.map(async (key) => {
       const value = await resultOf(store.get(key)).catch((error) => error);
@@ -120,10 +121,12 @@ async function readBatch(store, query, count) {
 /** @param {unknown} value */
 const roughSize = (value) => (typeof value === "string" || value instanceof Uint8Array ? value.length : 1000);
 
-// Batches start small and grow, as far as the last row's size suggests that they fit in memory.
+// Returns how many rows to read next. Batches start small and grow, up to about BATCH_BYTES if the rows are as large
+// as the last one.
 /** @type {(count: number, last: Row) => number} */
 function nextBatchSize(count, { key, value }) {
-  // Under a numeric key, a few bytes may be a view on a buffer of megabytes, all of which is loaded.
+  // A short Uint8Array may be a view on a buffer of megabytes, and the browser loads the whole buffer. Old SDKs, whose
+  // rows have numeric keys, stored such views, so those rows are read in small batches.
   const mayBeView = typeof key === "number" && value instanceof Uint8Array;
   return Math.min(count * 8, Math.ceil(BATCH_BYTES / roughSize(value)), mayBeView ? 100 : 2000);
 }
@@ -162,8 +165,8 @@ function encodeRows(rows) {
   return JSON.stringify(encoded).slice(1, -1);
 }
 
-// Emits an object store's rows in pieces, since a string has a maximum length.
-// A row that shows only part of its buffer is also added to views.
+// Passes an object store's rows to emit in pieces, since a string has a maximum length. If a row's Uint8Array covers
+// only part of its buffer, the size of the whole buffer is recorded in views.
 /** @type {(store: IDBObjectStore, emit: Emit, encode: RowEncoder, views: Json[]) => Promise<void>} */
 async function emitRows(store, emit, encode, views) {
   let separator = "\n";
