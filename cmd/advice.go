@@ -20,8 +20,8 @@ func adviceFor(kind error, text string) advice {
 	}
 }
 
-// adviceFrom words the advice from the facts in an error of type E.
-func adviceFrom[E error](word func(E) string) advice {
+// adviceForType returns advice for errors of type E. It calls word to make the text from the error's fields.
+func adviceForType[E error](word func(E) string) advice {
 	return func(err error) string {
 		if typed, ok := errors.AsType[E](err); ok {
 			return word(typed)
@@ -30,8 +30,8 @@ func adviceFrom[E error](word func(E) string) advice {
 	}
 }
 
-// adviceOn returns the first advice that is about err, or "".
-func adviceOn(err error) string {
+// findAdvice returns the text of the first advice that applies to err, or "".
+func findAdvice(err error) string {
 	for _, advise := range slices.Concat(sourceAdvice(), planAdvice()) {
 		if text := advise(err); text != "" {
 			return text
@@ -42,7 +42,7 @@ func adviceOn(err error) string {
 
 // withAdvice adds what to do about err to a message that says what happened.
 func withAdvice(message string, err error) string {
-	text := adviceOn(err)
+	text := findAdvice(err)
 	if text == "" {
 		return message
 	}

@@ -13,7 +13,7 @@ func planAdvice() []advice {
 		adviceFor(migrate.ErrNoSuchWrite, "`recached inspect` lists them."),
 		adviceFor(migrate.ErrKeysOnly, "For the outbox alone, give --outbox."),
 		adviceFor(migrate.ErrUnverified, "This is a bug. Please report it, with a dump from `recached export --redact`."),
-		adviceFrom(func(err *migrate.LiveKeysError) string {
+		adviceForType(func(err *migrate.LiveKeysError) string {
 			return "To plan it for the real time, give --at " + words.Moment(err.Now) + "."
 		}),
 	}

@@ -10,9 +10,9 @@ import (
 // sourceAdvice says what to do about the errors from finding, reading and changing a source.
 func sourceAdvice() []advice {
 	return []advice{
-		adviceFrom(adviseOnSeveralCaches),
-		adviceFrom(adviseOnNoCache),
-		adviceFrom(adviseOnProfile),
+		adviceForType(adviseOnSeveralCaches),
+		adviceForType(adviseOnNoCache),
+		adviceForType(adviseOnProfile),
 		adviceFor(source.ErrBadPath,
 			"Check the path, or run `recached list` to see the caches in the installed browsers."),
 		adviceFor(source.ErrNoConnection,

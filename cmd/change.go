@@ -41,8 +41,8 @@ func newChange() *change {
 	return &change{sourceFlags: newSourceFlags(), choose: chooseOne}
 }
 
-// asChange gives a command the help, the flags and the steps that all changes share.
-func (a *app) asChange(c *change, command *cobra.Command) *cobra.Command {
+// makeChangeCommand gives a command the help, the flags and the steps that all changes share.
+func (a *app) makeChangeCommand(c *change, command *cobra.Command) *cobra.Command {
 	c.name = command.Name()
 	command.Long += changeHelp
 	if command.RunE == nil {
@@ -129,7 +129,7 @@ func (a *app) finishChange(ctx context.Context, c *plannedChange) error {
 	}
 	err := a.show(out, c.report)
 	if err != nil && c.report.Changed {
-		// A failing exit code would say that nothing was changed.
+		// This is only a warning, because a failing exit code would tell a script that nothing was changed.
 		a.warn("the change was made, but its report could not be printed: %v", err)
 		return nil
 	}
@@ -143,9 +143,9 @@ func (a *app) carryOut(ctx context.Context, c *plannedChange) error {
 	case c.report.Needed:
 		return a.apply(ctx, c)
 	case c.output != "":
-		// There is nothing to change, but the next step of a user's script expects the file.
+		// There is nothing to change, but the -o file is still written, since a script may go on to read it.
 		c.report.Output = c.output
-		return a.writeChanged(ctx, c.output, c.target, c.target.db)
+		return a.writeChangedDump(ctx, c.output, c.target, c.target.db)
 	case c.report.Interrupted || c.hasConsent():
 		// There is nothing to change in the rows, but an earlier change that was killed may have left files behind.
 		if err := a.getConsent(ctx, c); err != nil {

@@ -61,7 +61,7 @@ func (a *app) writeOptions(ctx context.Context, c *change, target *input) (optio
 		Progress: a.progress.Step,
 	}
 	if c.output != "" || c.script {
-		options.Redirect = func(db *idbdump.Database) error { return a.writeChanged(ctx, c.output, target, db) }
+		options.Redirect = func(db *idbdump.Database) error { return a.writeChangedDump(ctx, c.output, target, db) }
 	}
 	if c.backup == "" && !c.noBackup {
 		options.Backup, err = source.DefaultBackup(target.cache, c.name)

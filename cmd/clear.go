@@ -41,5 +41,5 @@ pending writes. --wal=false and --outbox=false each clear only the other.`,
 		}
 		return k.clear(target.db, options, log, outbox)
 	}
-	return a.asChange(c, command)
+	return a.makeChangeCommand(c, command)
 }

@@ -9,7 +9,7 @@ import (
 func (a *app) compactCommand() *cobra.Command {
 	c := newChange()
 	c.plan = planCompact
-	return a.asChange(c, &cobra.Command{
+	return a.makeChangeCommand(c, &cobra.Command{
 		Use:   "compact [TARGET]",
 		Short: "Shrink the log to a snapshot of the current keys",
 		Long: `Replace the log with one or two rows for each key. A reload shows the same keys

@@ -31,7 +31,7 @@ func (a *app) helpCommand() *cobra.Command {
 		Example: `  recached help repair
   recached help outbox-id-order`,
 		ValidArgsFunction: completeHelp,
-		RunE:              a.withStreams(a.runHelp),
+		RunE:              a.withCobraStreams(a.runHelp),
 	}
 }
 

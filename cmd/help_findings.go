@@ -40,13 +40,15 @@ func findingsPage(all kinds) manual.Page {
 	return page
 }
 
-// A findingGroup is the findings of the kinds that have one name, and so share their checks.
+// A findingGroup is one section of the list of findings. Kinds of cache that have the same name, as the browser's and
+// the mobile one do, have the same findings and share a group.
 type findingGroup struct {
 	name, title string
 	definitions []inspect.Definition
 }
 
-// groupFindings goes through the table backwards, because that puts the most common kind first.
+// groupFindings groups the findings by kind of cache. It goes through the kinds backwards, so that the most common
+// one, the browser's cache, comes first.
 func groupFindings(all kinds) (groups []findingGroup) {
 	for _, k := range slices.Backward(all) {
 		if i := slices.IndexFunc(groups, func(group findingGroup) bool { return group.name == k.name }); i >= 0 {
@@ -77,7 +79,7 @@ func findingPage(definition inspect.Definition) manual.Page {
 			{Heading: "What to do", Text: definition.Repair},
 		},
 	}
-	// Naming the finding works for an automatic repair too, and makes only that one.
+	// --fix also accepts a repair that would run without it. It then makes only that repair.
 	if definition.Remedy == inspect.Automatic || definition.Remedy == inspect.ByName {
 		command := "    recached repair TARGET --fix " + definition.ID
 		page.Sections = append(page.Sections, manual.Section{Heading: "To make this repair", Text: command})

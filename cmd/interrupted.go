@@ -22,7 +22,7 @@ func (a *app) warnOfInterruptions(found *source.Found) {
 		}
 		_ = p.Flush() // if standard error fails, there is nowhere left to say so
 
-		// The caches' own warnings go into the JSON, and a program that reads it needs the commands too.
+		// --json prints each cache's warnings, so the commands are added to those too.
 		withCommands := strings.Join(slices.Concat([]string{interruption.Warning}, commands), "\n"+label)
 		a.printedWarnings = append(a.printedWarnings, withCommands)
 		for _, cache := range found.Caches {

@@ -37,7 +37,8 @@ type kind struct {
 	anyName bool
 	// localStorageSuffixes are the endings of the names of the localStorage items that belong to the cache.
 	localStorageSuffixes []string
-	// settings are flags for what the app is configured with and the rows cannot show. It may be nil.
+	// settings are the flags by which the user gives the app's configuration, which is not stored in the cache. It may
+	// be nil.
 	settings *pflag.FlagSet
 
 	// load works out what the rows mean at a time.
@@ -58,7 +59,7 @@ type kind struct {
 
 // contents is what the rows of one cache mean at one time. Each kind has its own implementation.
 type contents interface {
-	// unknown lists the reasons why the rows are not fully understood.
+	// unknown has a message for each part of the cache that could not be read or understood.
 	unknown() []string
 	// pendingCount is how many writes still wait for the server.
 	pendingCount() int
@@ -69,7 +70,7 @@ type contents interface {
 	replay(report.Header, *keyFilter) (report.Report, error)
 	explain(context.Context, report.Header, *explainFlags) (report.Report, error)
 	check(context.Context, *serverFlags) ([]inspect.Finding, error)
-	// diff takes the contents of a cache whose kind has the same name.
+	// diff compares this cache with another. The kinds of the two must have the same name.
 	diff(other contents) inspect.Difference
 	redact(keep []string) *idbdump.Database
 	recover(deleted []idbdump.Remnant) *migrate.Recovery
@@ -91,7 +92,7 @@ func (k *kind) givenSettings() (args []string) {
 		}
 		value := flag.Value.String()
 		if duration, isDuration := flag.Value.(*durationFlag); isDuration {
-			value = time.Duration(*duration).String() // its own String rounds, for the help
+			value = time.Duration(*duration).String() // durationFlag.String would round the value
 		}
 		args = append(args, "--"+flag.Name, value)
 	})
@@ -116,7 +117,7 @@ func (all kinds) recognisesUnderAnyName(db *idbdump.Database) bool {
 }
 
 func (all kinds) localStorageSuffixes() []string {
-	suffixes := []string{} // nil would ask for the library's default
+	suffixes := []string{} // not nil, for which source.Query reads some items by default
 	for _, k := range all {
 		suffixes = append(suffixes, k.localStorageSuffixes...)
 	}

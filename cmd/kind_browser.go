@@ -23,7 +23,8 @@ func (c browserContents) inspect(header report.Header, flags *inspectFlags) (rep
 		r.Log = c.logRows(&flags.keyFilter)
 	}
 	if flags.tabs {
-		r.Sessions = append([]*inspect.Session{}, inspect.Sessions(c.cache)...) // nil would mean "not asked for"
+		// An empty list must not be nil, which in the report means that the tabs were not asked for.
+		r.Sessions = append([]*inspect.Session{}, inspect.Sessions(c.cache)...)
 		r.Timeline = c.timeline()
 	}
 	return r, nil
@@ -39,7 +40,7 @@ func (c browserContents) logRows(filter *keyFilter) []inspect.Logged {
 			}
 		}
 	}
-	rows := []inspect.Logged{} // nil would mean "not asked for"
+	rows := []inspect.Logged{} // not nil, which in the report means that the log was not asked for
 	for i := range c.cache.Log {
 		if filter.pattern == "" || wanted[i] {
 			rows = append(rows, inspect.LogRow(&c.cache.Log[i]))

@@ -28,7 +28,7 @@ func recachedKind(platform replay.Platform, title string) *kind {
 		repair:   repairRecached,
 		restore:  migrate.Restore,
 		clear:    migrate.Clear,
-		// These two refuse a cache that has no log.
+		// migrate.Compact and migrate.Upgrade themselves refuse a mobile cache, which has no log.
 		compact: migrate.Compact,
 		upgrade: migrate.Upgrade,
 	}
@@ -151,7 +151,7 @@ func (c *recachedContents) describeRow(row inspect.Evidence) string {
 	if row.Store == replay.Outbox && len(command) > prefixLength && command[0] == "DEDUP" {
 		command = command[prefixLength:]
 	}
-	if command == nil && row.Store != replay.KV { // a row of kv is binary, and would be unreadable
+	if command == nil && row.Store != replay.KV { // the kv table of a mobile cache holds binary values
 		return words.Clip(value.Data, maxRawLength)
 	}
 	return words.Command(command)

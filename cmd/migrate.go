@@ -9,7 +9,7 @@ import (
 func (a *app) migrateCommand() *cobra.Command {
 	c := newChange()
 	c.plan = planUpgrade
-	return a.asChange(c, &cobra.Command{
+	return a.makeChangeCommand(c, &cobra.Command{
 		Use:   "migrate [TARGET]",
 		Short: "Upgrade an old cache to the format of SDK 0.5",
 		Long: `Rewrite a cache from an older SDK in the format of SDK 0.5: schema version 3,

@@ -76,8 +76,8 @@ func (a *app) writeDump(path string, db *idbdump.Database) error {
 	return a.writeOutput(path, func(w io.Writer) error { return idbdump.Write(w, db) })
 }
 
-// writeChanged writes the result of a change as a dump. If that is a file, it reads the file back to be sure.
-func (a *app) writeChanged(ctx context.Context, path string, target *input, changed *idbdump.Database) error {
+// writeChangedDump writes the result of a change as a dump. If that is a file, it reads the file back to be sure.
+func (a *app) writeChangedDump(ctx context.Context, path string, target *input, changed *idbdump.Database) error {
 	err := a.writeOutput(path, func(w io.Writer) error {
 		// If -o names the target itself, another process may have changed it since it was read.
 		// The check is made here because this function runs while the file is locked.

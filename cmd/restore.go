@@ -41,7 +41,7 @@ it is. The dump may be of any app's database.`,
 	command.Flags().StringVar(&flags.from, "from", "", "the `dump` to load")
 	command.Flags().BoolVar(&flags.discardNewer, "discard-newer", false,
 		"go on, although the writes made since the dump will be lost")
-	return a.asChange(c, command)
+	return a.makeChangeCommand(c, command)
 }
 
 func (a *app) runRestore(ctx context.Context, c *change, flags *restoreFlags, args []string) error {
@@ -64,8 +64,9 @@ func (a *app) runRestore(ctx context.Context, c *change, flags *restoreFlags, ar
 	return a.runChange(ctx, c, args)
 }
 
-// planRestore lets the dump's kind make the plan if the target is of that kind too, because a kind can tell
-// which writes would be lost. Otherwise it compares the two row by row, unless they are clearly different things.
+// planRestore plans loading a dump into target. If both are the same kind of cache, that kind makes the plan, since it
+// can tell which writes would be lost. Otherwise the two are compared row by row, and the restore is refused if they
+// are clearly unrelated databases.
 func planRestore(
 	all kinds, target, dump *idbdump.Database, options migrate.Options, discardNewer bool,
 ) (*migrate.Plan, error) {

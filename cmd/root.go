@@ -62,7 +62,7 @@ func (a *app) addGroup(root *cobra.Command, group *cobra.Group, commands ...*cob
 	root.AddGroup(group)
 	for _, command := range commands {
 		command.GroupID = group.ID
-		command.RunE = a.withStreams(command.RunE)
+		command.RunE = a.withCobraStreams(command.RunE)
 		command.Flags().SortFlags = false
 		root.AddCommand(command)
 	}
@@ -70,8 +70,8 @@ func (a *app) addGroup(root *cobra.Command, group *cobra.Group, commands ...*cob
 
 type runFunc = func(command *cobra.Command, args []string) error
 
-// withStreams makes a command use cobra's streams, which a caller of [Root] may have set.
-func (a *app) withStreams(run runFunc) runFunc {
+// withCobraStreams makes a command use cobra's streams, which a caller of [Root] may have set.
+func (a *app) withCobraStreams(run runFunc) runFunc {
 	return func(command *cobra.Command, args []string) error {
 		a.commandStarted = true
 		a.in = command.InOrStdin()

@@ -18,8 +18,8 @@ type sourceFlags struct {
 	cdpProfile       string
 	at               timeFlag
 	kinds            kinds
-	// databaseIsOptional accepts a cache of another name if there is none named database.
-	// restore reads its dump so, because --database there names the target.
+	// databaseIsOptional accepts a cache of any name if none has the name that --database gives. restore sets it to
+	// read its dump, because its --database is meant for the target.
 	databaseIsOptional bool
 	// fromFlags are the locations that --profile and --cdp gave.
 	fromFlags []flagLocation
@@ -52,8 +52,8 @@ func (s *sourceFlags) register(command *cobra.Command) {
 	add := func(l location) {
 		s.fromFlags = append(s.fromFlags, flagLocation{location: l, argsBefore: flags.NArg()})
 	}
-	// --profile may stand alone, and then gets this value. It also gets it in "--profile DIR",
-	// where DIR arrives as an ordinary argument.
+	// The flag parser gives --profile this value unless it is written as --profile=DIR. In "--profile DIR", DIR then
+	// arrives as an ordinary argument.
 	const noValue = "*"
 	addProfile := func(dir string) {
 		if dir == noValue {
@@ -87,7 +87,7 @@ func (s *sourceFlags) locations(args []string, wanted int) ([]location, error) {
 		return nil, usageError("a source is empty; is a variable unset?")
 	}
 	locations := s.inOrder(args)
-	// "--profile DIR" has added both an unnamed location and DIR, so unnamed ones that are too many are dropped.
+	// "--profile DIR" adds two locations: an empty one for the flag, and DIR. Drop the surplus empty ones.
 	for len(locations) > wanted && slices.Contains(locations, location{}) {
 		i := slices.Index(locations, location{})
 		locations = slices.Delete(locations, i, i+1)

@@ -80,8 +80,8 @@ func parseTime(text string) (time.Time, error) {
 	return parsed, nil
 }
 
-// resolve returns the time being checked. Unless the flag gives a fixed time, it starts from when the
-// newest of the databases was captured, where one that is not from a dump counts as captured now.
+// resolve returns the time being checked. That is the flag's fixed time, or else the latest time at which one of the
+// databases was captured, plus the flag's offset. A database that is not from a dump counts as captured now.
 func (t *timeFlag) resolve(now time.Time, databases ...*idbdump.Database) time.Time {
 	at := t.fixed
 	if at.IsZero() {

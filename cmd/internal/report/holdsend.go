@@ -11,7 +11,7 @@ type Items struct {
 	Sender     *holdsend.Sender `json:"sender,omitzero"`
 	Durability *Durability      `json:"durability,omitzero"`
 	Items      []holdsend.Item  `json:"items"`
-	// Limits says what no stored row can show.
+	// Limits tells the user which items may exist although they are not in the database.
 	Limits string `json:"cannot_know"`
 }
 

@@ -21,7 +21,7 @@ func idCell(p *view.Printer, id *replay.Bytes) string {
 		return ""
 	}
 	if p.OnTerminal() && len(*id) > longID {
-		// It has no ellipsis, because repair --drop takes the start of a client id as it is shown.
+		// The shortened id gets no ellipsis, so that it can be copied into repair --drop, which accepts a prefix.
 		return strings.TrimSuffix(words.Clip(string(*id), shortID), "…")
 	}
 	return string(*id)

@@ -39,7 +39,7 @@ func PrintPlan(p *view.Printer, r *report.Change) {
 
 func printChangeResult(p *view.Printer, r *report.Change) {
 	if !r.Needed && !r.Interrupted {
-		return // the plan has said so
+		return // PrintPlan has already said that there is nothing to change
 	}
 	// The plan was printed earlier, so this printer does not know that a blank line is due.
 	p.Text(view.Plain, "")

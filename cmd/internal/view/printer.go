@@ -66,13 +66,13 @@ func New(w io.Writer, options Options) *Printer {
 	return p
 }
 
-// variables gives the colour library the caller's environment in place of the process's own.
-type variables func(name string) string
+// colourEnv gives the colour library the caller's environment in place of the process's own.
+type colourEnv func(name string) string
 
-func (v variables) Getenv(name string) string { return v(name) }
-func (variables) Environ() []string           { return nil }
+func (v colourEnv) Getenv(name string) string { return v(name) }
+func (colourEnv) Environ() []string           { return nil }
 
-func terminalStyles(terminal *os.File, getenv variables) map[Style]lipgloss.Style {
+func terminalStyles(terminal *os.File, getenv colourEnv) map[Style]lipgloss.Style {
 	const red, green, yellow, cyan = lipgloss.Color("1"), lipgloss.Color("2"), lipgloss.Color("3"), lipgloss.Color("6")
 	base := lipgloss.NewRenderer(terminal, termenv.WithEnvironment(getenv)).NewStyle()
 	return map[Style]lipgloss.Style{
@@ -145,7 +145,7 @@ func (p *Printer) Prose(label, text string) {
 	p.paragraph(Strong, label, Plain, text, width)
 }
 
-// paragraph does not wrap if width is 0.
+// paragraph prints a label and then a text that is wrapped to width. A width of 0 means no wrapping.
 func (p *Printer) paragraph(labelStyle Style, label string, style Style, text string, width int) {
 	label = Escape(label)
 	text = Escape(text)

@@ -34,13 +34,13 @@ const (
 	maxCellLines = 4
 )
 
-// A Column is one column of a table.
+// A Column gives a table's column its title, and says how it may be narrowed.
 type Column struct {
 	Title string
 	Fit   Fit
 }
 
-// A Row is one row of a table.
+// A Row is the cells of one line of a table, which all have the same style.
 type Row struct {
 	Style Style
 	Cells []string
