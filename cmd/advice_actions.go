@@ -20,15 +20,15 @@ func actionSentence(action inspect.Action, findingID string) string {
 		inspect.ActionExport:         "`recached export` saves what can be read.",
 		inspect.ActionBackUp:         "`recached export` saves every row in a file.",
 		inspect.ActionRecover:        "`recached recover` looks for deleted rows in the browser's files.",
-		inspect.ActionDropWrite:      "`recached repair --drop` removes a single one.",
+		inspect.ActionDropWrite:      "`recached repair --drop` removes just one pending write.",
 		inspect.ActionClearOutbox:    "`recached clear --outbox` discards all pending writes.",
 		inspect.ActionExplainKey:     "`recached explain --key KEY` shows a key's writes.",
 		inspect.ActionShowLog:        "`recached inspect --wal` lists the log.",
 		inspect.ActionShowKeys:       "`recached replay` shows the keys.",
-		inspect.ActionSetClock:       "--at sets the time being checked.",
-		inspect.ActionNameOwner:      "--owner says who is signed in.",
+		inspect.ActionSetClock:       "To check the cache as of another time, give --at.",
+		inspect.ActionNameOwner:      "--owner names the user who is signed in to the app.",
 		inspect.ActionChooseItems:    "--item limits the repair to the items that you name.",
-		inspect.ActionDropUnreadable: "A change goes on without the unreadable rows only with --drop-unreadable.",
+		inspect.ActionDropUnreadable: "To make a change that loses the unreadable rows, give --drop-unreadable.",
 	}[action]
 }
 

@@ -23,10 +23,12 @@ func sourceAdvice() []advice {
 			"Name a browser's program with --browser, or make the change with --cdp or --script."),
 		adviceFor(source.ErrNeedsOtherBackup, "Give --backup FILE to save the backup somewhere else."),
 		adviceFor(source.ErrNeedsFreshStore, "`recached export` saves the dump, and `recached restore` loads it."),
-		adviceFor(source.ErrNeedsKeptFolder, "--kept takes the folder that a change's report names."),
+		adviceFor(source.ErrNeedsKeptFolder,
+			"Give --kept the folder that an earlier change printed after \"Old files\"."),
 		adviceFor(source.ErrReadOnly, "Give -o FILE to save the changed cache as a dump. "+
 			"For a browser's cache, --script prints a patch to paste into the browser's console."),
-		adviceFor(source.ErrTabsOpen, "Then run the command again with --origin, which finds a cache that has no tab."),
+		adviceFor(source.ErrTabsOpen,
+			"Then run the command again with --origin, which is needed to find the cache once no tab is open."),
 	}
 }
 

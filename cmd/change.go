@@ -55,10 +55,10 @@ func (a *app) makeChangeCommand(c *change, command *cobra.Command) *cobra.Comman
 	flags.BoolVarP(&c.dryRun, "dry-run", "n", false, "print the plan and change nothing")
 	flags.StringVarP(&c.output, "output", "o", "", "write the result to a dump `file`, and leave the target as it is")
 	flags.BoolVar(&c.script, "script", false, "print a script that makes the change in a browser's console")
-	flags.StringVar(&c.backup, "backup", "", "save the backup as `file`, not in your state folder")
-	flags.BoolVar(&c.noBackup, "no-backup", false, "keep neither a backup nor the browser's old files")
+	flags.StringVar(&c.backup, "backup", "", "save the backup as `file`, not in recached's own folder of backups")
+	flags.BoolVar(&c.noBackup, "no-backup", false, "save no backup, and no copy of the browser's old files")
 	flags.BoolVar(&c.dropUnreadable, "drop-unreadable", false, "go on without the rows that cannot be read")
-	flags.StringVar(&c.browser, "browser", "", "the browser `program` to use for changing a closed profile")
+	flags.StringVar(&c.browser, "browser", "", "the browser `program` to start for changing a profile that is not open")
 	c.register(command)
 	return command
 }

@@ -41,7 +41,7 @@ func (a *app) planChange(ctx context.Context, c *change, target *input) (*planne
 		if !c.dryRun {
 			return nil, err
 		}
-		plan.Caution("It cannot run yet: %s", describeError(err))
+		plan.Caution("This change cannot be made yet: %s", describeError(err))
 	}
 	r := newChangeReport(c, target, plan)
 	r.Interrupted = writer.Interrupted

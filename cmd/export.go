@@ -51,7 +51,8 @@ ids, and values that were equal stay equal.`,
 	}
 	command.Flags().StringVarP(&flags.output, "output", "o", "", "write to `file`, not to standard output")
 	command.Flags().BoolVar(&flags.script, "script", false, "print a script that downloads a dump in a browser")
-	command.Flags().BoolVar(&flags.redact, "redact", false, "replace everything that users wrote")
+	command.Flags().BoolVar(&flags.redact, "redact", false,
+		"replace the keys and values, so that the dump can be shared")
 	command.Flags().StringArrayVar(&flags.keep, "keep", nil,
 		"with --redact, leave the keys that match `GLOB` as they are; may be repeated")
 	flags.register(command)

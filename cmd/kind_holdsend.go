@@ -45,19 +45,30 @@ func holdSendKind() *kind {
 	return k
 }
 
+// forHoldSend starts the help of each flag that applies only to a HoldSend outbox.
+const forHoldSend = "for a HoldSend request queue: "
+
 // policyFlags returns the flags that set a policy. They stand for the options that the app gives to HoldSend.
 func policyFlags(policy *holdsend.Policy) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SortFlags = false
 	duration := func(value *time.Duration, name, help string) { flags.Var((*durationFlag)(value), name, help) }
-	flags.StringVar(&policy.Owner, "owner", "", "HoldSend: the `owner` who is signed in")
-	flags.IntVar(&policy.Attempts, "max-attempts", policy.Attempts, "HoldSend: attempts before an item is stuck")
-	duration(&policy.StaleClaim, "stale-claim", "HoldSend: how long a tab may hold an item while it sends it")
-	duration(&policy.ConfirmAfter, "confirm-after", "HoldSend: the age from which an item needs its author's approval")
-	duration(&policy.Unreachable, "unreachable-after", "HoldSend: the time without an answer before an item is stuck")
-	duration(&policy.LongestBackoff, "max-backoff", "HoldSend: the longest delay between attempts")
-	flags.StringVar(&policy.Lock, "lock-name", policy.Lock, "HoldSend: the `name` of the sender's Web Lock")
-	flags.StringVar(&policy.SyncTag, "sync-tag", policy.SyncTag, "HoldSend: the `tag` of its background sync")
+	flags.StringVar(&policy.Owner, "owner", "",
+		forHoldSend+"the signed-in `user`; the app sends only the requests that this user queued")
+	flags.IntVar(&policy.Attempts, "max-attempts", policy.Attempts,
+		forHoldSend+"how often the app tries a request before it marks it as stuck")
+	duration(&policy.StaleClaim, "stale-claim",
+		forHoldSend+"how long a tab's claim on a request keeps other tabs from sending it, unless renewed")
+	duration(&policy.ConfirmAfter, "confirm-after",
+		forHoldSend+"the age from which a request is sent only if its author approves")
+	duration(&policy.Unreachable, "unreachable-after",
+		forHoldSend+"how long the server may give no answer before a request is marked as stuck")
+	duration(&policy.LongestBackoff, "max-backoff",
+		forHoldSend+"the longest delay between two attempts to send a request")
+	flags.StringVar(&policy.Lock, "lock-name", policy.Lock,
+		forHoldSend+"the `name` of the Web Lock that a tab holds while it sends")
+	flags.StringVar(&policy.SyncTag, "sync-tag", policy.SyncTag,
+		forHoldSend+"the `tag` under which the app registers its background sync")
 	return flags
 }
 
@@ -88,7 +99,7 @@ func (c *holdSendContents) inspect(header report.Header, flags *inspectFlags) (r
 		Durability: report.NewDurability(c.outbox.DB),
 		Items:      c.items(flags.matches),
 		Limits: "The stored rows cannot show items from a private window, items that the browser has evicted, " +
-			"or items from a run in which the app fell back to memory.",
+			"or items that the app kept only in memory because it could not use IndexedDB.",
 	}, nil
 }
 
@@ -115,9 +126,10 @@ func describePolicy(policy holdsend.Policy) string {
 	if policy.Owner != "" {
 		owner = words.Quote(policy.Owner)
 	}
-	return fmt.Sprintf("The app's settings are not stored, so this forecast assumes them: it sends for %s, "+
-		"makes %s, lets a tab hold an item for %s, and asks for approval after %s. "+
-		"`recached explain --help` lists the flags that change them.",
+	return fmt.Sprintf("The app's settings are not stored, so this forecast assumes that the app "+
+		"sends the items of %s, makes %s for each item, lets a tab claim an item for %s, "+
+		"and asks for approval of an item older than %s. "+
+		"`recached explain --help` lists the flags that change these settings.",
 		owner, words.Count(policy.Attempts, "attempt"), words.Span(policy.StaleClaim), words.Span(policy.ConfirmAfter))
 }
 

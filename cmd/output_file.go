@@ -43,7 +43,7 @@ func (a *app) writeOutput(path string, write func(io.Writer) error) error {
 func (a *app) replaceFile(path string, write func(io.Writer) error) error {
 	lock, err := files.AcquireIfPossible(path)
 	if errors.Is(err, files.ErrHeld) {
-		return fault.Errorf(idbdump.ErrBusy, "%w; wait until that has ended", err)
+		return fault.Errorf(idbdump.ErrBusy, "%w; wait until that process has ended", err)
 	}
 	if err != nil {
 		return err

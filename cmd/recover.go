@@ -20,7 +20,7 @@ func (a *app) recoverCommand() *cobra.Command {
 	flags := &recoverFlags{sourceFlags: newSourceFlags()}
 	command := &cobra.Command{
 		Use:   "recover [SOURCE]",
-		Short: "Save a dump with the deleted rows still in the browser's files",
+		Short: "Find deleted rows in the browser's files, and save them in a dump",
 		Long: `A browser does not erase a deleted or overwritten row at once. This command
 looks for such rows in its files, and in the old files that earlier changes
 kept. It writes a dump that restore can load, and says where each row was found.
@@ -38,7 +38,7 @@ forgotten the client runs it a second time.`,
 	}
 	command.Flags().StringVarP(&flags.output, "output", "o", "", "write to `file`, not to standard output")
 	command.Flags().StringArrayVar(&flags.kept, "kept", nil,
-		"also search this `folder` of old files that a change kept; may be repeated")
+		"also search this `folder` of the browser's old files, saved by an earlier change; may be repeated")
 	flags.register(command)
 	return command
 }

@@ -41,10 +41,11 @@ deletes delivered ones. It never touches an item that a tab is sending.`,
 	}
 	command.Flags().StringSliceVar(&flags.choice.Fix, "fix", nil, "repair the finding with this `id`; may be repeated")
 	command.Flags().StringArrayVar(&flags.choice.Drop, "drop", nil,
-		"remove one pending `write`: WIRE_ID, CLIENT:WIRE_ID, a row's key, or a HoldSend key")
+		"remove one pending `write`, named as inspect shows it (WIRE_ID or CLIENT:WIRE_ID), "+
+			"by its row's key, or by a HoldSend item's key")
 	a.makeChangeCommand(c, command)
 	command.Flags().StringArrayVar(&flags.items, "item", nil,
-		"HoldSend: repair only the item with this `key`; may be repeated")
+		forHoldSend+"repair only the request with this `key`; may be repeated")
 	c.kinds.registerSettings(command)
 	return command
 }

@@ -29,6 +29,9 @@ It lists the writes that still wait for the server, forecasts what a reload and
 a reconnect will do, and repairs the cache without losing a write. Reading
 changes nothing, and never starts the app.
 
+It also reads and repairs the outbox of HoldSend, a library that queues HTTP
+requests while an app is offline.
+
 A SOURCE or TARGET is one of these. With none, the installed browsers are
 searched.
 

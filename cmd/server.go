@@ -29,7 +29,8 @@ func (f *serverFlags) register(command *cobra.Command) {
 		"compare with the server at this Redis-protocol `URL`; the password comes from $"+passwordVariable)
 	flags.StringVar(&f.stateFile, "server-state", "",
 		"compare with the server's keys in this `file`, in the form that replay --json prints")
-	flags.StringArrayVar(&f.liveQueries, "live-query", nil, "a key `pattern` that the app watches; may be repeated")
+	flags.StringArrayVar(&f.liveQueries, "live-query", nil,
+		"a `pattern` of keys that the app gets from the server at each reconnect; may be repeated")
 	flags.UintVar(&f.outboxCap, "outbox-cap", replay.OutboxCap, "the app's limit on pending writes")
 }
 

@@ -63,7 +63,7 @@ func (s *sourceFlags) register(command *cobra.Command) {
 	}
 	addBrowser := func(address string) { add(location{cdp: address}) }
 	profile := flags.VarPF(locationFlag(addProfile), "profile", "",
-		"the browser profile in the folder that follows; alone, search the installed browsers")
+		"use the browser profile whose folder follows this flag; with no folder, search the installed browsers")
 	profile.NoOptDefVal = noValue
 	flags.Var(locationFlag(addBrowser), "cdp", "a running browser's debugging `URL` or port")
 	flags.StringVar(&s.cdpProfile, "cdp-profile", "", "with --cdp, the `folder` of the profile to use, such as Default")

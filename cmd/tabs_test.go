@@ -22,7 +22,7 @@ func TestAChangeOfTheOutboxIsRefusedWhileATabIsOpen(t *testing.T) {
 		{"restore", "--from", u.dump(sim.Empty()), "--discard-newer"},
 	} {
 		u.run(5, append(args, b.cdp(), "--yes")...).says("1 tab", "memory", "Close the tab")
-		u.run(0, append(args, b.cdp(), "--dry-run")...).says("cannot run yet")
+		u.run(0, append(args, b.cdp(), "--dry-run")...).says("cannot be made yet")
 		u.sameRows(page.rows(replay.Name), db)
 	}
 

@@ -96,7 +96,8 @@ func (c *Change) withLock(ctx context.Context, work func() error) error {
 }
 
 func errBeingChanged(path string) error {
-	return fault.Errorf(idbdump.ErrBusy, "%s is in use: %w. Wait until that has ended, and try again", path, files.ErrHeld)
+	return fault.Errorf(idbdump.ErrBusy,
+		"%s is in use: %w. Wait until that process has ended, and try again", path, files.ErrHeld)
 }
 
 func (c *Change) cleanUpSwaps(ctx context.Context) error {

@@ -23,7 +23,8 @@ func (c *Cache) Remnants(
 	own, recoverable := c.store.(driver.Recoverable)
 	if !recoverable && len(kept) == 0 {
 		return nil, driver.UsageError(ErrNeedsKeptFolder, "deleted rows lie only in a browser's own files, "+
-			"and this source is a %s. Name the profile's folder, or the files that an earlier change kept", c.Format)
+			"and this source is a %s. Name the profile's folder, or the copy of its files that was saved "+
+			"before an earlier change", c.Format)
 	}
 	folders := append(c.found.state.keptFolders(c.store.Info().Path), kept...)
 	stores, err := c.storesInKeptFolders(ctx, folders)

@@ -32,7 +32,7 @@ var (
 	// ErrNeedsFreshStore means that the store is too damaged to write to. Its rows can be read and written elsewhere.
 	ErrNeedsFreshStore = driver.ErrNeedsFreshStore
 	// ErrNeedsKeptFolder means that [Cache.Remnants] has no files to search, or was given a folder that is missing.
-	ErrNeedsKeptFolder = errors.New("the folder that a change kept is needed")
+	ErrNeedsKeptFolder = errors.New("a folder with the browser's old files is needed")
 	// ErrReadOnly means that the cache cannot be changed where it is: use Options.Redirect or [PatchScript].
 	ErrReadOnly = errors.New("the cache cannot be changed in place")
 	// ErrTabsOpen means that the edit must wait until the origin's tabs are closed.
@@ -106,11 +106,11 @@ type ProfileError struct {
 func (e *ProfileError) Error() string {
 	switch {
 	case e.LastUsed == "":
-		return "the browser does not show which profile it is on, so a profile cannot be chosen by its folder"
+		return "the browser does not reveal its profile's folder, so a profile cannot be chosen by its folder"
 	case e.Wanted == "":
-		return severalProfiles + e.LastUsed + ". " + clickOnProfile
+		return severalProfiles + ". The profile that was used last is " + e.LastUsed + ". " + clickOnProfile
 	}
-	return fmt.Sprintf("a browser can be reached only in the profile that was used last, which is %s and not %s. %s",
+	return fmt.Sprintf("only the browser profile that was used last can be reached, and that is %s, not %s. %s",
 		e.LastUsed, e.Wanted, clickOnProfile)
 }
 
@@ -119,6 +119,6 @@ func (e *ProfileError) Unwrap() error { return idbdump.ErrUsage }
 
 const (
 	severalProfiles = "the browser has several profiles or private windows open, " +
-		"and each may have a cache of this origin. The one that was used last is "
-	clickOnProfile = "To reach another, click on a window of that one"
+		"and each may have a cache of this origin"
+	clickOnProfile = "To reach a different profile, first click on one of its windows"
 )

@@ -85,7 +85,7 @@ func (s *folderSearch) walk(ctx context.Context, dir string) {
 	s.visited[resolved] = true
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		s.Problems = append(s.Problems, fmt.Errorf("%w; a cache may lie there", err))
+		s.Problems = append(s.Problems, fmt.Errorf("%w; a cache in that folder would be missed", err))
 		return
 	}
 	match := s.matchFolder(ctx, driver.Folder{Path: dir, Entries: entries})

@@ -33,9 +33,10 @@ type Restore struct {
 }
 
 const (
-	warnBlobsAtRisk = ". A browser deletes the old store's large values as it starts, but the change's backup has them"
-	warnNoRestore   = ". No command can restore all of %s, since some values cannot be read or kept in a dump. " +
-		"To get those back, close the browser, and put the folders in %s in place of the new store's"
+	warnBlobsAtRisk = ". When a browser starts, it will delete the files that hold the old store's large values. " +
+		"The backup from the interrupted change also has those values"
+	warnNoRestore = ". No command can restore all of %s, since some values cannot be read or kept in a dump. " +
+		"To get those values back, close the browser, and replace the new store's folders with the old ones in %s"
 )
 
 // interruptionsIn describes the killed changes of a store.

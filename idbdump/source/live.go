@@ -109,7 +109,8 @@ func (s liveSearch) storageOf(ctx context.Context, label string) (driver.Store, 
 	origin, namesLastUsedWindow := strings.CutSuffix(label, s.browser.LastUsedWindow())
 	if !devtools.CanOpenBlank(origin) || strings.Contains(origin, "^") {
 		return nil, driver.UsageError(ErrNeedsOrigin,
-			"no page of %s is open. Without one, a whole origin is needed, such as https://app.example.com", label)
+			"no page of %s is open. Without an open page, a whole origin is needed, such as https://app.example.com",
+			label)
 	}
 	if s.browser.LabelEveryWindow && !namesLastUsedWindow {
 		return nil, s.errSeveralProfiles(ctx, origin)
@@ -123,6 +124,7 @@ func (s liveSearch) errSeveralProfiles(ctx context.Context, origin string) error
 	if profile := s.browser.Profile(ctx); profile != "" {
 		return &ProfileError{LastUsed: profile}
 	}
-	return driver.UsageError(ErrNeedsOrigin, "%s%s. %s. The origin must end in the window's id, as that one does",
-		severalProfiles, origin+s.browser.LastUsedWindow(), clickOnProfile)
+	return driver.UsageError(ErrNeedsOrigin, "%s. %s. The origin must end in the window's id, "+
+		"which for the window that was used last gives %s",
+		severalProfiles, clickOnProfile, origin+s.browser.LastUsedWindow())
 }

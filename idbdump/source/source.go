@@ -109,7 +109,8 @@ func (f *Found) findStores(ctx context.Context) error {
 	query := f.query
 	switch {
 	case slices.Contains(query.LocalStorageSuffixes, ""):
-		return fault.Errorf(idbdump.ErrUsage, "the query has an empty suffix, which would read all of localStorage")
+		return fault.Errorf(idbdump.ErrUsage,
+			"LocalStorageSuffixes has an empty suffix, which would read all of localStorage")
 	case query.CDP != "":
 		return f.searchRunningBrowser(ctx)
 	case query.Path == "":

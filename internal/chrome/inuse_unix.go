@@ -34,7 +34,7 @@ func InUse(userData string) string {
 	}
 	thisHost, _ := os.Hostname()
 	if host != thisHost {
-		return fmt.Sprintf("%s names the computer %q, whose browser cannot be seen from here. "+
+		return fmt.Sprintf("%s names the computer %q, and whether a browser still runs there cannot be checked. "+
 			"Delete that file if this is a copy of the profile", lock, host)
 	}
 	if pid > 0 && isBrowser(pid) {

@@ -17,7 +17,7 @@ func PrintPlan(p *view.Printer, r *report.Change) {
 	}
 	p.Heading("Plan: %s %s", r.Action, r.Target)
 	if r.Interrupted {
-		p.Items("Clean up after the interrupted change, and put the store back if that change moved it.")
+		p.Items("Clean up after an interrupted change, and put back the browser's files if it moved them.")
 	}
 	if !r.Needed {
 		p.Items("Nothing to change in the rows.")
@@ -31,8 +31,8 @@ func PrintPlan(p *view.Printer, r *report.Change) {
 	fields := []view.Field{field("Verified", r.Verified), codeField("Backup", r.Backup)}
 	if r.Kept != "" {
 		fields = append(fields, codeField("Old files", r.Kept),
-			field("", "These can still hold deleted rows, and memory that an old SDK stored by mistake. "+
-				"The recover command searches them."))
+			field("", "These files can still hold deleted rows, and parts of the app's memory that an old SDK "+
+				"stored by mistake. The recover command searches them for deleted rows."))
 	}
 	p.Fields(0, fields...)
 }

@@ -29,7 +29,7 @@ func printExplain(p *view.Printer, r *report.Explain) {
 }
 
 func printReload(p *view.Printer, r *report.Explain) {
-	p.Heading("The next reload (SDK %s%s)", r.StartUp.SDK, textIf(!r.SDKGiven, ", as the rows suggest"))
+	p.Heading("The next reload (SDK %s%s)", r.StartUp.SDK, textIf(!r.SDKGiven, ", guessed from the rows"))
 	var steps []view.Field
 	for i, step := range r.StartUp.Steps {
 		steps = append(steps, field(fmt.Sprintf("%d. %s", i+1, step.Name), step.Detail))
@@ -64,8 +64,8 @@ func fateCounts(counts map[replay.Fate]int) string {
 	add(replay.Runs, "will run")
 	add(replay.Duplicate, "will be skipped as a repeat")
 	add(replay.Rejected, "will be refused and never sent again")
-	add(replay.Blocks, "will end the connection each time")
-	add(replay.Waits, "will be stuck behind it")
+	add(replay.Blocks, "will make the server disconnect at every attempt")
+	add(replay.Waits, "will be stuck behind such a write")
 	add(replay.Unknown, "cannot be forecast")
 	return strings.Join(parts, ", ")
 }
@@ -141,6 +141,7 @@ func printLiveQueries(p *view.Printer, r *report.Explain) {
 	if slices.ContainsFunc(keys, func(key replay.Reconciled) bool { return key.Pending }) {
 		p.BlankLine()
 		p.Text(view.Plain, "The SDK keeps a key's local value only while a write to it is still pending. "+
-			"On a normal reconnect the server answers the writes first, so its value then replaces the local one.")
+			"On a normal reconnect the server answers the pending writes first, "+
+			"so the server's value then replaces the local one.")
 	}
 }

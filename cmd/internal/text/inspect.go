@@ -73,7 +73,7 @@ func printTabs(p *view.Printer, r *report.Inspect) {
 	})
 	if r.FirstWrite != nil {
 		span := words.Span(r.LastWrite.Sub(*r.FirstWrite))
-		p.Text(view.Faint, "The lanes span %s.  %c pending write  %c other row", span, pendingMark, rowMark)
+		p.Text(view.Faint, "The timeline spans %s.  %c pending write  %c other row", span, pendingMark, rowMark)
 	}
 }
 

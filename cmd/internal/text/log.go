@@ -59,7 +59,8 @@ func printKeyHistory(p *view.Printer, rows []inspect.Touch) {
 	p.Heading("Log rows")
 	hidden := len(rows) - p.RowsToShow(len(rows), view.RowLimit)
 	if hidden > 0 {
-		p.Text(view.Faint, "… after %s; add --all, or pipe the output.", words.Count(hidden, "earlier row"))
+		p.Text(view.Faint, "%s not shown; add --all, or pipe the output.",
+			words.Counted(hidden, "earlier row", "is", "are"))
 	}
 	rows = rows[hidden:]
 	columns := []view.Column{

@@ -77,7 +77,7 @@ func (s *Storage) startInAnotherFrame(ctx context.Context) (*jobRunner, error) {
 		}
 	}
 	return nil, fault.Errorf(idbdump.ErrBusy,
-		"no page of %s answers, and this storage cannot be reached without one. Bring its tab to the front",
+		"no page of %s answers, and this storage can be reached only through such a page. Bring its tab to the front",
 		s.id.origin)
 }
 

@@ -128,7 +128,7 @@ func (b *Browser) openHiddenTab(ctx context.Context, url string, in cdp.BrowserC
 	}
 	made, err := cdp.Call(ctx, b.conn, target.GetTargetInfo, target.GetTargetInfoParams(tab))
 	if err == nil && b.lastUsed != "" && made.TargetInfo.BrowserContextID != b.lastUsed {
-		err = fault.Errorf(idbdump.ErrBusy, "another of the browser's profiles came to the front. Try again")
+		err = fault.Errorf(idbdump.ErrBusy, "the browser switched to another profile while this was running. Try again")
 	}
 	if err != nil {
 		b.closeTab(tab.TargetID)

@@ -182,7 +182,7 @@ func (s *Storage) Apply(ctx context.Context, _ *idbdump.Database, edit idbdump.E
 	}
 	err = s.run(ctx, jobApply, input, io.Discard)
 	if errors.Is(err, errPageLost) {
-		return fault.Errorf(idbdump.ErrUnconfirmed, "%w. A transaction is applied whole or not at all", err)
+		return fault.Errorf(idbdump.ErrUnconfirmed, "%w. The change was made either completely or not at all", err)
 	}
 	return err
 }

@@ -48,7 +48,7 @@ func CheckSharedResult(got, before *idbdump.Database, edit idbdump.Edit) error {
 		editedRows += len(keys)
 	}
 	if editedRows > 0 && edit.From == edit.To {
-		return errors.New("none of the rows that it should have changed is different")
+		return errors.New("the rows that should have changed are all as they were")
 	}
 	return nil
 }

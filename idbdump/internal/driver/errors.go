@@ -11,7 +11,7 @@ import (
 // A driver gives one as the kind in fault.Errorf, fault.Mark or [UsageError].
 var (
 	ErrNeedsOrigin         = errors.New("a more exact origin is needed")
-	ErrNeedsRunningBrowser = errors.New("a running browser could do this")
+	ErrNeedsRunningBrowser = errors.New("the cache must be reached through a running browser")
 	ErrNeedsOtherBrowser   = errors.New("another browser program is needed")
 	ErrNeedsOtherBackup    = errors.New("the backup needs another path")
 	ErrNeedsFreshStore     = errors.New("the store is too damaged to write to")

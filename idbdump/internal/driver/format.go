@@ -48,8 +48,8 @@ var ErrOtherFormat = errors.New("the file has another format")
 func OtherFormat(hint string) error { return fault.Errorf(ErrOtherFormat, "%s", hint) }
 
 // ErrUnknownSQLite is [ErrOtherFormat] for a SQLite file that lacks the format's tables.
-var ErrUnknownSQLite = OtherFormat("It is a SQLite file with no readable tables of a cache. " +
-	"If a -wal file belongs to it, copy that too")
+var ErrUnknownSQLite = OtherFormat("It is a SQLite file, but no tables of a cache can be read in it. " +
+	"If the original has a -wal file beside it, copy that too")
 
 // HeadSize is how many bytes [Candidate.Head] holds. It is enough for a tar header.
 const HeadSize = 512

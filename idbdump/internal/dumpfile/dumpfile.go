@@ -33,7 +33,7 @@ func openFile(ctx context.Context, candidate driver.Candidate) ([]driver.Store, 
 	opened, err := driver.OpenFile(ctx, info, []string{files.Resolve(path)}, load)
 	if errors.Is(err, idbdump.ErrNotDump) {
 		return nil, fault.Errorf(errors.Join(driver.ErrOtherFormat, err),
-			"If it is meant as a dump: %v. For a browser's own files, name their folder", err)
+			"As a dump, it is not valid: %v. To read a browser's own files, name their folder", err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
