@@ -120,5 +120,5 @@ func (e *ProfileError) Unwrap() error { return idbdump.ErrUsage }
 const (
 	severalProfiles = "the browser has several profiles or private windows open, " +
 		"and each may have a cache of this origin"
-	clickOnProfile = "To reach a different profile, first click on one of its windows"
+	clickOnProfile = "To reach a different profile, first click on a window of that profile"
 )
