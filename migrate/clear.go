@@ -47,7 +47,7 @@ func (d *draft) clearKeys() {
 	if store == replay.WAL {
 		storeName = "the log"
 	}
-	d.Step("Delete all %s of %s.", words.Count(rows, "row"), storeName)
+	d.Step("Empty %s, which has %s.", storeName, words.Count(rows, "row"))
 	erased := maps.Clone(d.mayChange)
 	maps.Copy(erased, d.mayDiscard)
 	d.Lose("%s will be gone after an offline reload.", words.Count(len(erased), "key"))
@@ -62,6 +62,6 @@ func (d *draft) clearOutbox() {
 		d.droppedFrames[writes[i].Frame]++
 	}
 	d.setRows(replay.Outbox, nil)
-	d.Step("Delete all %s of the outbox.", words.Count(len(writes), "row"))
+	d.Step("Empty the outbox, which has %s.", words.Count(len(writes), "row"))
 	d.Lose("%s will never be sent.", words.Count(len(writes), "pending write"))
 }

@@ -29,7 +29,11 @@ func printExplain(p *view.Printer, r *report.Explain) {
 }
 
 func printReload(p *view.Printer, r *report.Explain) {
-	p.Heading("The next reload (SDK %s%s)", r.StartUp.SDK, textIf(!r.SDKGiven, ", guessed from the rows"))
+	if r.SDKGiven {
+		p.Heading("The next reload (SDK %s)", r.StartUp.SDK)
+	} else {
+		p.Heading("The next reload (SDK version, going by the rows: %s)", r.StartUp.SDK)
+	}
 	var steps []view.Field
 	for i, step := range r.StartUp.Steps {
 		steps = append(steps, field(fmt.Sprintf("%d. %s", i+1, step.Name), step.Detail))
