@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"recached/idbdump/source"
+	"recached/internal/fault"
 )
 
 // sourceAdvice says what to do about the errors from finding, reading and changing a source.
@@ -75,4 +76,15 @@ func adviseOnProfile(err *source.ProfileError) string {
 		return "Name the profile's folder with --cdp-profile."
 	}
 	return "Then run the command again."
+}
+
+// adviseOnUnreadable returns a copy of the reasons why a result is incomplete, with the flag that helps added to each.
+func adviseOnUnreadable(reasons []string) []string {
+	advised := slices.Clone(reasons)
+	for i, reason := range advised {
+		if strings.HasSuffix(reason, fault.BrowserCanRead) {
+			advised[i] += ", with --cdp"
+		}
+	}
+	return advised
 }

@@ -91,7 +91,7 @@ func (a *app) exportDump(ctx context.Context, flags *exportFlags, args []string)
 	if err := a.writeDump(flags.output, dump); err != nil {
 		return err
 	}
-	unknown := in.db.Problems()
+	unknown := adviseOnUnreadable(in.db.Problems())
 	r := &report.Export{Complete: len(unknown) == 0, Unknown: unknown}
 	r.Rows, _ = dump.Size()
 	if isStdout(flags.output) {

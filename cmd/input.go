@@ -142,7 +142,7 @@ func (in *input) load(at time.Time) (*loadedCache, error) {
 		return nil, err
 	}
 	loaded := k.load(in, at)
-	unknown := loaded.unknown()
+	unknown := adviseOnUnreadable(loaded.unknown())
 	header := report.Header{
 		Kind:      k.name,
 		Origin:    in.cache.Origin,

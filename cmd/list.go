@@ -74,7 +74,7 @@ func (a *app) measure(ctx context.Context, flags *sourceFlags, cache *source.Cac
 		listed.Kind = loaded.kind.name
 		listed.Pending = new(loaded.pendingCount())
 	}
-	unknown := db.Problems()
+	unknown := adviseOnUnreadable(db.Problems())
 	listed.Complete = len(unknown) == 0
 	return listed, unknown
 }

@@ -62,7 +62,7 @@ func (a *app) runRecover(ctx context.Context, flags *recoverFlags, args []string
 	if err != nil {
 		return err
 	}
-	unknown := in.db.Problems()
+	unknown := adviseOnUnreadable(in.db.Problems())
 	r := &report.Recover{Recovery: cache.recover(deleted), Complete: len(unknown) == 0, Unknown: unknown}
 	r.Cautions = withNextSteps(r.Cautions, r.Advice)
 	r.Dump.Undoes = "" // with rows added, it is no longer the backup of a change

@@ -30,3 +30,7 @@ func WithList(head error, items []string) error { return &Listed{Head: head, Ite
 
 func (e *Listed) Error() string { return e.Head.Error() + "\n  " + strings.Join(e.Items, "\n  ") }
 func (e *Listed) Unwrap() error { return e.Head }
+
+// BrowserCanRead ends the reason why a row is unreadable, if a browser could read that row. Such a reason is stored
+// as text in the row, and in dumps, so it cannot be a typed error.
+const BrowserCanRead = "a running browser can still read the value"

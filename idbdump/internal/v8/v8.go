@@ -16,6 +16,7 @@ import (
 	"recached/idbdump/internal/clone"
 	"recached/idbdump/internal/cursor"
 	"recached/idbdump/internal/jstext"
+	"recached/internal/fault"
 )
 
 // Versions of V8's format.
@@ -139,8 +140,8 @@ func (d *Decoder) readHeader() error {
 		return clone.ErrMalformed
 	}
 	if d.version < oldestVersion || d.version > newestVersion {
-		return fmt.Errorf("it has V8 value format %d, and this build reads %d to %d; "+
-			"a running browser can still read the value", d.version, oldestVersion, newestVersion)
+		return fmt.Errorf("it has V8 value format %d, and this build reads %d to %d; %s",
+			d.version, oldestVersion, newestVersion, fault.BrowserCanRead)
 	}
 	return nil
 }
