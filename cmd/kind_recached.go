@@ -81,6 +81,7 @@ func (c *recachedContents) overview(header report.Header, filter *keyFilter) *re
 	}
 }
 
+//nolint:unparam // the interface has the error for the kinds that have nothing to replay
 func (c *recachedContents) replay(header report.Header, filter *keyFilter) (report.Report, error) {
 	state := c.cache.State()
 	maps.DeleteFunc(state, func(key string, _ replay.Value) bool { return !filter.matches(key) })

@@ -131,7 +131,7 @@ func (a *app) run(ctx context.Context, args []string) (code int) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			code = a.fail(fmt.Errorf("internal error: %v. Please report this, "+
-				"with the dump from `recached export --redact` if that works.", cause), args)
+				"with the dump from `recached export --redact` if that works", cause), args)
 		}
 	}()
 	root := a.rootCommand()
