@@ -30,11 +30,14 @@ const wideBufferBytes = 1_300_000
 
 func (b *bench) measureEngine() {
 	db := sim.Large(b.rows, 0)
-	took, _ := medianOfThree(func() (time.Duration, error) {
+	times := make([]time.Duration, 11)
+	for i := range times {
+		runtime.GC() // a run is so short that collecting the garbage of the one before could double its time
 		start := time.Now()
 		replay.Load(db, sim.At)
-		return time.Since(start), nil
-	})
+		times[i] = time.Since(start)
+	}
+	took := medianTime(times)
 	fmt.Printf("engine: %.1f million rows a second\n", float64(b.rows)/took.Seconds()/1e6)
 }
 
