@@ -12,13 +12,13 @@ import (
 
 var errNotAPack = errors.New(`found a list where a row belongs, expected {"key": ..., "value": ...}`)
 
-// A pack is the short form in which a running browser sends rows of bytes under array keys:
+// packedRows, or a pack, is the short form in which a running browser sends rows of bytes under array keys:
 //
 //	[words, keys, sizes, base64]
 //
 // Each element of a key is a number, or [n] for the nth of the words. The values are joined into one
 // base64 string, and sizes says where to cut it. packRows in internal/page/jobs.js writes it. No file holds one.
-type pack struct {
+type packedRows struct {
 	words  []Key
 	keys   []Key
 	sizes  []uint32
@@ -27,7 +27,7 @@ type pack struct {
 
 // readPack adds the rows of the next pack to store.
 func (d *dumpReader) readPack(store *Store) error {
-	var p pack
+	var p packedRows
 	parts := []func() error{
 		func() error { return json.UnmarshalDecode(d.in, &p.words) },
 		func() error { return eachElement(d.in, func() error { return d.readPackedKey(&p) }) },
@@ -69,7 +69,7 @@ func (d *dumpReader) readPack(store *Store) error {
 }
 
 // readPackedKey adds the next key to p.keys.
-func (d *dumpReader) readPackedKey(p *pack) error {
+func (d *dumpReader) readPackedKey(p *packedRows) error {
 	d.buffer = append(d.buffer[:0], keycode.Array)
 	err := eachElement(d.in, func() (err error) {
 		if d.in.PeekKind() != '[' {

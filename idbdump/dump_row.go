@@ -83,7 +83,7 @@ func decodeValue(dst []byte, kind Kind, raw []byte) ([]byte, error) {
 	case len(raw) > arena.MaxValue/3*4: // the length of the largest value in base64
 		return nil, arena.ErrValueTooLarge
 	case kind == JSON || kind == Tagged:
-		return jstext.AppendJSON(dst, raw)
+		return jstext.AppendCompactJSON(dst, raw)
 	case kind != Bytes:
 		return jstext.AppendUnquoted(dst, raw)
 	case raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0: // no escapes, so it need not be unquoted first

@@ -87,7 +87,7 @@ func marshalASCII[T any](value T) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return jstext.AppendJSON(nil, text)
+	return jstext.AppendCompactJSON(nil, text)
 }
 
 func writeStores(out *bufio.Writer, field string, stores []Store) {
@@ -128,7 +128,7 @@ func (r Row) appendJSON(dst []byte) []byte {
 	case Text, Unreadable:
 		dst = jstext.AppendQuoted(dst, r.Value.Data)
 	default:
-		if text, err := jstext.AppendJSON(dst, []byte(r.Value.Data)); err == nil {
+		if text, err := jstext.AppendCompactJSON(dst, []byte(r.Value.Data)); err == nil {
 			dst = text
 		} else {
 			dst = append(dst, r.Value.Data...)

@@ -42,8 +42,8 @@ time are kept. Run it before the next compaction.`,
 			Message: keysWithVerb(keys, "has", "have") +
 				" expired, but a reload will still replay the changes that were made before the expiry time.",
 			Symptom: "An expired key comes back as a small counter or a partial document, and never expires.",
-			Advice: "The repair sets the expiry time again after the last change. " +
-				"Run it before a compaction makes the wrong value permanent.",
+			Advice: "The repair adds a log row that makes the key expire again after those changes are replayed. " +
+				"Run it before a compaction, which would keep the key for good.",
 		})
 	},
 	repair: repeatExpiryTimes,
@@ -82,7 +82,7 @@ discards nothing. Since nothing is wrong yet, it runs only when you name it.`,
 			Message: keysWithVerb(keys, "was", "were") + " changed after an expiry time was set. " +
 				"Once that time has passed, a reload will replay those changes without the value that they were made to.",
 			Symptom: "Nothing yet. Later the key will come back as a small counter or a partial document, and never expire.",
-			Advice:  "The repair sets the expiry time again after the last change.",
+			Advice:  "The repair adds a log row that gives the key its expiry time again after those changes are replayed.",
 		})
 	},
 	repair: repeatExpiryTimes,
@@ -144,6 +144,6 @@ func repeatExpiryTimes(r *repairer, f Finding) {
 		}
 	}
 	r.addExpiryRows(expiries)
-	r.step("Repeat the expiry time of %s in a new log row, after the last change that should expire too.",
+	r.step("Add the expiry time of %s to the log again, so that a reload cannot bring an expired key back.",
 		words.Count(len(expiries), "key"))
 }

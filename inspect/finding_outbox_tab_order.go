@@ -173,11 +173,11 @@ func reportSharedKeys(c *checker, shared []*sharedKey, verdict orderVerdict, f F
 // to a key whose right order is not known, as they are queued now. If those have to be reordered too, the repair runs
 // only when the user names it.
 func chooseOutboxOrder(c *checker, f *Finding, knownOrders, unknownOrders [][]int) {
-	f.Order = c.Arrange(slices.Concat(knownOrders, unknownOrders))
+	f.Order = c.SendOrderKeeping(slices.Concat(knownOrders, unknownOrders))
 	if f.Order != nil {
 		return
 	}
-	f.Order = c.Arrange(knownOrders)
+	f.Order = c.SendOrderKeeping(knownOrders)
 	if f.Order != nil {
 		f.Remedy = ByName
 		f.Advice += " The repair also reorders the writes to other keys, whose right order is not known."

@@ -26,3 +26,13 @@ func (s SDK) Sessions() bool { return s.UsesTabIDs() }
 //
 // Deprecated: Use [SDK.ReadsOnlyText].
 func (s SDK) Text() bool { return s.ReadsOnlyText() }
+
+// Arrange returns an order for the pending writes that keeps the order of each given list of positions.
+//
+// Deprecated: Use [Cache.SendOrderKeeping].
+func (c *Cache) Arrange(chains [][]int) []int { return c.SendOrderKeeping(chains) }
+
+// Normal returns v with its members sorted, and its scores written as Recached writes them.
+//
+// Deprecated: Use [Value.Canonical].
+func (v Value) Normal() Value { return v.Canonical() }

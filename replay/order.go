@@ -121,14 +121,14 @@ func (c *Cache) LogOrder() []int {
 	return order
 }
 
-// Arrange returns all positions in [Cache.Pending], in an order that is as close to [Cache.LogOrder] as two rules
-// allow. Each client's writes stay in their [Cache.ClientOrder], and the writes in each of the given lists of
-// positions come in that list's order. It returns nil if no order obeys both rules.
-func (c *Cache) Arrange(chains [][]int) []int {
+// SendOrderKeeping returns all positions in [Cache.Pending], in an order that is as close to [Cache.LogOrder] as
+// two rules allow. Each client's writes stay in their [Cache.ClientOrder], and the writes in each of the given lists
+// of positions come in that list's order. It returns nil if no order obeys both rules.
+func (c *Cache) SendOrderKeeping(requiredOrders [][]int) []int {
 	sorter := newTopologicalSorter(len(c.Pending))
-	for _, chain := range chains {
-		for n := 1; n < len(chain); n++ {
-			sorter.require(chain[n-1], chain[n])
+	for _, required := range requiredOrders {
+		for n := 1; n < len(required); n++ {
+			sorter.require(required[n-1], required[n])
 		}
 	}
 	previousOfClient := map[string]int{}

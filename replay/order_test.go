@@ -37,10 +37,10 @@ func TestEachOrderSortsMoreThanTheLast(t *testing.T) {
 
 func TestArrangeNeverReordersOneClientsWrites(t *testing.T) {
 	cache := loadRows("out 0 A:0 DEL a; out 1 A:1 DEL b; out 2 B:0 DEL c; out 3 B:1 DEL d")
-	checkPrinted(t, "no rule", cache.Arrange(nil), "[0 1 2 3]")
-	checkPrinted(t, "B's last write before A's last", cache.Arrange([][]int{{3, 1}}), "[0 2 3 1]")
+	checkPrinted(t, "no rule", cache.SendOrderKeeping(nil), "[0 1 2 3]")
+	checkPrinted(t, "B's last write before A's last", cache.SendOrderKeeping([][]int{{3, 1}}), "[0 2 3 1]")
 	for _, impossible := range [][][]int{{{1, 0}}, {{1, 2}, {3, 0}}} {
-		if got := cache.Arrange(impossible); got != nil {
+		if got := cache.SendOrderKeeping(impossible); got != nil {
 			t.Errorf("%v: got %v", impossible, got)
 		}
 	}

@@ -102,9 +102,9 @@ func canonicalJSON(text string) (string, error) {
 	return string(doc), err
 }
 
-// Normal returns v in the form that a cache's own values have, so that it can be compared with them.
+// Canonical returns v in the form that a cache's own values have, so that it can be compared with them.
 // Fields and members are sorted, repeated ones are merged, and scores are written as Recached writes them.
-func (v Value) Normal() Value {
+func (v Value) Canonical() Value {
 	if v.Type == engine.JSON {
 		return v // parsing the document again could change the last digit of a number
 	}

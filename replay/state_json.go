@@ -94,7 +94,7 @@ func (v *Value) UnmarshalJSON(text []byte) error {
 		value.Deadline = max(*object.ExpiresAt, 1) // the time 0 has long passed, and must not turn into "never"
 	}
 	err := value.unmarshalContent(object.Content)
-	*v = value.Normal()
+	*v = value.Canonical()
 	return err
 }
 

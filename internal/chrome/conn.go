@@ -37,7 +37,7 @@ type Conn struct {
 	lastID int64
 	// waiting has a channel for the reply to each command, by its id.
 	waiting   map[int64]chan *message
-	listeners map[topic]chan jsonv2.Value
+	listeners map[eventFilter]chan jsonv2.Value
 }
 
 // A Session addresses one tab or worker.
@@ -46,8 +46,8 @@ type Session struct {
 	id   target.SessionID
 }
 
-// A topic is one kind of event from one tab or worker.
-type topic struct {
+// An eventFilter selects one kind of event from one tab or worker.
+type eventFilter struct {
 	session target.SessionID
 	method  string
 }
@@ -70,7 +70,7 @@ func newConn(socket *websocket.Conn) *Conn {
 		socket:    socket,
 		closed:    make(chan struct{}),
 		waiting:   map[int64]chan *message{},
-		listeners: map[topic]chan jsonv2.Value{},
+		listeners: map[eventFilter]chan jsonv2.Value{},
 	}
 	c.conn = c
 	go c.receive()
@@ -110,7 +110,7 @@ func (c *Conn) receive() {
 			delete(c.waiting, received.ID)
 		}
 		select {
-		case c.listeners[topic{received.Session, received.Method}] <- received.Params:
+		case c.listeners[eventFilter{received.Session, received.Method}] <- received.Params:
 		default:
 		}
 		c.mu.Unlock()
@@ -166,7 +166,7 @@ func (c *Conn) send(ctx context.Context, request message, params any) (err error
 // Subscribe implements [cdp.Session]. Each kind of event can have only one listener.
 func (s *Session) Subscribe(method string) (<-chan jsonv2.Value, func()) {
 	c := s.conn
-	key := topic{session: s.id, method: method}
+	key := eventFilter{session: s.id, method: method}
 	events := make(chan jsonv2.Value, eventBuffer)
 	c.mu.Lock()
 	defer c.mu.Unlock()

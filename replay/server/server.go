@@ -155,7 +155,7 @@ func readBatch(ctx context.Context, client *redis.Client, keys []string, at time
 		if err == nil && millisLeft >= 0 { // PTTL is negative for a key that does not expire
 			value.Deadline = uint64(max(at.UnixMilli(), 0)) + uint64(max(millisLeft, 1))
 		}
-		state[key] = value.Normal()
+		state[key] = value.Canonical()
 	}
 	return nil
 }

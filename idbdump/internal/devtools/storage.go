@@ -74,7 +74,8 @@ func (s *Storage) run(ctx context.Context, job string, input []byte, w io.Writer
 	return err
 }
 
-// ask runs a job that takes no input, and decodes its output.
+// ask runs a job in the browser's page, and decodes the JSON that it returns.
+// job is the name of one of the functions in jobs.js that take no input.
 func ask[T any](ctx context.Context, s *Storage, job string) (answer T, err error) {
 	var text bytes.Buffer
 	err = s.run(ctx, job, nil, &text)

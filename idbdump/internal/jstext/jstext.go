@@ -157,8 +157,9 @@ func AppendUnquoted(dst, quoted []byte) ([]byte, error) {
 	}
 }
 
-// AppendJSON appends the JSON text raw with its white space removed, and its strings escaped as by [AppendQuoted].
-func AppendJSON(dst, raw []byte) ([]byte, error) {
+// AppendCompactJSON appends the JSON text raw with its white space removed,
+// and its strings escaped as by [AppendQuoted].
+func AppendCompactJSON(dst, raw []byte) ([]byte, error) {
 	compact := jsontext.Value(slices.Clone(raw))
 	if err := compact.Compact(); err != nil {
 		return nil, err

@@ -95,12 +95,12 @@ func TestUnquotingRejectsWhatIsNotAString(t *testing.T) {
 }
 
 func TestJSONIsCompactedAndEscaped(t *testing.T) {
-	got, err := AppendJSON(nil, []byte(`{ "é" : [1.50, "a \" <", "\\", "\ud83d"] }`))
+	got, err := AppendCompactJSON(nil, []byte(`{ "é" : [1.50, "a \" <", "\\", "\ud83d"] }`))
 	const want = `{"\u00e9":[1.50,"a \" \u003c","\\","\ud83d"]}`
 	if err != nil || string(got) != want {
 		t.Errorf("got %s, %v, want %s", got, err, want)
 	}
-	if got, err := AppendJSON(nil, []byte(`{"a`)); err == nil {
+	if got, err := AppendCompactJSON(nil, []byte(`{"a`)); err == nil {
 		t.Errorf("unfinished JSON gave %s", got)
 	}
 }

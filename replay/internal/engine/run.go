@@ -148,7 +148,7 @@ func (s *Store) jsonSet(entry *Entry, path, text string) error {
 	// created before it failed, except that a path which starts with an index creates no key.
 	startsWithIndex := len(steps) > 0 && steps[0].IsIndex()
 	if s.kind == ServerStore || isNew && startsWithIndex {
-		if err := doc.CheckPath(steps); err != nil {
+		if err := doc.CheckSettable(steps); err != nil {
 			return err
 		}
 	}

@@ -150,7 +150,7 @@ func TestSetFollowsAPathAndCheckPathPredictsIt(t *testing.T) {
 	} {
 		doc := mustParse(t, c.doc)
 		steps, _ := ParsePath(c.path, 32)
-		err := doc.CheckPath(steps)
+		err := doc.CheckSettable(steps)
 		if !errors.Is(err, c.wantErr) || doc.String() != c.doc {
 			t.Errorf("checking %s in %s: got %s and the error %v", c.path, c.doc, doc, err)
 		}

@@ -80,8 +80,8 @@ func (n *Node) Set(path []Step, value *Node) error {
 	return nil
 }
 
-// CheckPath returns the error that [Node.Set] would return for a path, without changing the document.
-func (n *Node) CheckPath(path []Step) error {
+// CheckSettable returns the error that [Node.Set] would return for a path, without changing the document.
+func (n *Node) CheckSettable(path []Step) error {
 	for _, step := range path {
 		switch {
 		case !step.IsIndex() && (n.IsNull() || n.fields != nil):
