@@ -182,7 +182,7 @@ func TestABrowsersCacheThatChangesDuringThePromptIsNotOverwritten(t *testing.T) 
 func TestAHugeSizeIsRefusedBeforeItsMemoryIsTaken(t *testing.T) {
 	rig.RequireProgram(t, "prlimit")
 	limits := "--cpu=5 --data=400000000"
-	if raceDetectorOn {
+	if rig.RaceDetectorOn {
 		limits = "--cpu=30" // The race detector alone reserves more memory than that, and is slow.
 	}
 	inspect := "prlimit " + limits + ` "$PROGRAM" inspect `

@@ -291,18 +291,10 @@ func TestAFrozenTabIsRead(t *testing.T) {
 	u.sameRows(u.export(b.cdp()), db)
 }
 
-// skipUnderRaceDetector skips a test whose values are so large that the race detector would make it take many minutes.
-func skipUnderRaceDetector(t *testing.T) {
-	t.Helper()
-	if raceDetectorOn {
-		t.Skip("skipped by -race: its values are too large")
-	}
-}
-
 // A long export leaves the page in chunks, and an emoji is a pair of UTF-16 units.
 // The "x" shifts the second half by one unit, so that the edge of some chunk falls inside a pair.
 func TestAnEmojiAtTheEdgeOfAChunkStaysWhole(t *testing.T) {
-	skipUnderRaceDetector(t)
+	rig.SkipUnderRaceDetector(t)
 	rig.RequireChromium(t)
 	u := newUser(t)
 	emojis := strings.Repeat("😀", 4_300_000)
@@ -315,7 +307,7 @@ func TestAnEmojiAtTheEdgeOfAChunkStaysWhole(t *testing.T) {
 }
 
 func TestACacheLargerThanOneJavaScriptStringIsRead(t *testing.T) {
-	skipUnderRaceDetector(t)
+	rig.SkipUnderRaceDetector(t)
 	u := newUser(t)
 	b, page := u.browserWith(sim.Empty(), rig.SQLite)
 	page.eval(`(async () => {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"recached/idbdump"
+	"recached/internal/testtools/rig"
 )
 
 func readRows(rows string) (*idbdump.Database, error) {
@@ -29,6 +30,7 @@ func TestAPackKeepsTheLimitForOneValue(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it decodes 256 MiB")
 	}
+	rig.SkipUnderRaceDetector(t)
 	const groups = 256<<20/3 + 1 // of three bytes, or four characters of base64
 	db, err := readRows(fmt.Sprintf(`[[], [[1], [2]], [%d, 3], "%sYWJj"]]}}`, 3*groups, strings.Repeat("AAAA", groups)))
 	if err != nil {

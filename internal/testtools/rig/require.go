@@ -45,3 +45,11 @@ func RequireProgram(t testing.TB, name string) {
 	_, err := exec.LookPath(name)
 	Require(t, err)
 }
+
+// SkipUnderRaceDetector skips a test whose values are so large that the race detector would make it take many minutes.
+func SkipUnderRaceDetector(t testing.TB) {
+	t.Helper()
+	if RaceDetectorOn {
+		t.Skip("skipped by -race: its values are too large")
+	}
+}
