@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redis/go-redis/v9"
-
 	"recached/internal/testtools/rig"
 	"recached/internal/testtools/sim"
 )
@@ -23,22 +21,27 @@ func closedPort() string {
 }
 
 // startRedis starts a server that speaks the same protocol as Recached's.
-func (u *user) startRedis(password string) (client *redis.Client, address string) {
+// It returns a function that runs a command there with redis-cli.
+func (u *user) startRedis(password string) (ask func(command string) string, address string) {
 	u.Helper()
 	rig.RequireProgram(u.T, "redis-server")
+	rig.RequireProgram(u.T, "redis-cli")
 	address = closedPort()
 	host, port, _ := strings.Cut(address, ":")
 	server := exec.Command("redis-server",
 		"--bind", host, "--port", port, "--requirepass", password, "--save", "", "--dir", u.TempDir())
 	u.ok(server.Start())
-	client = redis.NewClient(&redis.Options{Addr: address, Password: password})
+	ask = func(command string) string {
+		args := append([]string{"-h", host, "-p", port, "-a", password}, strings.Fields(command)...)
+		reply, _ := exec.Command("redis-cli", args...).Output() // It fails until the server has started.
+		return strings.TrimSpace(string(reply))
+	}
 	u.Cleanup(func() {
-		client.Close()
 		u.ok(server.Process.Kill())
 		_ = server.Wait() // Its error says that it was killed.
 	})
-	u.waitUntil("the server answers", func() bool { return client.Ping(u.Context()).Err() == nil })
-	return client, address
+	u.waitUntil("the server answers", func() bool { return ask("PING") == "PONG" })
+	return ask, address
 }
 
 // localRows is the device's cache in sim's notation. The server has the same h, z, s and l, written in another order.
@@ -102,24 +105,20 @@ func TestTheServersKeysFromAFile(t *testing.T) {
 
 func TestTheServersKeysFromARunningServer(t *testing.T) {
 	u := newUser(t)
-	client, address := u.startRedis("s3cret")
+	ask, address := u.startRedis("s3cret")
 	for _, command := range serverCommands {
-		var args []any
-		for arg := range strings.FieldsSeq(command) {
-			args = append(args, arg)
-		}
-		u.ok(client.Do(u.Context(), args...).Err())
+		ask(command)
 	}
 	u.run(1, "check", u.dump(sim.Empty()), "--server", address).says("RECACHED_PASSWORD")
 	u.run(1, "check", u.dump(sim.Empty()), "--server", closedPort()).says("the address")
 
 	u.env = []string{"RECACHED_PASSWORD=s3cret"}
-	u.ok(client.ConfigResetStat(u.Context()).Err())
+	ask("CONFIG RESETSTAT")
 	u.comparesWithServer("--server", "redis://"+address)
 
 	// The server counts the commands that it is sent. The first of these is the test's own, and the others only read.
-	allowed := strings.Fields("config|resetstat hello auth ping scan type pttl get hgetall lrange smembers zrange")
-	statistics := must(client.Info(u.Context(), "commandstats").Result())
+	allowed := strings.Fields("config|resetstat info auth ping scan type pttl get hgetall lrange smembers zrange")
+	statistics := ask("INFO commandstats")
 	for _, match := range regexp.MustCompile(`cmdstat_([^:]+):`).FindAllStringSubmatch(statistics, -1) {
 		if !slices.Contains(allowed, match[1]) {
 			t.Errorf("the server was sent %s", match[1])

@@ -11,10 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"recached/internal/testtools/rig"
 	"recached/replay"
+	"recached/replay/internal/resp"
 	"recached/replay/server"
 )
 
@@ -33,44 +32,59 @@ func listen(t *testing.T) net.Listener {
 	return listener
 }
 
-// startRedis starts a real redis-server that asks for the password, and returns a client of it.
-func startRedis(t *testing.T) *redis.Client {
+// startRedis starts a real redis-server that asks for the password, and returns its address.
+func startRedis(t *testing.T, options ...string) string {
 	t.Helper()
 	rig.RequireProgram(t, "redis-server")
 	listener := listen(t)
 	address := listener.Addr().String()
 	listener.Close() // it was only opened to find a free port
 	host, port, _ := net.SplitHostPort(address)
-	process := exec.CommandContext(t.Context(), "redis-server",
-		"--bind", host, "--port", port, "--requirepass", password, "--save", "", "--dir", t.TempDir())
+	args := []string{"--bind", host, "--port", port, "--requirepass", password, "--save", "", "--dir", t.TempDir()}
+	process := exec.CommandContext(t.Context(), "redis-server", append(args, options...)...)
 	if err := process.Start(); err != nil {
 		t.Fatal(err)
 	}
-	client := redis.NewClient(&redis.Options{Addr: address, Password: password})
-	t.Cleanup(func() {
-		client.Close()
-		_ = process.Wait() // the end of the test's context has killed it
-	})
-	giveUp := time.Now().Add(20 * time.Second)
-	for client.Ping(t.Context()).Err() != nil {
-		if time.Now().After(giveUp) {
-			t.Fatal("redis-server did not start")
+	t.Cleanup(func() { _ = process.Wait() }) // the end of the test's context has killed it
+	for giveUp := time.Now().Add(20 * time.Second); time.Now().Before(giveUp); time.Sleep(20 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			conn.Close()
+			return address
 		}
-		time.Sleep(20 * time.Millisecond)
 	}
-	return client
+	t.Fatal("redis-server did not start")
+	return ""
 }
 
-func runCommands(t *testing.T, client *redis.Client, lines ...string) {
+func dial(t testing.TB, config server.Config) *server.Conn {
 	t.Helper()
+	conn, err := server.Dial(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(conn.Close)
+	return conn
+}
+
+// framesOf encodes commands whose words are separated by spaces.
+func framesOf(lines ...string) (frames []string) {
 	for _, line := range lines {
-		var args []any
-		for arg := range strings.SplitSeq(line, " ") {
-			args = append(args, arg)
+		frames = append(frames, resp.Encode(strings.Split(line, " ")))
+	}
+	return frames
+}
+
+func runCommands(t *testing.T, url string, lines ...string) {
+	t.Helper()
+	conn := dial(t, server.Config{URL: url, Password: password})
+	_, err := conn.Send(t.Context(), framesOf(lines...), 1, func(i int, reply server.Reply) bool {
+		if reply.IsError() {
+			t.Errorf("%s: %s", lines[i], reply.Text)
 		}
-		if err := client.Do(t.Context(), args...).Err(); err != nil {
-			t.Fatalf("%s: %v", line, err)
-		}
+		return true
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -95,10 +109,12 @@ func checkState(t *testing.T, got, want replay.State) {
 }
 
 func TestEveryTypeIsReadWithoutAWrite(t *testing.T) {
-	client := startRedis(t)
-	runCommands(t, client, "SET text \xff", "RPUSH list b a", "SADD set b a", "HSET hash g 1 f 2",
-		"ZADD zset 0.1 b inf a 1e21 c", "XADD stream 1 f v", "CONFIG RESETSTAT")
-	checkState(t, mustRead(t, client.Options().Addr, []string{"absent", "text"}, []string{"*"}), replay.State{
+	address := startRedis(t)
+	runCommands(t, address, "SET text \xff", "RPUSH list b a", "SADD set b a", "HSET hash g 1 f 2",
+		"ZADD zset 0.1 b inf a 1e21 c", "XADD stream 1 f v",
+		// From here on, Redis itself refuses anything but a read.
+		"ACL SETUSER default -@all +ping +scan +type +pttl +get +hgetall +lrange +smembers +zrange")
+	checkState(t, mustRead(t, address, []string{"absent", "text"}, []string{"*"}), replay.State{
 		"text":   {Type: "string", Text: "\xff"},
 		"list":   {Type: "list", Items: []string{"b", "a"}},
 		"set":    {Type: "set", Items: []string{"a", "b"}},
@@ -106,20 +122,11 @@ func TestEveryTypeIsReadWithoutAWrite(t *testing.T) {
 		"zset":   {Type: "zset", Items: []string{"a", "inf", "b", "0.1", "c", "1000000000000000000000"}},
 		"stream": {Type: "stream"},
 	})
-
-	harmless := strings.Fields("config|resetstat hello auth ping scan type pttl get hgetall lrange smembers zrange")
-	for line := range strings.Lines(client.Info(t.Context(), "commandstats").Val()) {
-		field, _, _ := strings.Cut(line, ":")
-		name, isCommand := strings.CutPrefix(field, "cmdstat_")
-		if isCommand && !slices.Contains(harmless, name) {
-			t.Errorf("the server was sent %s", name)
-		}
-	}
 }
 
 func TestPatternsAreReadAsRecachedReadsThem(t *testing.T) {
-	client := startRedis(t)
-	runCommands(t, client, "MSET a1 v a22 v a[1] v a\\b v a*b v b1 v")
+	address := startRedis(t)
+	runCommands(t, address, "MSET a1 v a22 v a[1] v a\\b v a*b v b1 v")
 	for pattern, want := range map[string][]string{
 		"a?":   {"a1"},
 		"*1":   {"a1", "b1"},
@@ -128,7 +135,7 @@ func TestPatternsAreReadAsRecachedReadsThem(t *testing.T) {
 		"a*":   {"a1", "a22", "a[1]", `a\b`},
 		"a2":   nil,
 	} {
-		got := mustRead(t, client.Options().Addr, nil, []string{pattern}).Keys()
+		got := mustRead(t, address, nil, []string{pattern}).Keys()
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", pattern, got, want)
 		}
@@ -136,19 +143,19 @@ func TestPatternsAreReadAsRecachedReadsThem(t *testing.T) {
 }
 
 func TestMoreKeysThanOneRoundTripHoldsAreRead(t *testing.T) {
-	client := startRedis(t)
+	address := startRedis(t)
 	command := "MSET"
 	want := replay.State{}
 	for i := range 2345 {
 		command += fmt.Sprintf(" k%d %d", i, i)
 		want[fmt.Sprint("k", i)] = replay.Value{Type: "string", Text: fmt.Sprint(i)}
 	}
-	runCommands(t, client, command)
-	checkState(t, mustRead(t, client.Options().Addr, nil, []string{"k*"}), want)
+	runCommands(t, address, command)
+	checkState(t, mustRead(t, address, nil, []string{"k*"}), want)
 }
 
 func TestThePasswordIsCheckedEvenWithNoKeyToRead(t *testing.T) {
-	address := startRedis(t).Options().Addr
+	address := startRedis(t)
 	for _, c := range []struct {
 		query server.Query
 		works bool
@@ -166,7 +173,7 @@ func TestThePasswordIsCheckedEvenWithNoKeyToRead(t *testing.T) {
 
 func TestAURLOfAnotherKindIsRefused(t *testing.T) {
 	address := listen(t).Addr().String()
-	for _, url := range []string{"ws://" + address, "redis://" + address + "/not-a-number"} {
+	for _, url := range []string{"http://" + address, "redis://" + address + "/not-a-number"} {
 		if _, err := server.Read(t.Context(), server.Query{URL: url}); !errors.Is(err, server.ErrURL) {
 			t.Errorf("%s: got the error %v", url, err)
 		}
@@ -178,7 +185,7 @@ func TestAServerThatNeverAnswersEndsWithTheContext(t *testing.T) {
 	defer cancel()
 	start := time.Now()
 	_, err := server.Read(ctx, server.Query{URL: listen(t).Addr().String()})
-	if took := time.Since(start); err == nil || took > 2500*time.Millisecond { // the library's own timeout is longer
+	if took := time.Since(start); err == nil || took > 2500*time.Millisecond {
 		t.Errorf("got the error %v after %v", err, took)
 	}
 }
