@@ -11,7 +11,7 @@ import (
 
 func (a *app) checkCommand() *cobra.Command {
 	source := newSourceFlags()
-	server := serverFlags{getenv: a.getenv}
+	server := serverFlags{connectFlags: connectFlags{getenv: a.getenv}}
 	command := &cobra.Command{
 		Use:   "check [SOURCE]",
 		Short: "Find what is wrong, and the command that repairs it",

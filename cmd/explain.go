@@ -9,7 +9,7 @@ type explainFlags struct {
 
 func (a *app) explainCommand() *cobra.Command {
 	source := newSourceFlags()
-	flags := explainFlags{serverFlags: serverFlags{getenv: a.getenv}}
+	flags := explainFlags{serverFlags: serverFlags{connectFlags: connectFlags{getenv: a.getenv}}}
 	command := &cobra.Command{
 		Use:   "explain [SOURCE]",
 		Short: "Forecast a reload and a reconnect, or say why a key has its value",

@@ -10,23 +10,20 @@ import (
 
 	"recached/inspect"
 	"recached/replay"
-	"recached/replay/server"
 )
-
-const passwordVariable = "RECACHED_PASSWORD"
 
 // serverFlags give what the stored rows cannot show: what the server holds, and how the app is set up.
 type serverFlags struct {
-	url, stateFile string
-	liveQueries    []string
-	outboxCap      uint
-	getenv         func(name string) string
+	connectFlags
+	stateFile   string
+	liveQueries []string
+	outboxCap   uint
 }
 
 func (f *serverFlags) register(command *cobra.Command) {
+	f.connectFlags.register(command, "compare with the server at this ws://, wss:// or redis:// `URL`; "+
+		"secrets come from $"+passwordVariable+" and $"+tokenVariable)
 	flags := command.Flags()
-	flags.StringVar(&f.url, "server", "",
-		"compare with the server at this Redis-protocol `URL`; the password comes from $"+passwordVariable)
 	flags.StringVar(&f.stateFile, "server-state", "",
 		"compare with the server's keys in this `file`, in the form that replay --json prints")
 	flags.StringArrayVar(&f.liveQueries, "live-query", nil,
@@ -51,21 +48,16 @@ func (f *serverFlags) serverState(ctx context.Context, cache *replay.Cache) (rep
 	case f.url == "":
 		return nil, nil
 	}
-	state, err := server.Read(ctx, server.Query{
-		URL:      f.url,
-		Password: f.getenv(passwordVariable),
-		Keys:     inspect.KnownKeys(cache),
-		Patterns: f.liveQueries,
-		At:       cache.At,
-	})
-	if errors.Is(err, server.ErrURL) {
-		return nil, usageError("--server: %w. Give the port on which the server speaks the Redis protocol, "+
-			"not its WebSocket.", err)
-	}
+	conn, err := f.dial(ctx, cache.DB.Origin)
 	if err != nil {
-		return nil, fmt.Errorf("%w; check the address, and the password in $%s", err, passwordVariable)
+		return nil, err
 	}
-	return state, nil
+	defer conn.Close()
+	keys, err := conn.Read(ctx, inspect.KnownKeys(cache), f.liveQueries, cache.At)
+	if err == nil && len(keys.Refused)+len(keys.Unlisted) > 0 {
+		return nil, errors.New("the server withheld some keys, so the cache cannot be compared with it")
+	}
+	return keys.State, err
 }
 
 func readStateFile(path string) (replay.State, error) {
