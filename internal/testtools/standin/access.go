@@ -84,8 +84,6 @@ func (c *session) auth(arguments []string) string {
 func (c *session) sync(arguments []string) string {
 	patterns := withoutEmpty(arguments)
 	switch {
-	case c.isRESPPort:
-		return failure("ERR SYNC is only available on the WebSocket port")
 	case len(arguments) == 0:
 		return bulks(c.scopes...)
 	case len(arguments) == 2 && strings.EqualFold(arguments[0], "TOKEN"):

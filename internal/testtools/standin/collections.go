@@ -52,6 +52,9 @@ func (c *session) sadd(arguments []string) string {
 }
 
 func checkScores(arguments []string) string {
+	if refusal := checkKey(arguments); refusal != "" {
+		return refusal
+	}
 	if len(arguments)%2 == 0 {
 		return syntaxError
 	}
@@ -84,6 +87,10 @@ func (c *session) smembers(arguments []string) string {
 }
 
 func checkRange(arguments []string) string { return checkIntegers(arguments[1:3]) }
+
+func checkSortedRange(arguments []string) string {
+	return cmp.Or(checkKey(arguments), checkRange(arguments))
+}
 
 func (c *session) lrange(arguments []string) string {
 	return c.server.read(arguments[0], kindList, emptyArray, func(list *entry) string {

@@ -36,9 +36,9 @@ type definition struct {
 	run     func(c *session, arguments []string) (reply string)
 }
 
-func isSecond(index int) bool     { return index == 1 }
-func isAfterFirst(index int) bool { return index > 0 }
-func endsAPair(index int) bool    { return index > 0 && index%2 == 0 }
+func isSecond(index int) bool  { return index == 1 }
+func isItem(index int) bool    { return index > 0 }
+func endsAPair(index int) bool { return index > 0 && index%2 == 0 }
 
 var definitions = map[string]definition{
 	"AUTH":  {needs: 1, stage: stageGreeting, run: (*session).auth},
@@ -63,7 +63,7 @@ var definitions = map[string]definition{
 	"HGETALL":  {needs: 1, reach: firstKey, run: (*session).hgetall},
 	"SMEMBERS": {needs: 1, reach: firstKey, run: (*session).smembers},
 	"LRANGE":   {needs: 3, reach: firstKey, check: checkRange, run: (*session).lrange},
-	"ZRANGE":   {needs: 3, reach: firstKey, check: checkRange, run: (*session).zrange},
+	"ZRANGE":   {needs: 3, reach: firstKey, check: checkSortedRange, run: (*session).zrange},
 
 	"SET":    {needs: 2, reach: firstKey, isWrite: true, check: checkSet, isValue: isSecond, run: (*session).set},
 	"DEL":    {needs: 1, reach: allKeys, isWrite: true, check: checkKeys, run: (*session).del},
@@ -71,7 +71,7 @@ var definitions = map[string]definition{
 	"JSET":   {needs: 3, reach: firstKey, isWrite: true, check: checkKey, run: (*session).jset},
 	"JMERGE": {needs: 2, reach: firstKey, isWrite: true, check: checkKey, run: (*session).jmerge},
 	"HSET":   {needs: 3, reach: firstKey, isWrite: true, check: checkFields, isValue: endsAPair, run: (*session).hset},
-	"RPUSH":  {needs: 2, reach: firstKey, isWrite: true, isValue: isAfterFirst, run: (*session).rpush},
-	"SADD":   {needs: 2, reach: firstKey, isWrite: true, run: (*session).sadd},
+	"RPUSH":  {needs: 2, reach: firstKey, isWrite: true, check: checkKey, isValue: isItem, run: (*session).rpush},
+	"SADD":   {needs: 2, reach: firstKey, isWrite: true, check: checkKey, run: (*session).sadd},
 	"ZADD":   {needs: 3, reach: firstKey, isWrite: true, check: checkScores, run: (*session).zadd},
 }

@@ -70,6 +70,8 @@ func TestCollectionsAreReadInOrder(t *testing.T) {
 		{"ZADD z 2 a -inf b", ":2"},
 		{"ZRANGE z 0 -1 WITHSCORES", bulks("b", "-inf", "a", "2")},
 		{"SADD h a", wrongType},
+		{"SADD  a", "-ERR key cannot be empty"},
+		{"ZRANGE  0 1", "-ERR key cannot be empty"},
 	})
 }
 
@@ -86,6 +88,15 @@ func TestScanPagesThroughTheMatchingKeys(t *testing.T) {
 		{"SCAN 0 MATCH c*", array(bulk("0"), bulks())},
 		{"SCAN 9", array(bulk("0"), bulks())},
 		{"SCAN 0 COUNT 0", syntaxError},
+	})
+}
+
+func TestACommandOfTheSessionDoesNothingInAnEnvelope(t *testing.T) {
+	play(t, New(Options{}), []exchange{
+		{"DEDUP c 1 SUBSCRIBE news", "-ERR only in pub/sub context"},
+		{"DEDUP c 2 AUTH p", "-ERR AUTH is handled by the connection layer"},
+		{"DEDUP c 3 SYNC a", "-ERR SYNC is only available"},
+		{"DEDUP c 4 PUBLISH news hi", ":0"},
 	})
 }
 

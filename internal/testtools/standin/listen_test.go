@@ -85,6 +85,13 @@ func TestAnIdleConnectionGetsChangesAndMessages(t *testing.T) {
 	client.expectCut()
 }
 
+func TestAScoreIsAnnouncedAsItIsPrinted(t *testing.T) {
+	server := start(t, Options{})
+	client := dial(t, server)
+	server.Do("ZADD", "z", "1.50", "m")
+	client.expect(asPush(bulks("ZADD", "z", "1.5", "m")))
+}
+
 func TestTenThousandPipedWritesAreAnsweredInOrder(t *testing.T) {
 	const count = 10_000
 	client := dial(t, start(t, Options{}))

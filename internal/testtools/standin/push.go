@@ -19,11 +19,16 @@ func (c *session) push(frame string) {
 	}
 }
 
-// announce tells the sync port's other connections of a write, and every live query of the keys that it changed.
-func (c *session) announce(r request, reply string) {
-	if r.name == "SADD" && reply == integer(0) {
-		return
+// isAnnounced keeps a fault of 0.3.2, which passes some writes on to other clients even though it refused them.
+func (r rules) isAnnounced(name, reply string) bool {
+	if isFailure(reply) {
+		return r.announcesRefusals && slices.Contains([]string{"SET", "HSET", "RPUSH", "ZADD"}, name)
 	}
+	return name != "SADD" || reply != integer(0)
+}
+
+// announce tells the sync port's other connections of a write, and every live query of the keys that it changed.
+func (c *session) announce(r request) {
 	for _, other := range c.server.sessions {
 		if other != c && !other.isRESPPort && slices.ContainsFunc(r.keys(), other.isInScope) {
 			other.push(asPush(bulks(c.server.asAnnounced(r)...)))
@@ -40,6 +45,13 @@ func (s *Server) asAnnounced(r request) []string {
 	switch r.name {
 	case "INCRBY":
 		return []string{"SET", key, s.entries[key].text, "KEEPTTL"}
+	case "ZADD":
+		announced := []string{"ZADD", key}
+		for pair := range slices.Chunk(r.command[2:], 2) {
+			score, _ := strconv.ParseFloat(pair[0], 64)
+			announced = append(announced, printedScore(score), pair[1])
+		}
+		return announced
 	case "SET":
 		asked, _ := parseExpiry(r.command[3:])
 		switch asked.name {
@@ -92,8 +104,6 @@ func (c *session) qsub(arguments []string) string {
 	keys := s.keysMatching(pattern)
 	isNew := !slices.Contains(c.queries, pattern)
 	switch {
-	case c.isRESPPort:
-		return failure("ERR live queries are only available on the WebSocket port")
 	case c.needsToken && !c.isInScope(pattern):
 		return failure("NOSCOPE pattern is outside this connection's sync scopes")
 	case isNew && len(c.queries) == mostQueries:

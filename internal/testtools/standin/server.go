@@ -4,8 +4,14 @@
 // were recorded with the real server. What it does as a later version comes from reading that version's source, and
 // the wording of errors that only later versions have is its own.
 //
-// It knows the commands in commands.go and no others. SET has no NX, XX or GET, and ZADD has no options. The reason
-// that follows "ERR Protocol error:" or "ERR invalid JSON …:" is not the real one.
+// It differs from the real server in these known ways:
+//   - It knows only the commands in commands.go. SET has no NX, XX, GET or EXAT, ZADD has no options, and INFO has
+//     only its server section.
+//   - The reason that follows "ERR Protocol error:" or "ERR invalid JSON …:" is not the real one.
+//   - A snapshot lists its keys in sorted order, where the real order is arbitrary.
+//   - Subscribing to a channel twice does not deliver its messages twice.
+//   - A deadline stops at the largest signed number, and not the largest unsigned one.
+//   - A mark belongs to a client id alone, even on 0.6, where a token's subject has marks of its own.
 package standin
 
 import (

@@ -55,20 +55,40 @@ func (c *session) answer(r request) string {
 }
 
 func (c *session) run(r request) string {
+	// The RESP port does not know SYNC and QSUB as commands of the session.
+	isForeign := c.isRESPPort && (r.name == "SYNC" || r.name == "QSUB")
 	switch {
-	case r.stage == stageSession && r.client == "":
+	case r.stage == stageSession && r.client == "" && !isForeign:
 		return r.run(c, r.arguments())
 	case len(c.channels) > 0 && r.name != "PING" && (c.isRESPPort || !c.server.rules.runsWhileSubscribed):
 		return subscribeMode
 	case c.isRESPPort && r.client != "":
 		return failure("ERR DEDUP is only available on the WebSocket port")
 	case r.stage != stageData:
-		return failure("ERR " + r.name + " cannot be inside DEDUP")
+		return replyOutOfPlace(r.name)
 	}
 	reply := r.run(c, r.arguments())
 	if r.isWrite && !isFailure(reply) {
 		c.server.ran = append(c.server.ran, Ran{Client: r.client, WireID: r.wireID, Command: slices.Clone(r.command)})
-		c.announce(r, reply)
+	}
+	if r.isWrite && c.server.rules.isAnnounced(r.name, reply) {
+		c.announce(r)
 	}
 	return reply
+}
+
+// replyOutOfPlace answers a command of the session that came in an envelope, or on the wrong port.
+func replyOutOfPlace(name string) string {
+	switch name {
+	case "SYNC":
+		return failure("ERR SYNC is only available on the WebSocket port")
+	case "QSUB":
+		return failure("ERR live queries are only available on the WebSocket port")
+	case "SUBSCRIBE", "UNSUBSCRIBE":
+		return failure("ERR only in pub/sub context")
+	case "PUBLISH":
+		return integer(0)
+	default:
+		return failure("ERR " + name + " is handled by the connection layer, not the store")
+	}
 }

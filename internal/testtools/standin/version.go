@@ -10,6 +10,7 @@ import (
 // the first after 0.3.2.
 type rules struct {
 	refusalKeepsID      bool
+	announcesRefusals   bool
 	failedJSETIsUndone  bool
 	snapshotsAreWhole   bool
 	remembersRefusals   bool
@@ -22,12 +23,14 @@ type rules struct {
 func rulesOf(version string) rules {
 	numbers := numbersOf(version)
 	isFrom := func(release ...int) bool { return slices.Compare(numbers, release) >= 0 }
-	largestMessage := int64(64 << 20)
+	// This is the older limit for one frame. A message of several frames may be larger, but not on the stand-in.
+	largestMessage := int64(16 << 20)
 	if isFrom(0, 3, 4) {
 		largestMessage = 8 << 20
 	}
 	return rules{
 		refusalKeepsID:      isFrom(0, 3, 3),
+		announcesRefusals:   !isFrom(0, 3, 3),
 		failedJSETIsUndone:  isFrom(0, 3, 3),
 		snapshotsAreWhole:   isFrom(0, 3, 3),
 		remembersRefusals:   isFrom(0, 5),

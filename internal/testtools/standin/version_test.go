@@ -58,6 +58,22 @@ func TestAMessageOver8MiBEndsTheConnectionFromVersion034(t *testing.T) {
 	after.expectCut()
 }
 
+func TestAFrameOver16MiBEndsTheConnectionOnTheFirstVersion(t *testing.T) {
+	client := dial(t, start(t, Options{}))
+	client.send("SET", "a", strings.Repeat("v", 16<<20))
+	client.expectCut()
+}
+
+func TestOnlyTheFirstVersionAnnouncesARefusedSET(t *testing.T) {
+	for version, want := range map[string]string{"0.3.2": asPush(bulks("SET", "b", "1")), "0.5.0": "+PONG"} {
+		server := start(t, Options{Version: version, MaxKeys: 1})
+		server.Do("SET", "a", "text")
+		client := dial(t, server)
+		play(t, server, []exchange{{"INCRBY a 1", notAnInteger}, {"SET b 1", "-ERR max keys"}})
+		client.ask("PING", want)
+	}
+}
+
 func TestAFailedJSETLeavesObjectsBehindOnlyOnTheFirstVersion(t *testing.T) {
 	for version, want := range map[string]string{"0.3.2": `map[j:{"a":null} k:{"a":null}]`, "0.5.0": "map[j:{}]"} {
 		server := New(Options{Version: version})
