@@ -27,7 +27,8 @@ func Dial(ctx context.Context, config Config) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := newConn(Address(config.URL), secrets{config.Password, config.Token, target.password})
+	hidden := append(secrets{config.Password, config.Token, target.password}, target.querySecrets...)
+	c := newConn(hidden.address(config.URL), hidden)
 	if err := c.connect(ctx, target, config.Origin); err != nil {
 		return nil, c.failedTo("connect to", err)
 	}

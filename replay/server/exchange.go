@@ -33,7 +33,9 @@ func (c *Conn) exchange(
 
 	// Writing has a goroutine of its own, because a server stops reading while its answers are not being read.
 	window = min(max(window, 1), len(frames))
+	step := max(window/4, 1) // Room is given back in steps, so that the frames go out in few large writes.
 	gate := newGate(window)
+	defer gate.shut() // Otherwise a panic in handle would leave the writer waiting.
 	var writer sync.WaitGroup
 	writer.Go(func() { c.writeFrames(frames, gate) })
 	for i, expected := 0, len(frames); i < expected && err == nil; i++ {
@@ -49,7 +51,7 @@ func (c *Conn) exchange(
 		if err == nil && i+1 < expected {
 			err = ctx.Err()
 		}
-		if err == nil {
+		if err == nil && (i+1)%step == 0 {
 			gate.allow(min(i+1+window, expected))
 		}
 	}

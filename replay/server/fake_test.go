@@ -22,17 +22,7 @@ func startFake(t *testing.T, replies map[string]string) string {
 	t.Helper()
 	all := map[string]string{"PING": "+PONG|", "AUTH " + strings.ToUpper(password): "+OK|", "PTTL K": ":-1|"}
 	maps.Copy(all, replies)
-	listener := listen(t)
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go serveFake(conn, all)
-		}
-	}()
-	return listener.Addr().String()
+	return serveTCP(t, func(conn net.Conn) { serveFake(conn, all) })
 }
 
 func serveFake(conn net.Conn, replies map[string]string) {
@@ -62,15 +52,9 @@ func readCommand(reader *bufio.Reader) (string, error) {
 			return "", err
 		}
 		frame += line
-		args, incomplete := resp.Parse(nil, frame, resp.Strict)
-		if incomplete != nil {
-			continue
+		if _, incomplete := resp.Parse(nil, frame, resp.Strict); incomplete == nil {
+			return commandIn(frame), nil
 		}
-		var words []string
-		for _, arg := range args {
-			words = append(words, arg.Raw)
-		}
-		return strings.ToUpper(strings.Join(words, " ")), nil
 	}
 }
 
@@ -90,6 +74,14 @@ func TestRepliesThatRedisCannotBeMadeToGive(t *testing.T) {
 		"a key in its last millisecond": {
 			map[string]string{"TYPE K": "+string|", "GET K": "$1|v|", "PTTL K": ":0|"},
 			replay.State{"k": {Type: "string", Text: "v", Deadline: checkedAt + 1}},
+		},
+		"a key that expires while it is read": {
+			map[string]string{"TYPE K": "+string|", "GET K": "$1|v|", "PTTL K": ":-2|"},
+			replay.State{},
+		},
+		"a list that looks like a push": {
+			map[string]string{"TYPE K": "+list|", "LRANGE K 0 -1": "*3|$9|keychange|$1|a|$1|b|"},
+			replay.State{"k": {Type: "list", Items: []string{"keychange", "a", "b"}}},
 		},
 		"a key that is deleted while it is read": {
 			map[string]string{"TYPE K": "+string|", "GET K": "$-1|"},
@@ -114,6 +106,7 @@ func TestABadReplyGivesAnErrorAndNoKeys(t *testing.T) {
 		"a string is not text":      {"GET K": "*1|$1|v|"},
 		"a hash is not an array":    {"TYPE K": "+hash|", "HGETALL K": ":1|"},
 		"the ping is not answered":  {"PING": hangUp},
+		"a field has no value":      {"TYPE K": "+hash|", "HGETALL K": "*1|$1|f|"},
 		"a list holds other things": {"TYPE K": "+list|", "LRANGE K 0 -1": "*1|*0|"},
 	} {
 		replies := map[string]string{scan: "*2|$1|0|*1|$1|k|", "TYPE K": "+string|", "GET K": "$1|v|"}

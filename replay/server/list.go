@@ -44,22 +44,23 @@ func (r *reading) list(ctx context.Context, pattern string) error {
 func (r *reading) scan(ctx context.Context, form, pattern string) error {
 	cursor := "0"
 	seen := map[string]bool{}
+	listed := 0
 	for !seen[cursor] && len(seen) < maxScans {
 		seen[cursor] = true
 		next, keys, err := r.scanPage(ctx, form, cursor)
 		if err != nil {
 			return err
 		}
+		listed += len(keys)
 		for _, key := range keys {
-			if !r.wanted[key] && replay.Covers(pattern, key) {
+			r.bytes += len(key) // Repeats count too, or a server could go on with them for long.
+			if replay.Covers(pattern, key) {
 				r.wanted[key] = true
-				r.listed++
-				r.bytes += len(key)
 			}
 		}
 		switch {
-		case r.listed > maxListedKeys:
-			return fmt.Errorf("the patterns cover over %d of its keys", maxListedKeys)
+		case listed > maxListedKeys:
+			return fmt.Errorf("it lists over %d keys for the pattern %q", maxListedKeys, r.conn.secrets.hide(pattern))
 		case r.bytes > maxReadBytes:
 			return errTooMuch
 		case next == "0":

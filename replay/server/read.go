@@ -39,9 +39,8 @@ type reading struct {
 	Keys
 	conn *Conn
 	at   time.Time
-	// wanted has the keys to read. listed of them came from patterns.
+	// wanted has the keys to read.
 	wanted map[string]bool
-	listed int
 	// bytes is roughly the memory taken so far.
 	bytes int
 }
@@ -154,7 +153,7 @@ func (r *reading) noteRefusal(key string, given answer) error {
 		r.Refused = map[string]string{}
 	}
 	r.Refused[key] = r.conn.secrets.reply(given).Text
-	return nil
+	return r.count(given)
 }
 
 func (r *reading) count(given answer) error {

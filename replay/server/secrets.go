@@ -1,6 +1,7 @@
 package server
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -65,10 +66,23 @@ func printable(char rune) rune {
 	return ' '
 }
 
+// address returns [Address] without any secret in the path. The rest is left alone: with the password "redis",
+// hiding the scheme would give the password away.
+func (s secrets) address(url string) string {
+	address := Address(url)
+	scheme, rest, _ := strings.Cut(address, "://")
+	host, path, hasPath := strings.Cut(rest, "/")
+	if !hasPath || !IsSyncURL(url) {
+		return address
+	}
+	return scheme + "://" + host + "/" + s.hide(path)
+}
+
 // reply returns an answer for showing. It means the same as before, even if the password is as short as "O" or "1".
 func (s secrets) reply(given answer) Reply {
 	raw := given.raw()
-	if raw.isSuccess() && len(raw.Text) <= len("+DUP") {
+	isEcho := len(raw.Text) > len("+DUP") && slices.Contains(s, given.text)
+	if raw.isSuccess() && !isEcho {
 		return raw
 	}
 	shown := Reply{Text: raw.Text[:1] + s.hide(raw.Text[1:])}
@@ -77,6 +91,8 @@ func (s secrets) reply(given answer) Reply {
 		return Reply{Text: "-NOSCOPE " + tokenDemand}
 	case raw.IsDeferral() && !shown.IsDeferral():
 		return Reply{Text: "-" + raw.code()}
+	case !raw.IsDeferral() && shown.IsDeferral(): // A control character has become a space.
+		return Reply{Text: "-ERR " + shown.Text[1:]}
 	}
 	return shown
 }

@@ -49,7 +49,7 @@ func Read(ctx context.Context, query Query) (replay.State, error) {
 		return nil, conn.failedTo("read", fmt.Errorf("key %q: it answered %q", conn.secrets.hide(key), keys.Refused[key]))
 	}
 	if len(keys.Unlisted) > 0 {
-		return nil, conn.failedTo("read", fmt.Errorf("pattern %q: %w", keys.Unlisted[0], errUnlisted))
+		return nil, conn.failedTo("read", fmt.Errorf("pattern %q: %w", conn.secrets.hide(keys.Unlisted[0]), errUnlisted))
 	}
 	return keys.State, nil
 }

@@ -134,6 +134,7 @@ func TestPatternsAreReadAsRecachedReadsThem(t *testing.T) {
 		`a\b`:  {`a\b`},
 		"a*":   {"a1", "a22", "a[1]", `a\b`},
 		"a2":   nil,
+		"a?b":  {"a*b", `a\b`},
 	} {
 		got := mustRead(t, address, nil, []string{pattern}).Keys()
 		if !slices.Equal(got, want) {

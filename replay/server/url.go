@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	neturl "net/url"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -17,6 +18,8 @@ var ErrURL = errors.New("expected ws://host:port, wss://host:port, redis://host:
 // defaultPorts has the schemes that connect over TCP.
 var defaultPorts = map[string]string{"redis": "6379", "rediss": "6379", "ws": "80", "wss": "443"}
 
+var secretOption = regexp.MustCompile(`(?i)token|pass|secret|key`)
+
 // An endpoint is what a URL says about how to connect.
 type endpoint struct {
 	network, address string
@@ -26,6 +29,8 @@ type endpoint struct {
 	syncURL        string
 	user, password string
 	database       uint64
+	// querySecrets are the options in the URL that look like credentials, such as a proxy may want.
+	querySecrets []string
 }
 
 // IsSyncURL reports whether a URL is for the server's WebSocket port, by starting with ws:// or wss://.
@@ -81,6 +86,11 @@ func parseEndpoint(url string) (endpoint, error) {
 	}
 	target := endpoint{user: parsed.User.Username()}
 	target.password, _ = parsed.User.Password()
+	for name, values := range parsed.Query() {
+		if secretOption.MatchString(name) {
+			target.querySecrets = append(target.querySecrets, values...)
+		}
+	}
 	host := cmp.Or(parsed.Hostname(), "localhost")
 	defaultPort, usesTCP := defaultPorts[parsed.Scheme]
 	switch {
