@@ -4,16 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/vmihailenco/msgpack/v5"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"recached/idbdump"
 	"recached/replay/internal/engine"
+	"recached/replay/internal/pack"
 )
 
 // An Entry is one row of a mobile cache's kv table, which holds one key.
@@ -38,132 +36,21 @@ type Entry struct {
 	Expired bool
 }
 
-// entryLength is the number of elements in the array of an [Entry].
-const entryLength = 3
-
-// entryTypes maps the type names in an [Entry] to those in a [Value].
-var entryTypes = map[string]string{
-	"Str":  engine.String,
-	"Hash": engine.Hash,
-	"List": engine.List,
-	"Set":  engine.Set,
-	"ZSet": engine.ZSet,
-	"Json": engine.JSON,
-}
-
 var errBadEntry = errors.New("the row is not in the format that the mobile SDKs write")
 
 // decode sets Subject and Content from the row's value.
 func (e *Entry) decode() error {
-	reader := &entryReader{Decoder: msgpack.NewDecoder(strings.NewReader(e.Value.Data))}
-	reader.expectLength(reader.DecodeArrayLen, entryLength)
-	e.Subject = reader.readText()
-	reader.expectLength(reader.DecodeMapLen, 1)
-	typeName := reader.readText()
-	if typeName == "RateLimiter" {
+	reader := pack.NewReader(strings.NewReader(e.Value.Data))
+	entry := reader.Entry()
+	e.Subject = entry.Key
+	if entry.Type == pack.RateLimiter {
 		return fmt.Errorf("a rate limiter %w", ErrUnmodelled)
 	}
-	e.Content = reader.readContent(entryTypes[typeName])
-	e.Content.Deadline = reader.readExpiryTime()
-	if reader.failed || e.Value.Kind != idbdump.Bytes {
+	e.Content = Value{Type: entry.Type, Text: entry.Text, Items: entry.Items, Deadline: entry.Deadline}
+	if reader.Err() != nil || e.Value.Kind != idbdump.Bytes {
 		return errBadEntry
 	}
 	return nil
-}
-
-// An entryReader reads the parts of an [Entry]. After its first failure every read returns a zero value,
-// so the caller needs to check for failure only once, at the end.
-type entryReader struct {
-	*msgpack.Decoder
-	failed bool
-}
-
-func (r *entryReader) failUnless(ok bool) {
-	if !ok {
-		r.failed = true
-	}
-}
-
-// readNonNil calls one of the decoder's methods. It fails on nil, which the decoder would take for a zero value.
-func readNonNil[T any](r *entryReader, decode func() (T, error)) (value T) {
-	code, err := r.PeekCode()
-	r.failUnless(err == nil && code != msgpcode.Nil)
-	if r.failed {
-		return value
-	}
-	value, err = decode()
-	r.failUnless(err == nil)
-	return value
-}
-
-// expectLength reads the length of an array or a map, and fails if it is not the one wanted.
-func (r *entryReader) expectLength(decodeLength func() (int, error), want int) {
-	r.failUnless(readNonNil(r, decodeLength) == want)
-}
-
-// forEachItem reads the length of an array or a map, and calls readItem that many times.
-func (r *entryReader) forEachItem(decodeLength func() (int, error), readItem func()) {
-	for left := readNonNil(r, decodeLength); left > 0 && !r.failed; left-- {
-		readItem()
-	}
-}
-
-func (r *entryReader) readText() string {
-	text := readNonNil(r, r.DecodeString)
-	r.failUnless(utf8.ValidString(text))
-	return text
-}
-
-// readBytes reads a bin. Like the SDKs, it also accepts a str, or an array of numbers that are each one byte.
-func (r *entryReader) readBytes() string {
-	code, _ := r.PeekCode() // if this fails, so does the read below
-	isArray := msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32
-	if !isArray {
-		return readNonNil(r, r.DecodeString)
-	}
-	var data []byte
-	r.forEachItem(r.DecodeArrayLen, func() {
-		number := readNonNil(r, r.DecodeUint64)
-		r.failUnless(number <= math.MaxUint8)
-		data = append(data, byte(number))
-	})
-	return string(data)
-}
-
-func (r *entryReader) readContent(valueType string) Value {
-	value := Value{Type: valueType}
-	add := func(items ...string) { value.Items = append(value.Items, items...) }
-	switch valueType {
-	case engine.String:
-		value.Text = r.readBytes()
-	case engine.JSON:
-		value.Text = r.readText()
-	case engine.List:
-		r.forEachItem(r.DecodeArrayLen, func() { add(r.readBytes()) })
-	case engine.Set:
-		r.forEachItem(r.DecodeArrayLen, func() { add(r.readText()) })
-	case engine.Hash:
-		r.forEachItem(r.DecodeMapLen, func() { add(r.readText(), r.readBytes()) })
-	case engine.ZSet:
-		r.forEachItem(r.DecodeArrayLen, func() {
-			r.expectLength(r.DecodeArrayLen, 2)
-			member := r.readText()
-			score := readNonNil(r, r.DecodeFloat64)
-			add(member, engine.FormatScore(score))
-		})
-	default:
-		r.failed = true
-	}
-	return value
-}
-
-// readExpiryTime returns 0 for nil, which means that the key never expires.
-func (r *entryReader) readExpiryTime() uint64 {
-	code, err := r.PeekCode()
-	if err == nil && code == msgpcode.Nil {
-		return 0
-	}
-	return max(readNonNil(r, r.DecodeUint64), 1) // a stored 0 has long passed, and must not turn into "never"
 }
 
 // EncodeEntry returns the value of the kv row that a mobile SDK writes for a key. [Entry] gives the format.
@@ -172,10 +59,10 @@ func EncodeEntry(key string, v Value) string {
 	var entry bytes.Buffer
 	encoder := msgpack.NewEncoder(&entry)
 	encoder.UseCompactInts(true)
-	_ = encoder.EncodeArrayLen(entryLength)
+	_ = encoder.EncodeArrayLen(pack.EntryLength)
 	_ = encoder.EncodeString(key)
 	_ = encoder.EncodeMapLen(1)
-	for typeName, valueType := range entryTypes {
+	for typeName, valueType := range pack.Types {
 		if valueType == v.Type {
 			_ = encoder.EncodeString(typeName)
 		}
