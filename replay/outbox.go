@@ -45,6 +45,8 @@ type Write struct {
 	TwinUnsure bool
 
 	parsed engine.Command
+	// failsWhenRun is set if Problem shows only when the write runs, which is after the server has checked its wire id.
+	failsWhenRun bool
 }
 
 // isPubSub reports whether the write publishes a message or changes a subscription. Those change no key.
@@ -80,6 +82,7 @@ func (c *Cache) readOutbox() {
 			write.Problem = write.parse()
 			if write.Problem == nil && !write.isPubSub() {
 				write.Problem = write.tryOnMissingKey(emptyServer)
+				write.failsWhenRun = write.Problem != nil
 			}
 		}
 	})

@@ -1,17 +1,11 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-
-	"recached/internal/words"
-)
-
-// The server's default limits on live queries.
-const (
-	maxLiveQueries  = 64
-	maxKeysPerQuery = 10_000
+	"strings"
 )
 
 // The values of [Reconciled.Action].
@@ -21,6 +15,7 @@ const (
 	actionRemoved   = "removed"
 	actionUnchanged = "unchanged"
 	actionProtected = "protected"
+	actionUnknown   = "unknown"
 )
 
 // A Reconciliation is a forecast of how the server's answers to the app's live queries change the local keys.
@@ -31,14 +26,27 @@ type Reconciliation struct {
 	Uncovered int `json:"uncovered"`
 	// Notes say what is unusual about this reconnect, such as a query that the server would refuse.
 	Notes []string `json:"notes"`
+	// Otherwise lists what may happen to a key instead. Keys is for the newest releases that the SDK and the server
+	// may be, and these are for the older ones.
+	Otherwise []OtherAction `json:"otherwise,omitempty"`
+}
+
+// An OtherAction is what would happen to a key with an older SDK or server.
+type OtherAction struct {
+	Key    string `json:"key"`
+	Action string `json:"action"`
+	// With names those releases, as in "an SDK before 0.3.3".
+	With string `json:"with"`
 }
 
 // Reconciled is what happens to one key that a live query covers.
 type Reconciled struct {
 	Key string `json:"key"`
-	// Action is what happens to the local key: "added", "replaced", "removed", "unchanged" or "protected".
+	// Action is what happens to the local key: "added", "replaced", "removed", "unchanged", "protected" or "unknown".
 	// A protected key is left alone because a write to it is still in the outbox when the server's answer arrives.
 	Action string `json:"action"`
+	// Reason explains an action that is unknown, or that leaves the two values different.
+	Reason string `json:"reason,omitempty"`
 	// Local and Server are the two values that are compared. Each is nil if that side does not have the key.
 	Local  *Value `json:"local"`
 	Server *Value `json:"server"`
@@ -48,92 +56,96 @@ type Reconciled struct {
 }
 
 // Reconcile forecasts what live queries with the given patterns do to the local keys at the next reconnect.
-// The argument server is what the server holds before that reconnect.
+// The argument server is what a server of any release holds before that reconnect.
 func (c *Cache) Reconcile(sdk SDK, patterns []string, server State) Reconciliation {
+	return c.ReconcileWith(sdk, patterns, Server{Keys: server})
+}
+
+// ReconcileWith is like [Cache.Reconcile], for a server of which more is known than its keys.
+func (c *Cache) ReconcileWith(sdk SDK, patterns []string, server Server) Reconciliation {
 	var r Reconciliation
-	forecast := c.Reconnect(server)
-	queriesGoFirst := sdk.newest < firstToSendOutboxFirst
-	if queriesGoFirst {
-		r.addNote("SDKs before 0.4 send their live queries before the outbox, and keep local keys that the server lacks")
-	} else {
-		server = forecast.Server
-	}
-	if forecast.Count(Blocks) > 0 {
-		r.addNote("a pending write is too large to send, and the live queries are queued behind it; " +
-			"none would be answered until that write is removed or the server's limit is raised")
-	}
-	patterns = r.acceptedPatterns(patterns, server)
-	hasPendingWrite, hasUnsentWrite := c.keysOfPendingWrites(forecast)
+	outcomes := c.possibleAnswers(sdk, patterns, server)
+	r.Notes = notesOnAnswers(outcomes)
+	newest := outcomes[0]
 
 	local := c.State()
-	localAndServer := maps.Clone(local)
-	maps.Copy(localAndServer, server)
-	for _, key := range localAndServer.Keys() {
-		result := Reconciled{Key: key, Local: local.Lookup(key), Server: server.Lookup(key), Pending: hasPendingWrite[key]}
-		isCovered := slices.ContainsFunc(patterns, func(pattern string) bool { return Covers(pattern, key) })
-		if !isCovered {
-			if result.Local != nil {
-				r.Uncovered++
-			}
-			continue
+	allKeys := maps.Clone(local)
+	for _, outcome := range outcomes {
+		maps.Copy(allKeys, outcome.after)
+	}
+	for _, key := range allKeys.Keys() {
+		result := Reconciled{Key: key, Local: local.Lookup(key), Server: newest.after.Lookup(key)}
+		_, result.Pending = newest.fates[key]
+		if server.Unread[key] {
+			result.Server = nil
 		}
-		switch {
-		case hasUnsentWrite[key] && !queriesGoFirst:
-			result.Action = actionProtected
-		case result.Local.Agrees(result.Server), result.Server == nil && queriesGoFirst:
-			result.Action = actionUnchanged
-		case result.Local == nil:
-			result.Action = actionAdded
-		case result.Server == nil:
-			result.Action = actionRemoved
-		default:
-			result.Action = actionReplaced
+		if newest.covers(key) {
+			result.Action, result.Reason = newest.action(key, result.Local)
+			r.Keys = append(r.Keys, result)
+		} else if result.Local != nil {
+			r.Uncovered++
 		}
-		r.Keys = append(r.Keys, result)
+		r.addOtherActions(result, outcomes)
 	}
 	return r
 }
 
-// keysOfPendingWrites returns the keys that any pending write names, and those that are named by a write
-// which would stay in the outbox.
-func (c *Cache) keysOfPendingWrites(forecast Forecast) (all, unsent map[string]bool) {
-	all = map[string]bool{}
-	unsent = map[string]bool{}
-	for i, fate := range forecast.Fates {
-		for _, key := range c.Pending[i].Keys {
-			all[key] = true
-			if fate == Blocks || fate == Waits {
-				unsent[key] = true
+// addOtherActions records each action that older releases would take on a key, and that no newer one would.
+func (r *Reconciliation) addOtherActions(newest Reconciled, outcomes []answers) {
+	seen := []string{cmp.Or(newest.Action, actionUnchanged)}
+	for _, outcome := range outcomes[1:] {
+		action := actionUnchanged
+		if outcome.covers(newest.Key) {
+			action, _ = outcome.action(newest.Key, newest.Local)
+		}
+		if !slices.Contains(seen, action) {
+			seen = append(seen, action)
+			r.Otherwise = append(r.Otherwise, OtherAction{newest.Key, action, outcome.with})
+		}
+	}
+}
+
+// possibleAnswers returns what happens for each pair of releases that the SDK and the server may be. The newest pair
+// comes first, and then those in which only one of the two is older, so that a difference is put down to its cause.
+func (c *Cache) possibleAnswers(sdk SDK, patterns []string, server Server) []answers {
+	var single, double []answers
+	for serverAge, rules := range server.Version.possibleRules() {
+		onServer := c.answerQueries(patterns, server, rules)
+		for sdkAge, sdkRules := range sdk.possibleRules() {
+			var older []string
+			if sdkAge > 0 {
+				older = append(older, "an SDK "+sdkRules.name)
+			}
+			if serverAge > 0 {
+				older = append(older, "a server "+rules.name)
+			}
+			outcome := onServer
+			outcome.sdk = sdkRules
+			outcome.with = strings.Join(older, " and ")
+			if sdkAge > 0 && serverAge > 0 {
+				double = append(double, outcome)
+			} else {
+				single = append(single, outcome)
 			}
 		}
 	}
-	return all, unsent
+	return slices.Concat(single, double)
 }
 
-func (r *Reconciliation) addNote(format string, args ...any) {
-	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
-}
-
-// acceptedPatterns returns the live queries' patterns that a server with default limits would accept. It adds a note
-// for each one that the server would refuse.
-func (r *Reconciliation) acceptedPatterns(patterns []string, server State) (accepted []string) {
-	for _, pattern := range patterns {
-		matches := 0
-		for key := range server {
-			if Covers(pattern, key) {
-				matches++
+// notesOnAnswers returns the notes of every outcome once. A note that only older releases have says which they are.
+func notesOnAnswers(outcomes []answers) (notes []string) {
+	seen := map[string]bool{}
+	for _, outcome := range outcomes {
+		for _, note := range outcome.notes() {
+			if seen[note] {
+				continue
 			}
-		}
-		switch {
-		case len(accepted) == maxLiveQueries:
-			r.addNote("the server would refuse the live query %s, because by default it allows only %d",
-				words.Quote(pattern), maxLiveQueries)
-		case matches > maxKeysPerQuery:
-			r.addNote("the server would refuse the live query %s, because it matches %s and the default limit is %s; "+
-				"it would update no key", words.Quote(pattern), words.Count(matches, "key"), words.Number(maxKeysPerQuery))
-		default:
-			accepted = append(accepted, pattern)
+			seen[note] = true
+			if outcome.with != "" {
+				note = fmt.Sprintf("possibly, with %s: %s", outcome.with, note)
+			}
+			notes = append(notes, note)
 		}
 	}
-	return accepted
+	return notes
 }

@@ -26,7 +26,8 @@ func TestLiveQueriesReplaceTheKeysThatTheyCover(t *testing.T) {
 	}
 	for version, want := range map[string]string{
 		"0.4":   "map[t:edit:unchanged t:gone:removed t:new:added t:same:unchanged t:stale:replaced]",
-		"0.3.2": "map[t:edit:replaced t:gone:unchanged t:new:added t:same:unchanged t:stale:replaced]",
+		"0.3.3": "map[t:edit:unchanged t:gone:removed t:new:added t:same:unchanged t:stale:replaced]",
+		"0.3.2": "map[t:edit:unchanged t:gone:unchanged t:new:added t:same:unchanged t:stale:replaced]",
 	} {
 		result := cache.Reconcile(mustParseSDK(t, version), []string{"t:*"}, server)
 		checkPrinted(t, "SDK "+version, actions(result), want)
@@ -67,7 +68,7 @@ func TestAQueryOverTheServersLimitsChangesNothing(t *testing.T) {
 		patterns := append(slices.Repeat([]string{"other"}, c.earlierQueries), "k*")
 		result := cache.Reconcile(mustParseSDK(t, "0.5"), patterns, server)
 		isRemoved := actions(result)["key"] == "removed"
-		if isRemoved == c.isRefused || (len(result.Notes) == 1) != c.isRefused {
+		if isRemoved == c.isRefused || (len(result.Notes) > 0) != c.isRefused {
 			t.Errorf("%+v: the key is removed: %t, and the notes are %q", c, isRemoved, result.Notes)
 		}
 	}

@@ -1,8 +1,8 @@
 package replay
 
 import (
-	"fmt"
 	"maps"
+	"slices"
 
 	"recached/replay/internal/engine"
 )
@@ -31,14 +31,28 @@ const (
 )
 
 // A Forecast is what the next reconnect does. Stored rows cannot show which writes a server has already run,
-// so the forecast assumes that it has seen none of the pending writes.
+// so the forecast assumes that it has seen none of the pending writes, apart from what [Server.Marks] shows.
+//
+// It is for the newest release that the server may be. Otherwise says where an older one would differ.
 type Forecast struct {
 	// Fates and Reasons each have one element for every write in [Cache.Pending].
 	// A reason explains the fate to the user, and is empty for a write that simply runs.
 	Fates   []Fate
 	Reasons []string
+	// Otherwise holds the other fates that a write may have, by its position in [Cache.Pending].
+	Otherwise map[int][]OtherFate
 	// Server is what the server holds afterwards. It is nil if what the server holds beforehand is not known.
 	Server State
+	// UsesMarks is set if the forecast goes by the server's marks.
+	UsesMarks bool
+}
+
+// An OtherFate is what some older servers would do with a write.
+type OtherFate struct {
+	// Servers names their releases, as in "before 0.5".
+	Servers string `json:"servers"`
+	Fate    Fate   `json:"fate"`
+	Reason  string `json:"reason,omitempty"`
 }
 
 // Count returns how many writes have the given fate.
@@ -51,75 +65,51 @@ func (f Forecast) Count(fate Fate) (n int) {
 	return n
 }
 
-// Reconnect forecasts what happens when the outbox is sent to a server that holds the given keys.
+// Allows reports whether the write at a position has a fate on any release that the server may be.
+func (f Forecast) Allows(position int, fate Fate) bool {
+	return f.Fates[position] == fate ||
+		slices.ContainsFunc(f.Otherwise[position], func(other OtherFate) bool { return other.Fate == fate })
+}
+
+// Reconnect forecasts what happens when the outbox is sent to a server of any release that holds the given keys.
 // Pass nil if those are not known. The forecast then misses a write that fails only because of its key's value.
-func (c *Cache) Reconnect(server State) Forecast {
-	simulated := simulatedServer{highestWireID: map[string]int64{}}
-	if server != nil {
-		simulated.keys = c.newStore(engine.ServerStore)
-		for key, value := range server {
-			value.putInto(simulated.keys, key)
+func (c *Cache) Reconnect(server State) Forecast { return c.ReconnectTo(Server{Keys: server}) }
+
+// ReconnectTo forecasts what happens when the outbox is sent to a server.
+func (c *Cache) ReconnectTo(server Server) Forecast {
+	possible := server.Version.possibleRules()
+	forecast, releaseMatters := c.simulate(server, possible[0])
+	if !releaseMatters {
+		return forecast
+	}
+	forecast.Otherwise = map[int][]OtherFate{}
+	for _, rules := range possible[1:] {
+		older, _ := c.simulate(server, rules)
+		for i, fate := range older.Fates {
+			if !forecast.Allows(i, fate) {
+				forecast.Otherwise[i] = append(forecast.Otherwise[i], OtherFate{rules.name, fate, older.Reasons[i]})
+			}
 		}
-	}
-	forecast := Forecast{Fates: make([]Fate, len(c.Pending)), Reasons: make([]string, len(c.Pending))}
-	for i := range c.Pending {
-		forecast.Fates[i], forecast.Reasons[i] = simulated.receive(&c.Pending[i])
-	}
-	if server != nil {
-		forecast.Server = c.stateAfterWrites(server, simulated.keys)
 	}
 	return forecast
 }
 
-// A simulatedServer receives the pending writes of one reconnect.
-type simulatedServer struct {
-	// keys is nil if what the server holds is not known.
-	keys *engine.Store
-	// highestWireID holds, for each client id, the highest wire id of a write that was not refused.
-	highestWireID map[string]int64
-	// disconnected is set once a write was too large.
-	disconnected bool
-}
-
-func (s *simulatedServer) receive(write *Write) (fate Fate, reason string) {
-	highest, knowsClient := s.highestWireID[write.Client]
-	isRepeat := knowsClient && write.WireID <= highest
-	switch {
-	case s.disconnected:
-		return Waits, "it is queued behind a write that is too large to send"
-	case len(write.Frame) > MaxFrame:
-		s.disconnected = true
-		return Blocks, "it is over the server's default limit of 8 MiB, so the server would close the connection"
-	case write.Refused():
-		return Rejected, write.Problem.Error()
-	case isRepeat && write.CopyOf >= 0:
-		return Duplicate, "it is a copy of an earlier write, so the server would take it for a repeat"
-	case isRepeat:
-		return Duplicate, fmt.Sprintf("it is sent after wire id %d, so the server would take it for a repeat", highest)
+// simulate sends the outbox to a server that follows one set of rules. It also reports whether any write met a rule
+// that differs between releases.
+func (c *Cache) simulate(server Server, rules serverRules) (forecast Forecast, releaseMatters bool) {
+	simulated := c.newSimulatedServer(server, rules)
+	forecast = Forecast{
+		Fates:     make([]Fate, len(c.Pending)),
+		Reasons:   make([]string, len(c.Pending)),
+		UsesMarks: server.Marks != nil,
 	}
-	fate, reason = s.run(write)
-	if fate != Rejected && write.Client != "" {
-		s.highestWireID[write.Client] = write.WireID
+	for i := range c.Pending {
+		forecast.Fates[i], forecast.Reasons[i] = simulated.receive(&c.Pending[i])
 	}
-	return fate, reason
-}
-
-func (s *simulatedServer) run(write *Write) (fate Fate, reason string) {
-	if write.Problem != nil {
-		return Unknown, write.Problem.Error()
+	if server.Keys != nil {
+		forecast.Server = c.stateAfterWrites(server.Keys, simulated.keys)
 	}
-	if write.isPubSub() {
-		return Runs, "it is a pub/sub command, which changes no key and would take effect late"
-	}
-	if s.keys != nil {
-		if err := s.keys.Run(&write.parsed, s.keys.Entry(write.Keys[0])); err != nil {
-			return Rejected, "on the server, " + err.Error()
-		}
-	}
-	if write.parsed.Expiry == "EX" {
-		return Runs, fmt.Sprintf("its time to live of %d s would start again on the server", write.parsed.Number)
-	}
-	return Runs, ""
+	return forecast, simulated.releaseMatters
 }
 
 // stateAfterWrites returns a copy of the server's earlier keys, in which those that pending writes name are updated

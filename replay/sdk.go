@@ -6,7 +6,7 @@ import (
 	"strconv"
 )
 
-// A release is an SDK's version as one number, with two decimal digits for each part: 0.3.2 is 302.
+// A release is the version of an SDK or a server as one number, with two decimal digits for each part: 0.3.2 is 302.
 type release int
 
 // The releases that changed how a cache is stored or loaded.
@@ -20,11 +20,15 @@ const (
 	firstWithWorkingClock release = 201
 	// Before firstWithByteValues, the SDK writes and reads only rows that are stored as text.
 	firstWithByteValues release = 202
+	// Before firstToRemoveUnlistedKeys, the SDK keeps a local key that the answer to a live query lacks.
+	firstToRemoveUnlistedKeys release = 303
 	// Before firstWithSafeRenumbering, a reload loses pending writes when it renumbers the outbox.
 	firstWithSafeRenumbering release = 304
 	// Before firstToSendOutboxFirst, a reconnect sends the live queries ahead of the outbox.
 	firstToSendOutboxFirst release = 400
-	firstWithTabIDs        release = 500
+	// Before firstToKeepDeferredWrites, the SDK deletes a write at any answer, even one that asks for a password.
+	firstToKeepDeferredWrites release = 400
+	firstWithTabIDs           release = 500
 	// anyLaterRelease is the end of a range that has no upper limit.
 	anyLaterRelease release = 1 << 30
 )
@@ -39,24 +43,38 @@ type SDK struct {
 
 // ParseSDK reads a version such as 0.3.2. A version such as 0.5 stands for all of its patch releases.
 func ParseSDK(version string) (SDK, error) {
-	parts := regexp.MustCompile(`^v?(\d\d?)\.(\d\d?)(?:\.(\d\d?))?$`).FindStringSubmatch(version)
-	if parts == nil {
-		return SDK{}, fmt.Errorf("%q is not a version such as 0.3.2 or 0.5", version)
+	oldest, newest, err := parseReleases(version)
+	if err != nil {
+		return SDK{}, err
 	}
-	var number release
-	for _, part := range parts[1:] {
-		value, _ := strconv.Atoi(part) // 0 for a missing patch number
-		number = number*100 + release(value)
-	}
-	sdk := SDK{Name: version, oldest: number, newest: number}
-	if patch := parts[3]; patch == "" {
-		const highestPatch = 99
-		sdk.newest += highestPatch
-	}
+	sdk := SDK{Name: version, oldest: oldest, newest: newest}
 	if sdk.newest < firstWithDatabase {
 		return sdk, fmt.Errorf("SDK %s does not save a cache. The first release that does is 0.1.3", version)
 	}
 	return sdk, nil
+}
+
+// parseReleases returns the first and the last release that a version stands for.
+func parseReleases(version string) (oldest, newest release, err error) {
+	parts := regexp.MustCompile(`^v?(\d\d?)\.(\d\d?)(?:\.(\d\d?))?$`).FindStringSubmatch(version)
+	if parts == nil {
+		return 0, 0, fmt.Errorf("%q is not a version such as 0.3.2 or 0.5", version)
+	}
+	for _, part := range parts[1:] {
+		value, _ := strconv.Atoi(part) // 0 for a missing patch number
+		oldest = oldest*100 + release(value)
+	}
+	if patch := parts[3]; patch == "" {
+		const highestPatch = 99
+		return oldest, oldest + highestPatch, nil
+	}
+	return oldest, oldest, nil
+}
+
+// DeletesOutboxWithoutPassword says what happens if the server wants a password that the app does not give: whether
+// some of these releases then delete every pending write, and whether all of them do.
+func (s SDK) DeletesOutboxWithoutPassword() (some, all bool) {
+	return s.oldest < firstToKeepDeferredWrites, s.newest < firstToKeepDeferredWrites
 }
 
 // UsesTabIDs reports whether the SDK puts a tab id into the key of each row, as 0.5 and later do.
