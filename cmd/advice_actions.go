@@ -29,6 +29,9 @@ func actionSentence(action inspect.Action, findingID string) string {
 		inspect.ActionNameOwner:      "--owner names the user who is signed in to the app.",
 		inspect.ActionChooseItems:    "--item limits the repair to the items that you name.",
 		inspect.ActionDropUnreadable: "To make a change that loses the unreadable rows, give --drop-unreadable.",
+
+		inspect.ActionNameServerVersion: "If you know the server's version, give it with --server-version.",
+		inspect.ActionReadServerFiles:   "With --server-files, the server's .dedup file shows which writes it will skip.",
 	}[action]
 }
 

@@ -11,7 +11,7 @@ import (
 
 func (a *app) checkCommand() *cobra.Command {
 	source := newSourceFlags()
-	server := serverFlags{connectFlags: connectFlags{getenv: a.getenv}}
+	server := a.newServerFlags()
 	command := &cobra.Command{
 		Use:   "check [SOURCE]",
 		Short: "Find what is wrong, and the command that repairs it",
@@ -19,19 +19,23 @@ func (a *app) checkCommand() *cobra.Command {
 happened, what the app's user will notice, which rows show it, and what to do. A
 finding is marked "not certain" if the rows only suggest it.
 
+With --server or --server-files, it also compares the cache with the server.
+Only the server's files show which writes it will skip. The server is only read.
+
 The exit code is 3 if there is an error or a warning. Findings of severity info
 also occur in a healthy cache.
 
 "recached help findings" lists them all, and "recached help ID" explains one.`,
 		Example: `  recached check --profile ~/.config/chromium
   recached check dump.json --json
-  recached check dump.json --server localhost:6379`,
+  recached check dump.json --server ws://localhost:6380
+  recached check dump.json --server-files /var/lib/recached`,
 		RunE: func(command *cobra.Command, args []string) error {
 			cache, err := a.load(command.Context(), source, args)
 			if err != nil {
 				return err
 			}
-			findings, err := cache.check(command.Context(), &server)
+			findings, err := cache.check(command.Context(), &cache.header, &server)
 			if err != nil {
 				return err
 			}

@@ -130,7 +130,7 @@ func (a *app) redact(ctx context.Context, in input, keep []string) (*idbdump.Dat
 }
 
 func findingNames(ctx context.Context, cache *loadedCache) ([]string, error) {
-	findings, err := cache.check(ctx, &serverFlags{outboxCap: replay.OutboxCap})
+	findings, err := cache.check(ctx, &cache.header, &serverFlags{outboxCap: replay.OutboxCap})
 	var names []string
 	for _, finding := range findings {
 		names = append(names, fmt.Sprintf("%s (%s)", finding.ID, finding.Severity))

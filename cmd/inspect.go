@@ -18,12 +18,13 @@ func (f *keyFilter) matches(key string) bool { return f.pattern == "" || replay.
 
 type inspectFlags struct {
 	keyFilter
+	server    serverFlags
 	log, tabs bool
 }
 
 func (a *app) inspectCommand() *cobra.Command {
 	source := newSourceFlags()
-	var flags inspectFlags
+	flags := inspectFlags{server: a.newServerFlags()}
 	command := &cobra.Command{
 		Use:   "inspect [SOURCE]",
 		Short: "Show the writes that wait for the server, and any problem",
@@ -31,20 +32,24 @@ func (a *app) inspectCommand() *cobra.Command {
 writes in the order in which the app will send them. Start here.
 
 The SERVER column is a forecast. It says what a server would do with the write,
-supposing that it has not received it before. A write's age is shown only if the
-log still has the row that was saved with it.
+supposing that it has not received it before. With --server-files, it goes by
+the server's own record of what it has received. Where versions of the server
+differ, it gives each outcome, unless the server tells its version or you give
+it with --server-version. A write's age is shown only if the log still has the
+row that was saved with it.
 
 For a HoldSend outbox, it lists the items. In a running browser, it also shows
 which tab is sending.`,
 		Example: `  recached inspect --profile ~/.config/chromium
   recached inspect --cdp 9222 --wal --key 'todo:*'
-  recached inspect dump.json --sessions`,
+  recached inspect dump.json --sessions
+  recached inspect dump.json --server-files /var/lib/recached`,
 		RunE: func(command *cobra.Command, args []string) error {
 			cache, err := a.load(command.Context(), source, args)
 			if err != nil {
 				return err
 			}
-			r, err := cache.inspect(cache.header, &flags)
+			r, err := cache.inspect(command.Context(), cache.header, &flags)
 			if err != nil {
 				return err
 			}
@@ -54,6 +59,7 @@ which tab is sending.`,
 	command.Flags().BoolVar(&flags.log, "wal", false, "list the rows of the log")
 	command.Flags().BoolVar(&flags.tabs, "sessions", false, "draw a timeline of when each tab wrote")
 	flags.register(command)
+	flags.server.register(command)
 	source.register(command)
 	source.kinds.registerSettings(command)
 	return command

@@ -66,10 +66,11 @@ type contents interface {
 	// describeRow says in a few words what a row holds.
 	describeRow(inspect.Evidence) string
 
-	inspect(report.Header, *inspectFlags) (report.Report, error)
+	inspect(context.Context, report.Header, *inspectFlags) (report.Report, error)
 	replay(report.Header, *keyFilter) (report.Report, error)
 	explain(context.Context, report.Header, *explainFlags) (report.Report, error)
-	check(context.Context, *serverFlags) ([]inspect.Finding, error)
+	// check adds to the header what it has found out about the server.
+	check(context.Context, *report.Header, *serverFlags) ([]inspect.Finding, error)
 	// diff compares this cache with another. The kinds of the two must have the same name.
 	diff(other contents) inspect.Difference
 	redact(keep []string) *idbdump.Database

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"time"
 
 	"recached/cmd/internal/report"
@@ -17,8 +18,13 @@ func browserKind() *kind {
 
 type browserContents struct{ *recachedContents }
 
-func (c browserContents) inspect(header report.Header, flags *inspectFlags) (report.Report, error) {
-	r := c.overview(header, &flags.keyFilter)
+func (c browserContents) inspect(
+	ctx context.Context, header report.Header, flags *inspectFlags,
+) (report.Report, error) {
+	r, err := c.overview(ctx, header, flags)
+	if err != nil {
+		return nil, err
+	}
 	if flags.log {
 		r.Log = c.logRows(&flags.keyFilter)
 	}

@@ -85,9 +85,14 @@ func (c *holdSendContents) items(wanted func(key string) bool) []holdsend.Item {
 	return slices.DeleteFunc(slices.Clone(c.outbox.Items), func(item holdsend.Item) bool { return !wanted(item.Key) })
 }
 
-func (c *holdSendContents) inspect(header report.Header, flags *inspectFlags) (report.Report, error) {
+func (c *holdSendContents) inspect(
+	_ context.Context, header report.Header, flags *inspectFlags,
+) (report.Report, error) {
 	if flags.log || flags.tabs {
 		return nil, c.kind.refuse("--wal or --sessions")
+	}
+	if flags.server.comparesWithServer() {
+		return nil, c.kind.refuse("a comparison with the server")
 	}
 	waiting := words.Counted(c.pendingCount(), "item", "waits", "wait") + " to be sent"
 	checkCommand := c.from.command("check", slices.Concat(c.from.at.args(), c.kind.givenSettings())...)
@@ -133,7 +138,7 @@ func describePolicy(policy holdsend.Policy) string {
 		owner, words.Count(policy.Attempts, "attempt"), words.Span(policy.StaleClaim), words.Span(policy.ConfirmAfter))
 }
 
-func (c *holdSendContents) check(_ context.Context, flags *serverFlags) ([]inspect.Finding, error) {
+func (c *holdSendContents) check(_ context.Context, _ *report.Header, flags *serverFlags) ([]inspect.Finding, error) {
 	if flags.comparesWithServer() {
 		return nil, c.kind.refuse("a comparison with the server")
 	}

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"time"
 
 	"recached/cmd/internal/report"
@@ -20,11 +21,16 @@ type mobileContents struct {
 	kind *kind
 }
 
-func (c mobileContents) inspect(header report.Header, flags *inspectFlags) (report.Report, error) {
+func (c mobileContents) inspect(
+	ctx context.Context, header report.Header, flags *inspectFlags,
+) (report.Report, error) {
 	if flags.log || flags.tabs {
 		return nil, c.kind.refuse("--wal or --sessions")
 	}
-	r := c.overview(header, &flags.keyFilter)
+	r, err := c.overview(ctx, header, flags)
+	if err != nil {
+		return nil, err
+	}
 	r.KeyRows = new(len(c.cache.Entries))
 	return r, nil
 }

@@ -63,9 +63,42 @@ func (c *recachedContents) replayed() *replay.Cache { return c.cache }
 func (c *recachedContents) unknown() []string       { return c.cache.Unknown }
 func (c *recachedContents) pendingCount() int       { return len(c.cache.Pending) }
 
+// readServer finds out what the flags can tell of the server, and notes that in the header.
+func (c *recachedContents) readServer(
+	ctx context.Context, header *report.Header, flags *serverFlags,
+) (replay.Server, error) {
+	view, err := flags.read(ctx, c.cache)
+	if err != nil {
+		return replay.Server{}, err
+	}
+	if flags.namesServer() {
+		view.addTo(header)
+	}
+	return view.Server, nil
+}
+
+// findings runs the checks, for both inspect and check.
+func (c *recachedContents) findings(server replay.Server, flags *serverFlags) []inspect.Finding {
+	return inspect.Check(c.cache, inspect.Options{
+		OutboxCap:     int(flags.outboxCap),
+		Server:        server.Keys,
+		UnreadKeys:    server.Unread,
+		Marks:         server.Marks,
+		ServerVersion: server.Version,
+		LiveQueries:   flags.liveQueries,
+	})
+}
+
 // overview is the part of inspect's report that does not depend on a log.
-func (c *recachedContents) overview(header report.Header, filter *keyFilter) *report.Inspect {
-	findings := inspect.Check(c.cache, inspect.Options{})
+func (c *recachedContents) overview(
+	ctx context.Context, header report.Header, flags *inspectFlags,
+) (*report.Inspect, error) {
+	server, err := c.readServer(ctx, &header, &flags.server)
+	if err != nil {
+		return nil, err
+	}
+	filter := &flags.keyFilter
+	checkCommand := c.from.command("check", slices.Concat(c.from.at.args(), flags.server.args())...)
 	waiting := words.Counted(c.pendingCount(), "write", "waits", "wait") + " for the server"
 	wanted := func(write *replay.Write) bool {
 		// A write that the server would refuse has no Keys, so its first argument is tried too.
@@ -74,11 +107,11 @@ func (c *recachedContents) overview(header report.Header, filter *keyFilter) *re
 	}
 	return &report.Inspect{
 		Header:     header,
-		Verdict:    report.NewVerdict(findings, waiting, c.from.command("check", c.from.at.args()...)),
+		Verdict:    report.NewVerdict(c.findings(server, &flags.server), waiting, checkCommand),
 		Summary:    inspect.Summarize(c.cache),
 		Durability: report.NewDurability(c.cache.DB),
-		Pending:    inspect.PendingWrites(c.cache, c.cache.Reconnect(nil), wanted),
-	}
+		Pending:    inspect.PendingWrites(c.cache, c.cache.ReconnectTo(server), wanted),
+	}, nil
 }
 
 //nolint:unparam // the interface has the error for the kinds that have nothing to replay
@@ -95,11 +128,11 @@ func (c *recachedContents) explain(
 	if err != nil {
 		return nil, err
 	}
-	server, err := flags.serverState(ctx, c.cache)
+	server, err := c.readServer(ctx, &header, &flags.serverFlags)
 	if err != nil {
 		return nil, err
 	}
-	forecast := c.cache.Reconnect(server)
+	forecast := c.cache.ReconnectTo(server)
 	r := &report.Explain{
 		Header:    header,
 		StartUp:   c.cache.StartUp(sdk),
@@ -113,11 +146,11 @@ func (c *recachedContents) explain(
 		r.Key = new(inspect.Explain(c.cache, forecast, flags.key))
 	}
 	if len(flags.liveQueries) > 0 {
-		if server == nil {
+		if server.Keys == nil {
 			return nil, usageError("--live-query needs to know what the server holds. " +
-				"Add --server URL or --server-state FILE.")
+				"Add --server URL, --server-state FILE, or --server-files with the server's snapshot.")
 		}
-		r.Reconcile = new(c.cache.Reconcile(sdk, flags.liveQueries, server))
+		r.Reconcile = new(c.cache.ReconcileWith(sdk, flags.liveQueries, server))
 	}
 	return r, nil
 }
@@ -134,13 +167,14 @@ func (c *recachedContents) sdk(version string) (replay.SDK, error) {
 	return sdk, nil
 }
 
-func (c *recachedContents) check(ctx context.Context, flags *serverFlags) ([]inspect.Finding, error) {
-	server, err := flags.serverState(ctx, c.cache)
+func (c *recachedContents) check(
+	ctx context.Context, header *report.Header, flags *serverFlags,
+) ([]inspect.Finding, error) {
+	server, err := c.readServer(ctx, header, flags)
 	if err != nil {
 		return nil, err
 	}
-	options := inspect.Options{OutboxCap: int(flags.outboxCap), Server: server, LiveQueries: flags.liveQueries}
-	return inspect.Check(c.cache, options), nil
+	return c.findings(server, flags), nil
 }
 
 func (c *recachedContents) describeRow(row inspect.Evidence) string {

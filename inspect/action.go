@@ -30,6 +30,10 @@ const (
 	ActionShowKeys Action = "show-keys"
 	// ActionSetClock is to run the check again as of another time.
 	ActionSetClock Action = "set-clock"
+	// ActionNameServerVersion is to run the check again with the server's version.
+	ActionNameServerVersion Action = "name-server-version"
+	// ActionReadServerFiles is to run the check again with the server's own files.
+	ActionReadServerFiles Action = "read-server-files"
 	// ActionNameOwner is to say which user is signed in to a HoldSend app.
 	ActionNameOwner Action = "name-owner"
 	// ActionChooseItems is to limit a HoldSend repair to some items.

@@ -14,8 +14,18 @@ type Options struct {
 	OutboxCap int
 	// Server is what the server holds, or nil if that is not known.
 	Server replay.State
+	// UnreadKeys holds the keys whose value on the server is not known although Server is. They may or may not exist.
+	UnreadKeys map[string]bool
+	// Marks is what the server remembers of each client, or nil if that is not known.
+	Marks map[string]replay.Mark
+	// ServerVersion is the zero value if the server's version is not known.
+	ServerVersion replay.ServerVersion
 	// LiveQueries are the key patterns that the app subscribes to.
 	LiveQueries []string
+}
+
+func (o Options) knownServer() replay.Server {
+	return replay.Server{Version: o.ServerVersion, Keys: o.Server, Unread: o.UnreadKeys, Marks: o.Marks}
 }
 
 // Check returns the findings on a cache, gravest first.
@@ -74,6 +84,14 @@ func (c *checker) reportWithoutRows(f Finding) { c.reported = append(c.reported,
 
 // outboxRow returns the pending write at a position, as evidence for a finding.
 func (c *checker) outboxRow(i int) Evidence { return Evidence{replay.Outbox, c.Pending[i].Key} }
+
+// outboxRows returns the pending writes at some positions, as evidence.
+func (c *checker) outboxRows(positions []int) (rows []Evidence) {
+	for _, i := range positions {
+		rows = append(rows, c.outboxRow(i))
+	}
+	return rows
+}
 
 // logRow returns the log row at a position, as evidence for a finding.
 func (c *checker) logRow(i int) Evidence { return Evidence{replay.WAL, c.Log[i].Key} }

@@ -71,7 +71,7 @@ func casesWithOptions() []checkCase {
 }
 
 func TestFindingsThatNeedOptionsOrAMobileFile(t *testing.T) {
-	for _, c := range slices.Concat(casesWithOptions(), mobileCases()) {
+	for _, c := range slices.Concat(casesWithOptions(), mobileCases(), serverCases()) {
 		found := strings.Join(labels(c.db, c.options), ",")
 		if found != c.want {
 			t.Errorf("%s: found %q, want %q", c.name, found, c.want)

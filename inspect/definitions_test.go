@@ -18,7 +18,7 @@ func TestEveryDefinitionIsCompleteAndHasACase(t *testing.T) {
 	for _, hazard := range sim.Hazards() {
 		findings = append(findings, inspect.Check(replay.Load(hazard.Has, sim.At), inspect.Options{})...)
 	}
-	for _, c := range slices.Concat(casesWithOptions(), mobileCases()) {
+	for _, c := range slices.Concat(casesWithOptions(), mobileCases(), serverCases()) {
 		findings = append(findings, inspect.Check(replay.Load(c.db, sim.At), c.options)...)
 	}
 	findingtest.CheckDefinitions(t, inspect.Definitions(), findings)

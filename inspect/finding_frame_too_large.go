@@ -1,6 +1,8 @@
 package inspect
 
 import (
+	"slices"
+
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -17,7 +19,8 @@ The app's user sees the app reconnect without end, and nothing that is queued be
 syncs.
 
 The check assumes the default limit. A server with a higher one accepts the write, and so does a
-server before 0.3.4.`,
+server before 0.3.4. So the finding is certain only if the server is known to be 0.3.4 or later, and is
+not reported for one that is known to be older.`,
 		Example: `A user pastes a photo into a note, and the app saves it as an 11 MB value under
 note:88:body. The 40 edits that the user makes afterwards all stay on the device.`,
 		Repair: `The repair removes the large write, so that those behind it can sync. That edit never
@@ -37,16 +40,24 @@ func checkFrameSizes(c *checker) {
 	if len(rows) == 0 {
 		return
 	}
-	message := words.Counted(len(rows), "pending write", "is", "are") + " over the server's default limit of 8 MiB."
-	blocked := c.Reconnect(nil).Count(replay.Waits)
-	if blocked > 0 {
-		message += " That blocks " + words.Count(blocked, "later write") + "."
+	forecast := c.ReconnectTo(replay.Server{Version: c.ServerVersion})
+	blocking := slices.Index(forecast.Fates, replay.Blocks)
+	if blocking < 0 {
+		return
 	}
-	c.report(Finding{
-		Certain: true,
+	f := Finding{
+		Certain: len(forecast.Otherwise[blocking]) == 0,
 		Rows:    rows,
-		Message: message,
+		Message: words.Counted(len(rows), "pending write", "is", "are") + " over the server's default limit of 8 MiB.",
 		Symptom: "The app reconnects without end, and no later edit syncs.",
 		Advice:  "The repair removes the write, which stays in the backup. To keep it, raise the server's limit instead.",
-	})
+	}
+	if blocked := forecast.Count(replay.Waits); blocked > 0 {
+		f.Message += " That blocks " + words.Count(blocked, "later write") + "."
+	}
+	if !f.Certain {
+		f.Message += " A server before 0.3.4 has no such limit."
+		f.Next = []Action{ActionNameServerVersion}
+	}
+	c.report(f)
 }

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"sync"
 
 	"recached/internal/words"
 	"recached/replay"
@@ -27,7 +28,9 @@ behind a newer tab's.
 SDKs before 0.2.0 give their writes no wire id. Such writes are reported if they are queued in
 another order than their log rows. They all run, but an older edit can overwrite a newer one.
 
-The cache cannot show whether the server has already run a write. If it has, that write is not lost.`,
+The cache cannot show whether the server has already run a write. If it has, that write is not lost.
+If the newer write is one that the server refuses, the loss depends on the server's version, and the
+finding is not certain unless you give that.`,
 		Example: `Offline, a user adds two tasks, opens the app in a second tab, and then adds a third task
 in the first tab. The second tab has moved the first two writes, so the outbox is in this order:
 
@@ -53,7 +56,6 @@ reload-drops-writes). Search the files for deleted rows first, since a change ca
 func checkIDOrder(c *checker) {
 	order := c.ClientOrder()
 	report := func(f Finding) {
-		f.Certain = true
 		f.Order = order
 		if len(f.Rows) > 0 && LooksLost(c.Cache) {
 			f.Advice += " Search for deleted rows first: the reload that reordered the outbox may also have dropped writes."
@@ -62,15 +64,25 @@ func checkIDOrder(c *checker) {
 		c.report(f)
 	}
 
-	skipped := writesBehindHigherID(c)
+	skipped, maybeSkipped := skippedForTheirOrder(c)
 	report(Finding{
-		Rows: skipped,
+		Certain: true,
+		Rows:    skipped,
 		Message: fmt.Sprintf("%s will be lost at the next reconnect. %s", words.Count(len(skipped), "edit"),
 			words.Pick(len(skipped),
 				"It is queued behind a newer write, so the server will take it for a repeat.",
 				"They are queued behind a newer write, so the server will take them for repeats.")),
 		Symptom: "Edits vanish with no error.",
 		Advice:  "The repair sorts each client's writes by wire id. Run it before the app reconnects.",
+	})
+
+	report(Finding{
+		Severity: Warning,
+		Rows:     maybeSkipped,
+		Message: words.Count(len(maybeSkipped), "edit") + " may be lost at the next reconnect, behind a newer write " +
+			"that the server may refuse. Whether it then takes the older wire ids for repeats depends on its version.",
+		Symptom: "With some versions of the server, edits vanish with no error.",
+		Advice:  "The repair sorts each client's writes by wire id, which is safe with every version.",
 	})
 
 	var misplaced []Evidence
@@ -80,6 +92,7 @@ func checkIDOrder(c *checker) {
 		}
 	}
 	report(Finding{
+		Certain: true,
 		Rows:    misplaced,
 		Message: words.Count(len(misplaced), "pending write") + " will not be sent in the order in which they were made.",
 		Symptom: "An older edit can overwrite a newer one on the server.",
@@ -87,16 +100,36 @@ func checkIDOrder(c *checker) {
 	})
 }
 
-// writesBehindHigherID names the writes that come after a higher wire id of their own client. It does not use
-// the forecast of a reconnect, which stops at a write that blocks the outbox and would miss those behind it.
-func writesBehindHigherID(c *checker) []Evidence {
+// skippedForTheirOrder names the writes that come after a higher wire id of their own client, and that therefore run
+// on no release that the server may be, or on only some. A new order cannot help a write that the marks have passed.
+func skippedForTheirOrder(c *checker) (always, sometimes []Evidence) {
+	server := c.knownServer()
+	forecast := sync.OnceValue(func() replay.Forecast { return c.ReconnectTo(server) })
 	highestIDs := map[string]int64{}
-	return c.outboxRowsWhere(func(w *replay.Write) bool {
-		if w.Client == "" || w.CopyOf >= 0 || w.Refused() {
-			return false
+	// The forecast stops at a write that blocks the outbox, and would miss those behind it. So the wire ids are compared
+	// here, and highestValidIDs leaves out the writes that every server refuses.
+	highestValidIDs := map[string]int64{}
+	for i := range c.Pending {
+		w := &c.Pending[i]
+		if w.Client == "" || w.CopyOf >= 0 {
+			continue
 		}
-		highest, seen := highestIDs[w.Client]
-		highestIDs[w.Client] = max(highest, w.WireID)
-		return seen && w.WireID < highest
-	})
+		highestIDs[w.Client] = max(highestIDs[w.Client], w.WireID)
+		if w.Refused() {
+			continue
+		}
+		highestValidIDs[w.Client] = max(highestValidIDs[w.Client], w.WireID)
+		if w.WireID == highestIDs[w.Client] || server.HasPassed(w) {
+			continue
+		}
+		mayRun := forecast().Allows(i, replay.Runs) || forecast().Allows(i, replay.Unknown)
+		mayBeSkipped := forecast().Allows(i, replay.Duplicate)
+		switch {
+		case mayRun && mayBeSkipped:
+			sometimes = append(sometimes, c.outboxRow(i))
+		case !mayRun && (mayBeSkipped || w.WireID < highestValidIDs[w.Client]):
+			always = append(always, c.outboxRow(i))
+		}
+	}
+	return always, sometimes
 }

@@ -19,7 +19,9 @@ That is normal after an offline reload, and then the writes sync as usual. It is
 were open together and the newer one has synced a write of its own. The server has then seen a
 higher wire id, so it skips these writes and the edits vanish with no error.
 
-The finding is never certain, because the cache does not show what the server has seen.`,
+The finding is never certain, because the cache does not show what the server has seen. The server's
+files do. If you give them, a write that the server will skip is judged by its mark instead (see
+outbox-behind-mark).`,
 		Example: `A user has two tabs open. The older tab, with epoch 4, loses its connection and queues
 SET note:7 "Ring back". The newer tab, with epoch 5, is still connected and saves another note. When
 the older tab reconnects, the server takes its write for a repeat.`,
@@ -30,11 +32,17 @@ the problem.`,
 	platforms: browserOnly,
 	check: func(c *checker) {
 		client, epoch := c.Identity()
+		server := c.knownServer()
 		rows := c.outboxRowsWhere(func(w *replay.Write) bool {
-			return client != "" && w.Client == client && epochOf(w) < epoch
+			return client != "" && w.Client == client && epochOf(w) < epoch && !server.HasPassed(w)
 		})
+		var next []Action
+		if c.Marks == nil {
+			next = []Action{ActionReadServerFiles}
+		}
 		c.report(Finding{
 			Rows: rows,
+			Next: next,
 			Message: words.Counted(len(rows), "pending write", "is", "are") +
 				" from before the latest tab was opened. Before SDK 0.5, all tabs share one client id.",
 			Symptom: "Usually nothing. But if a newer tab has already synced a write, " +

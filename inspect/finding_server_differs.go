@@ -20,9 +20,12 @@ seeing a value that nobody else has.
 One cause is a write that the server refused or skipped. The SDK then deletes the pending write and
 keeps the local value. But the finding is never certain, since the device may simply be out of date.
 
-The check runs only when you give it the server's address or a saved copy of the server's state. Live
+A live query does not always help. An SDK before 0.3.3 keeps a key that the server has deleted, and a
+0.3.2 server sends the values of strings only. Where the versions leave that open, it is only a note.
+
+The check runs only when you give it the server's address, its files or a saved copy of its state. Live
 queries are not stored in the cache, so give it the app's patterns too. A key that only the server has
-is not reported, because a device need not hold every key.`,
+is not reported, because a device need not hold every key. Nor is one that could not be read.`,
 		Example: `A user who may not edit prices sets price:1042 to 19.90. The server refuses the write and
 keeps 24.90. The app has no live query for price:*, so this device shows 19.90 from then on.`,
 		Repair: `There is no repair. If the device's value is the right one, write the key again in the app.
@@ -49,34 +52,72 @@ func checkAgainstServer(c *checker) {
 	if c.Server == nil {
 		return
 	}
-	afterReconnect := c.Reconnect(c.Server).Server
-	var rows []Evidence
-	var keys []string
+	server := c.knownServer()
+	afterReconnect := c.ReconnectTo(server).Server
+	updated, updatedOnlyByNewer := keysThatLiveQueriesUpdate(c)
+	var differing, maybeDiffering []string
 	for _, key := range KnownKeys(c.Cache) {
-		if slices.ContainsFunc(c.LiveQueries, func(pattern string) bool { return replay.Covers(pattern, key) }) {
-			continue
-		}
 		local := c.Lookup(key)
 		history := c.History(key)
 		deletedHere := len(history) > 0 && c.Log[history[len(history)-1]].Name == "DEL"
 		if local == nil && !deletedHere {
 			continue // a device need not hold every key
 		}
-		if local.Agrees(c.Server.Lookup(key)) || local.Agrees(afterReconnect.Lookup(key)) {
+		if c.UnreadKeys[key] || local.Agrees(c.Server.Lookup(key)) || local.Agrees(afterReconnect.Lookup(key)) {
 			continue
 		}
-		if len(history) > 0 {
-			rows = append(rows, c.logRow(int(history[len(history)-1])))
-		} else { // a cache with no log has one row for each key
-			rows = append(rows, Evidence{c.Platform().KeyStore(), idbdump.StringKey(key)})
+		if !updated[key] {
+			differing = append(differing, key)
+		} else if updatedOnlyByNewer[key] {
+			maybeDiffering = append(maybeDiffering, key)
 		}
-		keys = append(keys, key)
 	}
 	c.report(Finding{
-		Rows: rows,
-		Message: keysWithVerb(keys, "differs", "differ") +
+		Rows: lastRowsOf(c, differing),
+		Message: keysWithVerb(differing, "differs", "differ") +
 			" from the server, and no pending write or live query will change that.",
 		Symptom: "This device shows a value that the server does not have. It may just be out of date.",
 		Advice:  "Write the key again in the app, or cover it with a live query.",
 	})
+	c.report(Finding{
+		Severity: Info,
+		Rows:     lastRowsOf(c, maybeDiffering),
+		Message: keysWithVerb(maybeDiffering, "differs", "differ") +
+			" from the server. A live query will change that, but not with every version of the SDK and the server.",
+		Symptom: "With an old SDK or server, this device keeps showing a value that the server does not have.",
+		Advice:  "Upgrade the SDK and the server to 0.5.",
+		Next:    []Action{ActionNameServerVersion},
+	})
+}
+
+// keysThatLiveQueriesUpdate returns the keys that the live queries may change with the newest possible SDK and
+// server, and those that older ones would leave as they are.
+func keysThatLiveQueriesUpdate(c *checker) (updated, onlyByNewer map[string]bool) {
+	if len(c.LiveQueries) == 0 {
+		return nil, nil
+	}
+	const unchanged = "unchanged"
+	updated, onlyByNewer = map[string]bool{}, map[string]bool{}
+	result := c.ReconcileWith(c.SDK(), c.LiveQueries, c.knownServer())
+	for _, key := range result.Keys {
+		updated[key.Key] = key.Action != unchanged
+	}
+	for _, other := range result.Otherwise {
+		if other.Action == unchanged {
+			onlyByNewer[other.Key] = true
+		}
+	}
+	return updated, onlyByNewer
+}
+
+// lastRowsOf returns, for each key, the row that last changed it.
+func lastRowsOf(c *checker, keys []string) (rows []Evidence) {
+	for _, key := range keys {
+		if history := c.History(key); len(history) > 0 {
+			rows = append(rows, c.logRow(int(history[len(history)-1])))
+		} else { // a cache with no log has one row for each key
+			rows = append(rows, Evidence{c.Platform().KeyStore(), idbdump.StringKey(key)})
+		}
+	}
+	return rows
 }

@@ -20,9 +20,12 @@ type Pending struct {
 	Command []replay.Bytes `json:"command"`
 	// WrittenAt is nil unless the write's log row is known and has a time.
 	WrittenAt *time.Time `json:"written_at"`
-	// Fate and Reason say what a server would do with the write, if it has not seen it before.
+	// Fate and Reason say what a server would do with the write. Unless the server's marks are known, they assume that
+	// it has not seen the write before. They are for the newest release that the server may be.
 	Fate   replay.Fate `json:"fate"`
 	Reason string      `json:"reason,omitempty"`
+	// Otherwise lists what older releases may do instead.
+	Otherwise []replay.OtherFate `json:"otherwise,omitempty"`
 	// Frame holds the row's bytes if they are not a command. Otherwise it is nil.
 	Frame *replay.Bytes `json:"frame,omitzero"`
 }
@@ -40,11 +43,12 @@ func PendingWrites(c *replay.Cache, forecast replay.Forecast, wanted func(*repla
 			continue
 		}
 		p := Pending{
-			Position: i + 1,
-			Key:      w.Key,
-			Command:  replay.AsBytes(w.Command),
-			Fate:     forecast.Fates[i],
-			Reason:   forecast.Reasons[i],
+			Position:  i + 1,
+			Key:       w.Key,
+			Command:   replay.AsBytes(w.Command),
+			Fate:      forecast.Fates[i],
+			Reason:    forecast.Reasons[i],
+			Otherwise: forecast.Otherwise[i],
 		}
 		if w.Client != "" {
 			p.Client = (*replay.Bytes)(&w.Client)

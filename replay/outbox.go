@@ -2,7 +2,9 @@ package replay
 
 import (
 	"errors"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"recached/idbdump"
 	"recached/internal/parallel"
@@ -47,6 +49,8 @@ type Write struct {
 	parsed engine.Command
 	// failsWhenRun is set if Problem shows only when the write runs, which is after the server has checked its wire id.
 	failsWhenRun bool
+	// isBinary is set if the write has a wire id and is not all UTF-8.
+	isBinary bool
 }
 
 // isPubSub reports whether the write publishes a message or changes a subscription. Those change no key.
@@ -65,6 +69,11 @@ func (w *Write) Refused() bool {
 	return w.Problem != nil && w.Value.Kind != idbdump.Unreadable && !errors.Is(w.Problem, ErrUnmodelled)
 }
 
+// MayNeedNewServer reports whether a server before 0.5 refuses this write, or the writes behind it.
+func (w *Write) MayNeedNewServer() bool { return w.isBinary || w.Name == "SUBSCRIBE" }
+
+func isNotUTF8(text string) bool { return !utf8.ValidString(text) }
+
 // readOutbox fills in Pending, apart from the writes' log rows.
 func (c *Cache) readOutbox() {
 	rows := c.DB.Rows(Outbox)
@@ -80,6 +89,7 @@ func (c *Cache) readOutbox() {
 				write.Tag = tabIDOf(keyParts[0])
 			}
 			write.Problem = write.parse()
+			write.isBinary = write.Client != "" && slices.ContainsFunc(write.Command, isNotUTF8)
 			if write.Problem == nil && !write.isPubSub() {
 				write.Problem = write.tryOnMissingKey(emptyServer)
 				write.failsWhenRun = write.Problem != nil

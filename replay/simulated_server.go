@@ -2,8 +2,6 @@ package replay
 
 import (
 	"fmt"
-	"slices"
-	"unicode/utf8"
 
 	"recached/internal/words"
 	"recached/replay/internal/engine"
@@ -63,8 +61,7 @@ func (s *simulatedServer) receive(write *Write) (fate Fate, reason string) {
 // read returns [Runs] if the write arrives and the server can parse it.
 func (s *simulatedServer) read(write *Write) (fate Fate, reason string) {
 	isTooLarge := len(write.Frame) > MaxFrame
-	isBinary := write.Client != "" && slices.ContainsFunc(write.Command, isNotUTF8)
-	if isTooLarge || isBinary {
+	if isTooLarge || write.MayNeedNewServer() {
 		s.releaseMatters = true
 	}
 	switch {
@@ -75,13 +72,11 @@ func (s *simulatedServer) read(write *Write) (fate Fate, reason string) {
 		return Blocks, "it is over the server's default limit of 8 MiB, so the server would close the connection"
 	case write.Refused() && !write.failsWhenRun:
 		return Rejected, write.Problem.Error()
-	case isBinary && !s.rules.acceptsEveryWrite():
+	case write.isBinary && !s.rules.acceptsEveryWrite():
 		return Rejected, "its value is binary, and the server takes only UTF-8 text"
 	}
 	return Runs, ""
 }
-
-func isNotUTF8(text string) bool { return !utf8.ValidString(text) }
 
 // checkWireID returns [Runs] unless the server takes the write for a repeat.
 func (s *simulatedServer) checkWireID(write *Write) (fate Fate, reason string) {
@@ -142,7 +137,6 @@ func (s *simulatedServer) followSubscription(write *Write) {
 	channels := write.Command[1:]
 	switch {
 	case write.Name == "SUBSCRIBE":
-		s.releaseMatters = true
 		for _, channel := range channels {
 			s.channels[channel] = true
 		}

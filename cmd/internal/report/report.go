@@ -45,6 +45,8 @@ type Header struct {
 	// Unknown lists the reasons why the result is not complete.
 	Unknown  []string `json:"unknown"`
 	Warnings []string `json:"warnings"`
+	// Server is nil unless the user said something about the server.
+	Server *Server `json:"server,omitzero"`
 }
 
 // A Verdict sums up the findings on a cache.

@@ -16,12 +16,13 @@ func printExplain(p *view.Printer, r *report.Explain) {
 	for _, danger := range r.StartUp.Dangers {
 		p.Text(view.Bad, "%s", danger)
 	}
+	printServer(p, r.Server)
 	printUnknown(p, r.Unknown)
 	if r.Key != nil {
 		printKey(p, r)
 	} else {
 		printReload(p, r)
-		printReconnect(p, r.Reconnect)
+		printReconnect(p, r.Reconnect, r.Server)
 	}
 	if r.Reconcile != nil {
 		printLiveQueries(p, r)
@@ -41,17 +42,22 @@ func printReload(p *view.Printer, r *report.Explain) {
 	p.Fields(0, steps...)
 }
 
-func printReconnect(p *view.Printer, r inspect.Reconnect) {
+func printReconnect(p *view.Printer, r inspect.Reconnect, server *report.Server) {
 	p.Heading("The next reconnect")
 	if len(r.Writes) == 0 {
 		p.Text(view.Plain, "There is nothing to send.")
 	} else {
-		p.Text(view.Plain, "If the server has seen none of the %s: %s.",
-			words.Count(len(r.Writes), "pending write"), fateCounts(r.Counts))
+		premise := "If the server has seen none of the"
+		if r.UsesMarks {
+			premise = "Going by the server's marks, of the"
+		}
+		p.Text(view.Plain, "%s %s%s: %s.", premise, words.Count(len(r.Writes), "pending write"),
+			textIf(countVersionDoubts(r.Writes) > 0, ", and with its newest possible version"), fateCounts(r.Counts))
 		p.BlankLine()
 		printForecasts(p, r.Writes)
+		printVersionDoubt(p, r.Writes, server)
 		p.BlankLine()
-		p.Text(view.Plain, "%s", r.IfApplied)
+		p.Text(view.Plain, "%s", strings.TrimSpace(r.IfApplied+" "+r.IfNoPassword))
 	}
 	p.BlankLine()
 	p.Text(view.Plain, "The outbox has room for %s under its cap of %s. %s",
@@ -98,6 +104,7 @@ func printKey(p *view.Printer, r *report.Explain) {
 		return
 	}
 	printForecasts(p, history.Pending)
+	printVersionDoubt(p, history.Pending, r.Server)
 	p.BlankLine()
 	p.Text(view.Plain, "%s", r.Reconnect.IfApplied)
 }
@@ -106,7 +113,7 @@ func reconciledStyle(key replay.Reconciled) view.Style {
 	switch key.Action {
 	case "removed":
 		return view.Bad
-	case "replaced":
+	case "replaced", "unknown":
 		return view.Caution
 	case "unchanged":
 		return view.Faint
@@ -131,21 +138,25 @@ func printLiveQueries(p *view.Printer, r *report.Explain) {
 	})
 	columns := []view.Column{
 		column("KEY", view.Clip),
-		column(p.Either("WILL BE", "SNAPSHOT"), view.Whole),
+		column(p.Either("WILL BE", "SNAPSHOT"), view.Wrap),
 		column("LOCAL", view.Clip),
 		column("SERVER", view.Clip),
 		column(p.Either("PENDING", "QUEUED"), view.Whole),
 	}
+	actions := actionCells(r.Reconcile)
 	p.BlankLine()
 	p.Table(columns, len(keys), func(i int) view.Row {
 		key := keys[i]
+		onServer := valueCell(key.Server)
+		if isUnread(r.Server, key.Key) {
+			onServer = "(not read)"
+		}
 		return row(reconciledStyle(key),
-			key.Key, key.Action, valueCell(key.Local), valueCell(key.Server), textIf(key.Pending, "yes"))
+			key.Key, actions[key.Key], valueCell(key.Local), onServer, textIf(key.Pending, "yes"))
 	})
 	if slices.ContainsFunc(keys, func(key replay.Reconciled) bool { return key.Pending }) {
 		p.BlankLine()
-		p.Text(view.Plain, "The SDK keeps a key's local value only while a write to it is still pending. "+
-			"On a normal reconnect the server answers the pending writes first, "+
-			"so the server's value then replaces the local one.")
+		p.Text(view.Plain, "A pending write does not protect its key. Once the server has answered the write, "+
+			"the server's value replaces the local one. The SERVER column shows that value.")
 	}
 }

@@ -19,6 +19,7 @@ func printInspect(p *view.Printer, r *report.Inspect) {
 		field("Written", writtenText(r)),
 		field("Tabs", textIf(r.Tabs > 0, words.Number(r.Tabs))),
 		field("Quota", quotaText(r.Durability)))...)
+	printServer(p, r.Server)
 	printUnknown(p, r.Unknown)
 	if r.Sessions != nil {
 		printTabs(p, r)
@@ -29,6 +30,7 @@ func printInspect(p *view.Printer, r *report.Inspect) {
 	if r.Log == nil && r.Sessions == nil && r.OutboxRows > 0 {
 		p.Heading("Pending writes, in send order")
 		printPendingWrites(p, r.Pending, r.At)
+		printVersionDoubt(p, r.Pending, r.Server)
 	}
 }
 

@@ -21,6 +21,14 @@ func fateStyle(fate replay.Fate) view.Style {
 	return view.Plain
 }
 
+// writeStyle is the style of a write's fate, but never plain if that fate depends on the server's version.
+func writeStyle(write *inspect.Pending) view.Style {
+	if write.Fate == replay.Runs && len(write.Otherwise) > 0 {
+		return view.Caution
+	}
+	return fateStyle(write.Fate)
+}
+
 // fateCell words a fate as a forecast on a terminal. A pipe gets the word that the JSON has, which scripts match.
 func fateCell(p *view.Printer, fate replay.Fate) string {
 	if !p.OnTerminal() {
@@ -65,13 +73,28 @@ func printPendingWrites(p *view.Printer, writes []inspect.Pending, at time.Time)
 		column(p.Either("AGE", "WRITTEN"), view.Number),
 		column("SERVER", view.Whole),
 	}
+	// In a pipe the other fates get a column of their own, so that SERVER stays one word.
+	hasOtherColumn := !p.OnTerminal() && countVersionDoubts(writes) > 0
+	if hasOtherColumn {
+		columns = append(columns, column("OTHERWISE", view.Whole))
+	}
 	p.Table(columns, len(writes), func(i int) view.Row {
 		write := &writes[i]
 		name, key, arguments := commandCells(write.Command, write.Frame)
 		// On a terminal, only the writes that are in trouble get a word, so that they stand out.
-		fate := textIf(!p.OnTerminal() || write.Fate != replay.Runs, fateCell(p, write.Fate))
-		return row(fateStyle(write.Fate), strconv.Itoa(write.Position), idCell(p, write.Client), wireIDCell(write),
-			name, key, arguments, ageCell(p, write.WrittenAt, at), fate)
+		fate := textIf(!p.OnTerminal() || writeStyle(write) != view.Plain, fateCell(p, write.Fate))
+		fates := []string{fate}
+		var others []string
+		for _, other := range write.Otherwise {
+			fates = append(fates, strings.TrimPrefix(fateCell(p, other.Fate), "would "))
+			others = append(others, otherFateText(other))
+		}
+		cells := []string{strconv.Itoa(write.Position), idCell(p, write.Client), wireIDCell(write),
+			name, key, arguments, ageCell(p, write.WrittenAt, at), p.Either(strings.Join(fates, " or "), fate)}
+		if hasOtherColumn {
+			cells = append(cells, strings.Join(others, "; "))
+		}
+		return row(writeStyle(write), cells...)
 	})
 }
 
@@ -81,7 +104,7 @@ func printForecasts(p *view.Printer, writes []inspect.Pending) {
 		// Some rows will be hidden, so the writes that are in trouble go first.
 		writes = slices.Clone(writes)
 		slices.SortStableFunc(writes, func(a, b inspect.Pending) int {
-			return gravestFirst(fateStyle(a.Fate), fateStyle(b.Fate))
+			return gravestFirst(writeStyle(&a), writeStyle(&b))
 		})
 	}
 	columns := []view.Column{
@@ -99,8 +122,12 @@ func printForecasts(p *view.Printer, writes []inspect.Pending) {
 		if write.Reason != "" {
 			fate += " (" + write.Reason + ")"
 		}
-		return row(fateStyle(write.Fate),
-			strconv.Itoa(write.Position), idCell(p, write.Client), wireIDCell(write), command, fate)
+		fates := []string{fate}
+		for _, other := range write.Otherwise {
+			fates = append(fates, otherFateText(other)+textIf(other.Reason != "", " ("+other.Reason+")"))
+		}
+		return row(writeStyle(write),
+			strconv.Itoa(write.Position), idCell(p, write.Client), wireIDCell(write), command, strings.Join(fates, "; "))
 	})
 }
 

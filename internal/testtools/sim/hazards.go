@@ -52,7 +52,7 @@ func builtHazards() []Hazard {
 		},
 		{
 			Name:     "a frame over 8 MiB",
-			Finding:  "frame-too-large error",
+			Finding:  "frame-too-large error?",
 			Has:      withPendingWriteOfSize(replay.MaxFrame + 1),
 			NearMiss: withPendingWriteOfSize(replay.MaxFrame),
 		},
