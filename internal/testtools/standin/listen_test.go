@@ -22,7 +22,7 @@ func TestTheRESPPortNeedsNoTokenAndRefusesAnEnvelope(t *testing.T) {
 	}
 	defer socket.Close()
 	commands := bulks("AUTH", "p") + bulks("DEDUP", "c", "1", "SET", "a", "2") + bulks("GET", "a") + "junk\r\n"
-	if _, err = io.WriteString(socket, commands); err != nil {
+	if _, err := io.WriteString(socket, commands); err != nil {
 		t.Fatal(err)
 	}
 	want := replyOK + "-ERR DEDUP is only available on the WebSocket port\r\n" + bulk("1") + "-ERR Protocol error"
