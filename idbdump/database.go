@@ -24,6 +24,11 @@ type Database struct {
 	Caveats []string
 	// LeftOut holds recovered rows that are in a dump only for people to read. They are never written to a database.
 	LeftOut []Store
+	// Leftovers are writes that the device held outside its outbox: in the buffer of a wide row, or in a deleted row.
+	// They may have been lost. It is nil if the source had no such place to search.
+	Leftovers []Remnant
+	// Redacted is set if the keys and values have been replaced with placeholders.
+	Redacted bool
 	// Undoes is set only in a backup. It is the [Database.Digest] of the database just after the change that the
 	// backup undoes. If the database has another digest later, the app has written to it since.
 	Undoes string
@@ -66,6 +71,11 @@ type Remnant struct {
 	Row
 	File   string
 	Offset int64
+	// InBuffer is set for a pending write of Recached's that lay in the buffer of a wide row. Value is then that
+	// write, and the other fields are those of the row.
+	InBuffer bool
+	// Answered is set if the buffers show that the server answered that write, so that it was not simply dropped.
+	Answered bool
 }
 
 // PageState is what a page of a running browser knows about its origin's storage.

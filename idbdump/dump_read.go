@@ -111,6 +111,10 @@ func (d *dumpReader) readField(name []byte) (err error) {
 		return json.UnmarshalDecode(d.in, &d.db.Caveats)
 	case "views":
 		return json.UnmarshalDecode(d.in, &d.extras.Views)
+	case "redacted":
+		return json.UnmarshalDecode(d.in, &d.db.Redacted)
+	case "leftovers":
+		return json.UnmarshalDecode(d.in, &d.extras.Leftovers)
 	case "stores":
 		d.hasStores = true
 		d.db.Stores, err = d.readStores()
@@ -157,6 +161,7 @@ func (d *dumpReader) finish() (*Database, error) {
 	}
 	db := &d.db
 	db.Damage = append(d.extras.Damage, db.Damage...)
+	db.Leftovers = decodeLeftovers(d.extras.Leftovers)
 	for i := range db.Stores {
 		db.Stores[i].Schema = d.extras.Schemas[db.Stores[i].Name]
 		db.Stores[i].NextKey = d.extras.NextKeys[db.Stores[i].Name]

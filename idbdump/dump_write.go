@@ -27,6 +27,9 @@ type dumpExtras struct {
 	Damage   []Damage          `json:"damage,omitempty"`
 	Caveats  []string          `json:"caveats,omitempty"`
 	Views    []view            `json:"views,omitempty"`
+	Redacted bool              `json:"redacted,omitzero"`
+	// An empty list of leftovers is written too, since it says that there was a search.
+	Leftovers []leftover `json:"leftovers,omitzero"`
 }
 
 // A view records that a row's Uint8Array is only part of a larger buffer.
@@ -64,6 +67,7 @@ func Write(w io.Writer, db *Database) error {
 func extrasOf(db *Database) dumpExtras {
 	extras := dumpExtras{
 		Undoes: db.Undoes, Damage: db.Damage, Caveats: db.Caveats,
+		Redacted: db.Redacted, Leftovers: encodeLeftovers(db.Leftovers),
 		Schemas: map[string]Schema{}, NextKeys: map[string]uint64{},
 	}
 	for _, store := range db.Stores {

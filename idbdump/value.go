@@ -3,6 +3,7 @@ package idbdump
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"recached/idbdump/internal/carve"
 	"recached/idbdump/internal/jstext"
 )
 
@@ -31,6 +32,9 @@ type Value struct {
 	// Buffer is set if the value is a Uint8Array that covers only part of its ArrayBuffer. It is the size of the whole
 	// buffer, all of which a browser stores. Data never holds the bytes outside the Uint8Array.
 	Buffer uint32
+	// Memory carries what a reader has found in that buffer to package source, which moves it to
+	// [Database.Leftovers]. It is nil everywhere else.
+	Memory *carve.Memory
 }
 
 // UnreadableValue returns the value of a row that failed to decode.

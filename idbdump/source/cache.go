@@ -79,6 +79,9 @@ func (c *Cache) Read(ctx context.Context) (*idbdump.Database, error) {
 		return nil, err
 	}
 	c.dropRepeatedKeys(db)
+	if c.HasRemnants() {
+		collectLeftovers(db)
+	}
 	fillLeases(db.Page)
 	for i := range db.Damage {
 		db.Damage[i].File = c.found.userPaths(db.Damage[i].File)
@@ -107,8 +110,11 @@ func (c *Cache) CurrentSize() int64 { return files.StampOf(c.store.Info().Files.
 // unless the cache is itself a dump, which keeps the time that it has.
 func (c *Cache) Captured(db *idbdump.Database) *idbdump.Database {
 	captured := *db
-	if !c.store.Info().HasCaptureTime {
+	if !c.IsDump() {
 		captured.CapturedAt = c.found.query.Now()
 	}
 	return &captured
 }
+
+// IsDump reports whether the cache is a dump file, and not a device's own storage.
+func (c *Cache) IsDump() bool { return c.store.Info().HasCaptureTime }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"slices"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/driver"
@@ -11,6 +12,7 @@ import (
 
 // Remnants searches the cache's files for rows, including those that were deleted or overwritten.
 // It returns every version of every row, oldest first, except those that skip accepts. skip may be nil.
+// After those come the writes that lie in the rows' buffers (see [idbdump.Remnant.InBuffer]).
 //
 // It first searches the copies of the store that earlier changes kept (see [Change.KeptIn]),
 // and then the folders in kept, which is for copies that have been moved.
@@ -34,9 +36,12 @@ func (c *Cache) Remnants(
 	if recoverable {
 		stores = append(stores, own)
 	}
+	skipUnlessItHasWrites := func(store string, row idbdump.Row) bool {
+		return row.Value.Memory == nil && skip(store, row)
+	}
 	var rows []idbdump.Remnant
 	for _, store := range stores {
-		more, err := store.DeletedRows(c.Name, skip)
+		more, err := store.DeletedRows(c.Name, skipUnlessItHasWrites)
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +50,11 @@ func (c *Cache) Remnants(
 	for i := range rows {
 		rows[i].File = c.found.userPaths(rows[i].File)
 	}
-	return rows, ctx.Err()
+	writes := writesBeside(rows)
+	rows = slices.DeleteFunc(rows, func(row idbdump.Remnant) bool {
+		return row.Value.Buffer > 0 && skip(row.Store, row.Row)
+	})
+	return append(rows, writes...), ctx.Err()
 }
 
 // storesInKeptFolders returns the stores in the folders, except those that are known to be another origin's.
@@ -68,4 +77,10 @@ func (c *Cache) storesInKeptFolders(ctx context.Context, folders []string) (stor
 		}
 	}
 	return stores, nil
+}
+
+// HasRemnants reports whether the cache is in a browser's own files, so that [Cache.Remnants] can search those.
+func (c *Cache) HasRemnants() bool {
+	_, recoverable := c.store.(driver.Recoverable)
+	return recoverable
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 	"sync/atomic"
+
+	"recached/idbdump/internal/carve"
 )
 
 const (
@@ -43,7 +45,8 @@ func (b *Budget) Err() error {
 // An Arena copies bytes into strings that share allocations. Only one goroutine may use it at a time.
 type Arena struct {
 	*Budget
-	chunk strings.Builder
+	chunk  strings.Builder
+	frames carve.Table
 }
 
 // New returns an arena whose memory is counted in budget.
@@ -63,4 +66,12 @@ func (a *Arena) Keep(data []byte) string {
 	start := a.chunk.Len()
 	a.chunk.Write(data)
 	return a.chunk.String()[start:]
+}
+
+// KeepFrames keeps the writes that lie in a wide row's buffer, and nothing else of it. It returns nil for none.
+func (a *Arena) KeepFrames(buffer []byte) *carve.Memory {
+	before := a.frames.Bytes
+	found := a.frames.Search(buffer)
+	a.Spend(a.frames.Bytes - before)
+	return found
 }

@@ -48,8 +48,8 @@ type Node struct {
 	Number float64
 	// Data is the text of a Literal or a String, or the bytes of a Uint8Array or an ArrayBuffer.
 	Data []byte
-	// BufferSize is the size of the whole ArrayBuffer behind a Uint8Array, which may show only part of it.
-	BufferSize int
+	// Buffer is the whole ArrayBuffer behind a Uint8Array, which may show only part of it.
+	Buffer []byte
 	// Names holds an Object's property names, in the same order as Items.
 	Names []string
 	// Items holds an Array's elements, or an Object's property values.
@@ -65,7 +65,7 @@ func View(buffer []byte, offset, length uint64) (Node, error) {
 	if offset > size || length > size-offset {
 		return Node{}, ErrMalformed
 	}
-	return Node{Type: Uint8Array, Data: buffer[offset : offset+length], BufferSize: len(buffer)}, nil
+	return Node{Type: Uint8Array, Data: buffer[offset : offset+length], Buffer: buffer}, nil
 }
 
 // ReadProperty calls next twice, for a property's name and its value, and adds the property to n.

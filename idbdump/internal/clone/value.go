@@ -20,8 +20,9 @@ func (n *Node) Value(kept *arena.Arena) idbdump.Value {
 		return idbdump.Value{Kind: idbdump.Text, Data: kept.Keep(n.Data)}
 	case Uint8Array:
 		value := idbdump.Value{Kind: idbdump.Bytes, Data: kept.Keep(n.Data)}
-		if n.BufferSize > len(n.Data) {
-			value.Buffer = uint32(n.BufferSize)
+		if len(n.Buffer) > len(n.Data) {
+			value.Buffer = uint32(len(n.Buffer))
+			value.Memory = kept.KeepFrames(n.Buffer)
 		}
 		return value
 	}

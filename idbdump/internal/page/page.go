@@ -4,6 +4,7 @@
 // or pasted into a console. The files are plain scripts that share one scope:
 //
 //	read.js       reads a database as a dump
+//	leftovers.js  finds lost writes beside the rows, for that dump
 //	change.js     applies an edit in one transaction
 //	download.js   saves a dump as a download
 //	patch.js      downloads a backup, and applies an edit
@@ -23,6 +24,8 @@ import (
 var (
 	//go:embed read.js
 	readJS string
+	//go:embed leftovers.js
+	leftoversJS string
 	//go:embed change.js
 	changeJS string
 	//go:embed download.js
@@ -44,7 +47,7 @@ func joinScripts(scripts ...string) string {
 
 // JobRunner returns an expression whose value is the object that package devtools calls.
 func JobRunner() string {
-	return "(() => {\n" + joinScripts(readJS, changeJS, jobsJS) + "return makeJobRunner();\n})()"
+	return "(() => {\n" + joinScripts(readJS, leftoversJS, changeJS, jobsJS) + "return makeJobRunner();\n})()"
 }
 
 const (
@@ -72,7 +75,7 @@ const (
 // ExportScript returns a script for a browser's console that downloads a dump of a database.
 func ExportScript(database string) string {
 	call := fmt.Sprintf(`"saved " + await downloadDump(%s, "dump")`, jstext.AppendQuoted(nil, database))
-	return consoleScript(exportHeading, joinScripts(readJS, downloadJS), call)
+	return consoleScript(exportHeading, joinScripts(readJS, leftoversJS, downloadJS), call)
 }
 
 // PatchScript returns a script for a browser's console that applies an edit.
@@ -89,7 +92,7 @@ func PatchScript(edit idbdump.Edit) (string, error) {
 		heading = closeTabsHeading + heading
 	}
 	call := "await patch(JSON.parse(String.raw`" + escaped + "`))"
-	return consoleScript(heading, joinScripts(readJS, downloadJS, changeJS, patchJS), call), nil
+	return consoleScript(heading, joinScripts(readJS, leftoversJS, downloadJS, changeJS, patchJS), call), nil
 }
 
 func consoleScript(heading, code, call string) string {

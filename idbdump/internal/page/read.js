@@ -167,8 +167,9 @@ function encodeRows(rows) {
 
 // Passes an object store's rows to emit in pieces, since a string has a maximum length. If a row's Uint8Array covers
 // only part of its buffer, the size of the whole buffer is recorded in views.
-/** @type {(store: IDBObjectStore, emit: Emit, encode: RowEncoder, views: Json[]) => Promise<void>} */
-async function emitRows(store, emit, encode, views) {
+/** @type {(store: IDBObjectStore, emit: Emit, encode: RowEncoder, notes: BufferNotes) => Promise<void>} */
+async function emitRows(store, emit, encode, { views, search }) {
+  const storeName = store.name;
   let separator = "\n";
   for await (const batch of batches(store)) {
     /** @type {Row[]} */
@@ -177,8 +178,9 @@ async function emitRows(store, emit, encode, views) {
     for (const row of batch) {
       const { key, value } = row;
       if (value instanceof Uint8Array && value.buffer.byteLength > value.length) {
-        views.push({ store: store.name, key: encodeKey(key), buffer_bytes: value.buffer.byteLength });
+        views.push({ store: storeName, key: encodeKey(key), buffer_bytes: value.buffer.byteLength });
       }
+      search.see(storeName, row);
       piece.push({ key, value });
       size += roughSize(value);
       if (size < PIECE_BYTES && row !== batch[batch.length - 1]) continue;
@@ -203,12 +205,13 @@ async function emitDump(name, emit, encode) {
     emit(`${JSON.stringify(head).slice(0, -1)},"stores":{`);
     /** @type {Json[]} */
     const views = [];
+    const search = makeLeftoverSearch();
     for (const store of stores) {
       emit(`${store === stores[0] ? "" : ","}\n${JSON.stringify(store.name)}:[`);
-      if (encode) await emitRows(store, emit, encode, views);
+      if (encode) await emitRows(store, emit, encode, { views, search });
       emit("]");
     }
-    emit(`},\n${JSON.stringify({ views, captured_at: new Date() }).slice(1)}\n`);
+    emit(`},\n${JSON.stringify({ views, leftovers: search.leftovers(), captured_at: new Date() }).slice(1)}\n`);
   } finally {
     db.close();
   }

@@ -68,3 +68,25 @@ type Progress = () => void;
 type RowEncoder = (rows: Row[]) => string;
 
 type UpgradeWork = (transaction: IDBTransaction, oldVersion: number) => Promise<void>;
+
+/** A pending write of Recached's that lies in the buffer of a row. */
+interface FoundWrite {
+  base64: string;
+  client: string;
+  wireId: bigint;
+  /** Names the start of the app that made the write. */
+  pageLoad: string;
+}
+
+/** Collects the writes that lie in the buffers of a database's rows. */
+interface LeftoverSearch {
+  see(store: string, row: Row): void;
+  /** Gives undefined if no row has a buffer to search. */
+  leftovers(): Json[] | undefined;
+}
+
+/** What a dump says about the buffers behind its rows. */
+interface BufferNotes {
+  views: Json[];
+  search: LeftoverSearch;
+}

@@ -120,7 +120,7 @@ type RowRedactor func(store string, position int) idbdump.Row
 func (m Mask) Database(
 	db *idbdump.Database, name string, isKnown func(store string) bool, redact RowRedactor,
 ) *idbdump.Database {
-	masked := &idbdump.Database{Name: name, Version: db.Version, CapturedAt: db.CapturedAt}
+	masked := &idbdump.Database{Name: name, Version: db.Version, CapturedAt: db.CapturedAt, Redacted: true}
 	if db.Origin != "" {
 		masked.Origin = "https://" + m.Text(db.Origin) + ".invalid"
 	}
