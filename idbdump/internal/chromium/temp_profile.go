@@ -134,20 +134,39 @@ func (p *tempProfile) change(
 
 // shouldRebuild reports whether to write the database from nothing instead of editing a copy. Only rebuilding can
 // lower its version or free disk space. Editing is quicker if there are many rows and at least nine in ten of them
-// stay.
+// stay. Editing is also chosen if most wide rows stay, since rebuilding would erase the lost writes in their buffers.
 func shouldRebuild(before, after *idbdump.Database, edit idbdump.Edit) bool {
 	if before.Version == 0 || edit.To < edit.From || len(before.Problems()) > 0 {
 		return true
 	}
-	deleted := 0
+	deleted, deletedWide := 0, 0
 	for _, store := range edit.Stores {
 		if store.Create != nil || store.Drop {
 			return true
 		}
 		deleted += len(store.Delete)
+		for _, key := range store.Delete {
+			if value, _ := before.Get(store.Name, key); value.Buffer > 0 {
+				deletedWide++
+			}
+		}
+	}
+	if 2*deletedWide < countWideRows(before) {
+		return false
 	}
 	rows, _ := after.Size()
 	return rows < rebuildBelowRows || deleted > rows/10
+}
+
+func countWideRows(db *idbdump.Database) (count int) {
+	for _, store := range db.Stores {
+		for _, row := range store.Rows {
+			if row.Value.Buffer > 0 {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 // shrinkLevelDB has the browser open a rebuilt LevelDB once more, if that would free enough space.
