@@ -1,9 +1,6 @@
 package migrate
 
 import (
-	"strconv"
-	"strings"
-
 	"recached/idbdump"
 	"recached/inspect"
 	"recached/internal/fault"
@@ -27,17 +24,17 @@ func (r *repairRun) dropNamedWrites() error {
 	return nil
 }
 
-// findWrite returns the outbox rows of the pending write that the user has named (see matchesName). There are several
+// findWrite returns the outbox rows of the pending write that the user has named (see Write.HasName). There are several
 // rows if that write is queued more than once. It fails unless exactly one write matches.
 func findWrite(c *replay.Cache, name string) (rows []inspect.Evidence, _ error) {
 	var distinct []string
 	for i := range c.Pending {
 		w := &c.Pending[i]
-		if !matchesName(w, name) {
+		if !w.HasName(name) {
 			continue
 		}
 		rows = append(rows, inspect.Evidence{Store: replay.Outbox, Key: w.Key})
-		if w.CopyOf < 0 || !matchesName(&c.Pending[w.CopyOf], name) {
+		if w.CopyOf < 0 || !c.Pending[w.CopyOf].HasName(name) {
 			distinct = append(distinct, w.Key.String()+"  "+words.Command(w.Command))
 		}
 	}
@@ -51,15 +48,4 @@ func findWrite(c *replay.Cache, name string) (rows []inspect.Evidence, _ error) 
 	heading := fault.Errorf(idbdump.ErrUsage,
 		"%s matches %d pending writes. Name one by CLIENT:WIRE_ID, or by its row's key:", words.Quote(name), len(distinct))
 	return nil, fault.WithList(heading, distinct)
-}
-
-// matchesName reports whether what the user typed is the write's row key, its wire id, or CLIENT:WIRE_ID. A position in
-// the outbox is not accepted, because running the same command twice would then remove a second write.
-func matchesName(w *replay.Write, name string) bool {
-	if strings.ReplaceAll(name, " ", "") == w.Key.String() {
-		return true
-	}
-	colon := strings.LastIndexByte(name, ':')
-	clientPrefix, wireID := name[:max(colon, 0)], name[colon+1:]
-	return w.Client != "" && wireID == strconv.FormatInt(w.WireID, 10) && strings.HasPrefix(w.Client, clientPrefix)
 }

@@ -3,6 +3,7 @@ package replay
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -62,6 +63,17 @@ func (w *Write) isPubSub() bool {
 func (w *Write) Numbered() bool {
 	_, isNumber := w.Key.Number()
 	return isNumber
+}
+
+// HasName reports whether what a user typed is the write's row key, its wire id, or CLIENT:WIRE_ID, where the start of
+// the client id is enough. A position in the outbox is no name, because it means another write once one is removed.
+func (w *Write) HasName(name string) bool {
+	if strings.ReplaceAll(name, " ", "") == w.Key.String() {
+		return true
+	}
+	colon := strings.LastIndexByte(name, ':')
+	clientPrefix, wireID := name[:max(colon, 0)], name[colon+1:]
+	return w.Client != "" && wireID == strconv.FormatInt(w.WireID, 10) && strings.HasPrefix(w.Client, clientPrefix)
 }
 
 // Refused reports whether every server would refuse the write, no matter what keys it holds.
