@@ -1,0 +1,79 @@
+package delivery
+
+import (
+	"strconv"
+
+	"recached/replay"
+	"recached/replay/internal/engine"
+	"recached/replay/internal/resp"
+)
+
+// A simulation runs commands on one key, as a server would. Its clock stands at the start of time, so that nothing
+// expires: the commands ran one by one, and not all at the time being checked.
+type simulation struct {
+	store *engine.Store
+	entry *engine.Entry
+}
+
+// newSimulation starts with a value, or with no key if the value is nil.
+func newSimulation(value *replay.Value) simulation {
+	const anyKey = ""
+	store := engine.New(0, engine.ServerStore)
+	if value != nil {
+		store.Put(anyKey, value.Type, value.Text, value.Items, 0)
+	}
+	return simulation{store: store, entry: store.Entry(anyKey)}
+}
+
+func parseCommand(command []string) (engine.Command, error) {
+	args := make([]resp.Arg, len(command))
+	for i, arg := range command {
+		args[i].Raw = arg
+	}
+	return engine.Parse(args)
+}
+
+// run reports whether the server accepts the command. One that it refuses changes nothing.
+func (s simulation) run(command *engine.Command) bool { return s.store.Run(command, s.entry) == nil }
+
+// value returns nil if the key does not exist.
+func (s simulation) value() *replay.Value {
+	if s.entry.Type == "" {
+		return nil
+	}
+	text, items := s.entry.Content()
+	return &replay.Value{Type: s.entry.Type, Text: text, Items: items}
+}
+
+// afterSteps returns what a value becomes when some steps are run on it.
+func afterSteps(value *replay.Value, steps []step) *replay.Value {
+	s := newSimulation(value)
+	for i := range steps {
+		s.run(&steps[i].command)
+	}
+	return s.value()
+}
+
+// afterWrites returns what a value becomes when some writes are run on it.
+func afterWrites(value *replay.Value, writes []*Write) *replay.Value {
+	s := newSimulation(value)
+	for _, w := range writes {
+		if command, err := parseCommand(w.Command); err == nil {
+			s.run(&command)
+		}
+	}
+	return s.value()
+}
+
+// asCounter returns the number that INCRBY would add to. A missing key counts as 0.
+func asCounter(value *replay.Value) (number int64, isCounter bool) {
+	if value == nil {
+		return 0, true
+	}
+	number, err := strconv.ParseInt(value.Text, 10, 64)
+	return number, err == nil && value.Type == engine.String
+}
+
+func counterValue(number int64) *replay.Value {
+	return &replay.Value{Type: engine.String, Text: strconv.FormatInt(number, 10)}
+}
