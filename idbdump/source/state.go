@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,6 +25,7 @@ const keptSuffix = ".files"
 //	backups/NAME.json         the backups that were given no other path
 //	backups/NAME.json.files/  their kept folders
 //	kept/HASH                 for one store, a list of its kept folders, one a line
+//	discarded                 a hash of each pending write that a change has removed on purpose
 type stateFolder struct {
 	path string
 	// err is set if the user has no home folder. There is then no state folder either.
@@ -85,16 +87,22 @@ func (s stateFolder) keptList(store string) string {
 // rememberKept adds a folder to the store's list, so that a search for deleted rows finds it unasked.
 // A failure is ignored, since the user is also told where the folder is.
 func (s stateFolder) rememberKept(store, kept string) {
-	list := s.keptList(store)
-	if s.err != nil || s.makeFolderFor(list) != nil {
-		return
+	if s.err == nil {
+		_ = s.appendLine(s.keptList(store), files.Resolve(kept))
 	}
-	file, err := os.OpenFile(list, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+}
+
+// appendLine adds a line to a file in the state folder, which it creates if need be.
+func (s stateFolder) appendLine(path, line string) error {
+	if err := s.makeFolderFor(path); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
-		return
+		return err
 	}
-	defer file.Close()
-	fmt.Fprintln(file, files.Resolve(kept))
+	_, err = fmt.Fprintln(file, line)
+	return errors.Join(err, file.Close())
 }
 
 // keptFolders returns the kept folders of a store that still exist, oldest first.
