@@ -56,7 +56,7 @@ func TestAKeyOutsideTheTokensScopeIsNotTakenForAMissingOne(t *testing.T) {
 
 	report := decode[serverReport](u.run(0, "inspect", "--json", dump, "--server", server.URL, "--live-query=mine:*"))
 	sawLess := slices.Equal(report.Server.UnreadKeys, []string{"theirs"}) && len(report.Server.Unlisted) == 1
-	if report.Complete || !sawLess || report.Server.Version != "" || len(report.Problems) > 0 {
+	if report.Complete || !sawLess || report.Server.Version != "0.3.2" || len(report.Problems) > 0 {
 		t.Errorf("got %+v", report)
 	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // Version returns the version of a Recached server, as in "0.3.2". It returns "" and no error if the server
-// does not tell: Redis has no such version, and a server that uses tokens refuses the question.
+// does not tell, as Redis does not.
 func (c *Conn) Version(ctx context.Context) (string, error) {
 	info, err := c.askOne(ctx, shortReply, "INFO", "server")
 	if err == nil && info.kind != stringKind && info.kind != errorKind {
@@ -15,12 +15,31 @@ func (c *Conn) Version(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", c.failedTo("ask the version of", err)
 	}
+	if info.kind == errorKind {
+		return c.versionFromHello(ctx)
+	}
 	for line := range strings.Lines(info.text) {
 		if version, found := strings.CutPrefix(line, "recached_version:"); found {
 			return c.showVersion(strings.TrimSpace(version)), nil
 		}
 	}
 	return "", nil
+}
+
+// versionFromHello is for a server that uses tokens. It refuses INFO, but answers HELLO with names and their values.
+func (c *Conn) versionFromHello(ctx context.Context) (string, error) {
+	hello, err := c.askOne(ctx, shortReply, "HELLO")
+	if err != nil {
+		return "", c.failedTo("ask the version of", err)
+	}
+	fields := map[string]string{}
+	for i := 1; i < len(hello.items); i += 2 {
+		fields[hello.items[i-1].text] = hello.items[i].text
+	}
+	if fields["server"] != "recached" {
+		return "", nil
+	}
+	return c.showVersion(fields["version"]), nil
 }
 
 // showVersion leaves a plain number alone, which a password as short as "3" would otherwise spoil.
