@@ -41,6 +41,8 @@ func TestRootRunsEveryCommandWithTheStreamsItIsGiven(t *testing.T) {
 			args = append(args, dump, "-")
 		case "restore":
 			args = append(args, dump, "--from=-")
+		case "send":
+			args = append(args, "-", "--server=ws://"+closedPort())
 		case "recover":
 			args = append(args, "../fixtures/lost-edit")
 		default:

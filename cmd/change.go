@@ -163,11 +163,13 @@ func (a *app) apply(ctx context.Context, c *plannedChange) error {
 	a.progress.Step("Applying the change")
 	err := c.writer.Apply(ctx, c.report.Edit)
 	if errors.Is(err, idbdump.ErrUnconfirmed) {
+		a.rememberDiscarded(c)
 		return c.explainUnconfirmed(err)
 	}
 	if err != nil {
 		return err
 	}
+	a.rememberDiscarded(c)
 	c.report.Changed = true
 	c.report.Output = c.output
 	c.report.Undo = c.undoCommand()

@@ -45,6 +45,7 @@ func (a *app) planChange(ctx context.Context, c *change, target *input) (*planne
 	}
 	r := newChangeReport(c, target, plan)
 	r.Interrupted = writer.Interrupted
+	warnOfErasedWrites(r, c, !writer.Shared && c.output == "" && target.cache.Profile != "")
 	if r.Needed && !c.script {
 		r.Backup = options.Backup
 		r.Kept = writer.KeptIn

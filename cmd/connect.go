@@ -33,6 +33,17 @@ func (f *connectFlags) register(command *cobra.Command, serverHelp string) {
 		"the `ORIGIN` to present to a ws:// or wss:// server in place of the cache's own, or "+noOrigin)
 }
 
+// args repeats the flags that were given, for a suggested command. It leaves out any secret in the URL.
+func (f *connectFlags) args() (args []string) {
+	if f.url != "" {
+		args = append(args, "--server", server.Address(f.url))
+	}
+	if f.origin != "" {
+		args = append(args, "--server-origin", f.origin)
+	}
+	return args
+}
+
 // dial connects and logs in. Its errors say which variable or flag to set.
 func (f *connectFlags) dial(ctx context.Context, cacheOrigin string) (*server.Conn, error) {
 	origin, err := f.originHeader(cacheOrigin)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"recached/cmd/internal/report"
 	"recached/cmd/internal/view"
 )
 
@@ -16,20 +17,26 @@ func (a *app) canAsk() bool { return view.IsTerminal(a.in) && view.IsTerminal(a.
 // hasConsent counts --yes only if the user named the target, so that a script never changes whatever a search finds.
 func (c *plannedChange) hasConsent() bool { return c.yes && c.target.location.isNamed() }
 
-// getConsent returns nil if the user agrees to the plan, by --yes or by answering a question.
+// getConsent returns nil if the user agrees to the plan of a change.
 func (a *app) getConsent(ctx context.Context, c *plannedChange) error {
-	if c.hasConsent() {
+	return a.ask(ctx, c.hasConsent(), c.report, func(w io.Writer) error { return a.showPlan(w, c.report) })
+}
+
+// ask returns nil if the user agrees to a plan, either beforehand or by answering a question.
+// r is the plan as a report, and printPlan writes it as text.
+func (a *app) ask(ctx context.Context, hasAgreed bool, r report.Report, printPlan func(io.Writer) error) error {
+	if hasAgreed {
 		return nil
 	}
 	if !a.canAsk() {
 		if !a.printsText() {
-			_ = a.show(a.out, c.report) // if this fails, the error below still matters more
+			_ = a.show(a.out, r) // if this fails, the error below still matters more
 		}
 		return usageError("nothing was changed. Add --yes to carry out this plan.")
 	}
 	planIsOnScreen := a.printsText() && view.IsTerminal(a.out)
 	if !planIsOnScreen {
-		if err := a.showPlan(a.err, c.report); err != nil {
+		if err := printPlan(a.err); err != nil {
 			return err
 		}
 	}

@@ -27,10 +27,11 @@ const exitHelp = `Exit codes:
     0    done, even if some rows could not be read
     1    failed; nothing was changed
     2    wrong usage, an ambiguous source, or a change that needs consent
-    3    check found a warning or an error, or diff found a difference
+    3    check found a warning or an error, diff found a difference, or send
+         has a write that was held or refused
     4    no cache there
     5    the target is in use, or changed meanwhile; nothing was changed
-    6    a change may have been applied; the message says how to find out
+    6    a change or a send was cut off; the message says what is known
     130  interrupted; nothing was changed`
 
 // usageError returns an error that ends the program with exit code 2.
@@ -39,8 +40,9 @@ func usageError(format string, args ...any) error {
 }
 
 func exitCode(err error) int {
+	_, lostContact := errors.AsType[*lostContactError](err)
 	switch {
-	case errors.Is(err, idbdump.ErrUnconfirmed):
+	case lostContact, errors.Is(err, idbdump.ErrUnconfirmed):
 		return exitUnconfirmed
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted

@@ -19,6 +19,8 @@ type input struct {
 	location location
 	cache    *source.Cache
 	db       *idbdump.Database
+	// deleted holds what a search of the cache's files has found. It is nil unless the command has made one.
+	deleted []idbdump.Remnant
 }
 
 // find searches a location for caches. The caller closes the result.

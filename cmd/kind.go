@@ -12,6 +12,7 @@ import (
 	"recached/idbdump"
 	"recached/inspect"
 	"recached/migrate"
+	"recached/replay/delivery"
 )
 
 // newKinds is the table of the kinds of cache. A database belongs to the first kind that recognises it.
@@ -75,6 +76,9 @@ type contents interface {
 	diff(other contents) inspect.Difference
 	redact(keep []string) *idbdump.Database
 	recover(deleted []idbdump.Remnant) *migrate.Recovery
+	planSend(*sendFlags) (*delivery.Plan, error)
+	// looksLost reports whether the rows suggest that writes have left the outbox without reaching the server.
+	looksLost() bool
 }
 
 // refuse is the error for a command or a flag that does not apply to the kind.

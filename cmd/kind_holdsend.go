@@ -15,6 +15,7 @@ import (
 	"recached/internal/words"
 	"recached/migrate"
 	holdsendplan "recached/migrate/holdsend"
+	"recached/replay/delivery"
 )
 
 // holdSendKind is the outbox of the HoldSend library: one row for each HTTP request that waits to be sent.
@@ -162,3 +163,9 @@ func (c *holdSendContents) redact(keep []string) *idbdump.Database {
 func (c *holdSendContents) recover(deleted []idbdump.Remnant) *migrate.Recovery {
 	return holdsendplan.Recover(c.outbox.DB, deleted)
 }
+
+func (c *holdSendContents) planSend(*sendFlags) (*delivery.Plan, error) {
+	return nil, c.kind.refuse("send")
+}
+
+func (*holdSendContents) looksLost() bool { return false }

@@ -26,8 +26,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Inspect and repair the offline caches of Recached's SDKs",
 		Long: `recached reads the cache that Recached's SDK keeps in a browser or on a phone.
 It lists the writes that still wait for the server, forecasts what a reload and
-a reconnect will do, and repairs the cache without losing a write. Reading
-changes nothing, and never starts the app.
+a reconnect will do, repairs the cache, and delivers lost writes to the server.
+Reading changes nothing, and never starts the app.
 
 It also reads and repairs the outbox of HoldSend, a library that queues HTTP
 requests while an app is offline.
@@ -58,6 +58,7 @@ searched.
 		a.checkCommand(), a.diffCommand(), a.exportCommand(), a.recoverCommand())
 	a.addGroup(root, &cobra.Group{ID: "change", Title: "Change a cache:"},
 		a.repairCommand(), a.compactCommand(), a.migrateCommand(), a.clearCommand(), a.restoreCommand())
+	a.addGroup(root, &cobra.Group{ID: "send", Title: "Get writes to the server:"}, a.sendCommand())
 	return root
 }
 

@@ -44,7 +44,8 @@ type app struct {
 
 	// commandStarted is false while cobra reads the command line. Every error until then is wrong usage.
 	commandStarted bool
-	// foundSomething makes the exit code 3: check has found a problem, or diff a difference.
+	// foundSomething makes the exit code 3: check has found a problem, diff a difference, or send a write that it
+	// could not deliver.
 	foundSomething bool
 	// printedWarnings keeps a warning that several caches share from being printed for each.
 	printedWarnings []string

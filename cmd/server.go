@@ -39,9 +39,9 @@ func (f *serverFlags) register(command *cobra.Command) {
 
 func (f *serverFlags) comparesWithServer() bool { return f.namesServer() || len(f.liveQueries) > 0 }
 
-func (f *serverFlags) namesServer() bool {
-	return f.url != "" || f.stateFile != "" || f.version != "" || len(f.files) > 0
-}
+func (f *serverFlags) namesServer() bool { return f.givesKeys() || f.version != "" }
+
+func (f *serverFlags) givesKeys() bool { return f.url != "" || f.stateFile != "" || len(f.files) > 0 }
 
 func (f *serverFlags) validate() error {
 	switch {
@@ -55,8 +55,9 @@ func (f *serverFlags) validate() error {
 	return nil
 }
 
-// args repeats the flags that were given, for a suggested command. It leaves out any secret in the URL.
-func (f *serverFlags) args() (args []string) {
+// args repeats the flags that were given, for a suggested command.
+func (f *serverFlags) args() []string {
+	args := f.connectFlags.args()
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
@@ -64,10 +65,6 @@ func (f *serverFlags) args() (args []string) {
 			}
 		}
 	}
-	if f.url != "" {
-		add("--server", server.Address(f.url))
-	}
-	add("--server-origin", f.origin)
 	add("--server-files", f.files...)
 	add("--server-state", f.stateFile)
 	add("--server-version", f.version)

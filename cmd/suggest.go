@@ -13,18 +13,26 @@ func (in *input) command(name string, args ...string) string {
 	return view.ShellLine(slices.Concat([]string{"recached", name}, in.sourceArgs(), args)...)
 }
 
+// serverPlaceholder stands for the server's address in a suggested command, where that is not known.
+const serverPlaceholder = "wss://YOUR-SERVER"
+
+// pathArgument returns a path in a form that is not taken for a flag.
+func pathArgument(path string) string {
+	if path != "-" && strings.HasPrefix(path, "-") {
+		return "./" + path
+	}
+	return path
+}
+
 // sourceArgs returns the arguments that choose this cache again.
 func (in *input) sourceArgs() []string {
 	var args []string
 	path := cmp.Or(in.location.path, in.cache.Path)
 	isLive := in.location.cdp != ""
-	switch {
-	case isLive:
+	if isLive {
 		args = append(args, "--cdp", in.location.cdp)
-	case path != "-" && strings.HasPrefix(path, "-"): // it would be taken for a flag
-		args = append(args, "./"+path)
-	default:
-		args = append(args, path)
+	} else {
+		args = append(args, pathArgument(path))
 	}
 	switch {
 	case isLive && in.cache.Profile != "":

@@ -17,6 +17,7 @@ import (
 	"recached/idbdump"
 	"recached/internal/files"
 	"recached/internal/testtools/sim"
+	"recached/internal/testtools/standin"
 )
 
 // transcriptCommands returns the commands that a transcript has besides those built into testscript.
@@ -41,6 +42,8 @@ func transcriptCommands() map[string]func(*testscript.TestScript, bool, []string
 	add("sql", (*transcript).sql)
 	add("damage", (*transcript).damage)
 	add("closed-port", (*transcript).closedPort)
+	add("server", (*transcript).server)
+	add("server-has", (*transcript).serverHas)
 	add("save", (*transcript).save)
 
 	add("one-error", (*transcript).oneError)
@@ -123,6 +126,35 @@ func unescape(text string) string {
 
 // closed-port VARIABLE sets a variable to an address on this computer at which nothing listens.
 func (s *transcript) closedPort(args []string) { s.Setenv(args[0], closedPort()) }
+
+// server COMMAND... runs commands on the stand-in server, as another client. Each has spaces between its words, or
+// else | if a word has a space. The first use starts the server, and sets $SERVER to its URL.
+func (s *transcript) server(commands []string) {
+	if s.standIn == nil {
+		s.standIn = standin.Start(standin.Options{})
+		s.Defer(s.standIn.Close)
+		s.Setenv("SERVER", s.standIn.URL)
+	}
+	for _, command := range commands {
+		words := strings.Fields(command)
+		if strings.Contains(command, "|") {
+			words = strings.Split(command, "|")
+		}
+		if reply := s.standIn.Do(words...); reply[0] == '-' {
+			s.Fatalf("%s: %s", command, reply)
+		}
+	}
+}
+
+// server-has KEY=VALUE... checks the stand-in's keys. An empty value means that the key is absent.
+func (s *transcript) serverHas(pairs []string) {
+	for _, pair := range pairs {
+		key, want, _ := strings.Cut(pair, "=")
+		if got := s.standIn.Values()[key]; got != unescape(want) {
+			s.Fatalf("the server's %s is %q", key, got)
+		}
+	}
+}
 
 // save FIELD... sets a variable of the same name to each field of the JSON that the last command printed.
 func (s *transcript) save(fields []string) {

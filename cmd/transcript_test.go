@@ -20,6 +20,7 @@ import (
 
 	"recached/cmd"
 	"recached/internal/files"
+	"recached/internal/testtools/standin"
 )
 
 // TestScript runs the transcripts in testdata/script. In a transcript, a command is followed by all that it prints:
@@ -61,6 +62,8 @@ type transcript struct {
 	outputs []string
 	// fingerprints holds the fingerprint of each path that was given to "watch".
 	fingerprints map[string]string
+	// standIn is nil until the transcript starts a server.
+	standIn *standin.Server
 }
 
 // transcriptKey is the key of the *transcript among testscript's values.

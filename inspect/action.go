@@ -18,6 +18,8 @@ const (
 	ActionBackUp Action = "back-up"
 	// ActionRecover is to search the files for deleted rows.
 	ActionRecover Action = "recover"
+	// ActionSendLost is to send the server those writes that it lacks, including lost ones.
+	ActionSendLost Action = "send-lost"
 	// ActionDropWrite is to remove one pending write or item.
 	ActionDropWrite Action = "drop-write"
 	// ActionClearOutbox is to remove every pending write.

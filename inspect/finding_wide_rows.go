@@ -19,8 +19,8 @@ stores the whole buffer behind a view. So a write of a few bytes takes about 100
 compressed. The app's user sees slow reloads, and in the end quota errors.
 
 The buffer holds whatever was in the SDK's memory, which can include passwords, tokens and deleted
-values. This tool never prints or exports it, but it is in the browser's files. Take care with whom
-you share those.
+values. This tool takes nothing from it but this cache's own writes. The rest is in the browser's
+files, so take care with whom you share those.
 
 A row is reported if its buffer is at least 4 KiB, and at least twice the size of the row itself.`,
 		Example: `A to-do app on SDK 0.3.2 has 500 log rows of about 40 bytes each. Every one is stored with
@@ -28,9 +28,9 @@ A row is reported if its buffer is at least 4 KiB, and at least twice the size o
 		Repair: `The repair is automatic. It rewrites the rows at their exact size, and no key or pending
 write changes. The app goes on writing wide rows until it has SDK 0.5 or later.
 
-The rest of each buffer is discarded, and a dump does not hold it. It can contain the last copy of
-writes that an old SDK has dropped from the outbox (see reload-drops-writes). If edits are missing,
-keep a copy of the browser's files first.`,
+The rest of each buffer is discarded. It can contain the last copy of writes that an old SDK has
+dropped from the outbox (see reload-drops-writes). The plan says how many such writes there are, and
+the backup keeps them.`,
 	},
 	check:  checkWideRows,
 	repair: trimWideRows,

@@ -23,6 +23,18 @@ func Redact(c *replay.Cache, keep []string) *idbdump.Database {
 	return r.Database(c.DB, replay.Name, isKnown, r.row)
 }
 
+// IsRedacted reports whether a cache was made by [Redact]. Dumps from the first release do not say so,
+// and are known by the placeholders in their origin or their keys.
+func IsRedacted(c *replay.Cache) bool {
+	host, isMadeUp := strings.CutSuffix(strings.TrimPrefix(c.DB.Origin, "https://"), ".invalid")
+	if c.DB.Redacted || isMadeUp && mask.IsPlaceholder(host) {
+		return true
+	}
+	return c.DB.Origin == "" && slices.ContainsFunc(c.Pending, func(w replay.Write) bool {
+		return slices.ContainsFunc(w.Keys, mask.IsPlaceholder)
+	})
+}
+
 type redactor struct {
 	mask.Mask
 	cache *replay.Cache

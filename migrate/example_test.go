@@ -33,5 +33,5 @@ func ExampleRepair() {
 	fmt.Println(plan.Verified)
 	// Output:
 	// Put each client's pending writes in the order in which they were made.
-	// A reload would show the same 3 keys. A server would run 3 writes (1 before the change).
+	// A reload would show the same 3 keys. A server that has seen none of the writes would run 3 (1 before the change).
 }

@@ -24,6 +24,8 @@ type Plan struct {
 	Advice []inspect.Note `json:"-"`
 	// Verified says what was compared before and after.
 	Verified string `json:"verified"`
+	// Discarded holds the frames of the pending writes that the edit removes on purpose.
+	Discarded []string `json:"-"`
 }
 
 // Begin starts a plan that changes nothing yet. If part of the database cannot be read, it fails with

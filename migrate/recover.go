@@ -11,11 +11,11 @@ import (
 )
 
 // Recover puts deleted rows back into a copy of a cache. found holds the rows that lie in the cache's files,
-// oldest first, and may include rows that the cache still has.
+// oldest first, and may include rows that the cache still has. The writes in db.Leftovers are put back too.
 func Recover(db *idbdump.Database, found []idbdump.Remnant, at time.Time) *Recovery {
 	r := &Recovery{Dump: db}
-	r.recoverOutbox(framesOf(replay.Outbox, found), at)
-	r.recoverLog(framesOf(replay.WAL, found))
+	r.recoverOutbox(found, at)
+	r.recoverLog(logRowsAmong(found))
 	return r
 }
 
@@ -31,11 +31,10 @@ func AlreadyInLog(db *idbdump.Database) func(store string, row idbdump.Row) bool
 	}
 }
 
-// framesOf returns the rows of one object store whose value is text or bytes, and not empty.
-func framesOf(store string, found []idbdump.Remnant) []idbdump.Remnant {
+// logRowsAmong returns the log rows whose value is text or bytes, and not empty.
+func logRowsAmong(found []idbdump.Remnant) []idbdump.Remnant {
 	return slices.DeleteFunc(slices.Clone(found), func(row idbdump.Remnant) bool {
-		frame, _ := row.Value.Payload()
-		return row.Store != store || frame == ""
+		return row.Store != replay.WAL || row.InBuffer || frameOf(row.Row) == ""
 	})
 }
 
@@ -49,72 +48,6 @@ func (r *Recovery) addCommandRow(deleted idbdump.Remnant, putBack bool) {
 		command = append([]string{words.Clip(command[1], shownClientIDLength)}, command[2:]...)
 	}
 	r.AddRow(deleted, words.Command(command), putBack)
-}
-
-// recoverOutbox queues the deleted writes again, among those that are still pending, in the order of the files.
-// It tells writes apart by their frame, since every reload gives a write another key.
-func (r *Recovery) recoverOutbox(found []idbdump.Remnant, at time.Time) {
-	pending := r.Dump.Rows(replay.Outbox)
-	pendingByFrame := make(map[string][]idbdump.Row, len(pending))
-	for _, row := range pending {
-		frame, _ := row.Value.Payload()
-		pendingByFrame[frame] = append(pendingByFrame[frame], row)
-	}
-	var outbox []idbdump.Row
-	isQueued := make(map[string]bool, len(pending))
-	withoutWireID := 0
-	for _, row := range found {
-		frame, _ := row.Value.Payload()
-		switch {
-		case isQueued[frame]:
-		case pendingByFrame[frame] != nil:
-			outbox = append(outbox, pendingByFrame[frame]...)
-		default:
-			outbox = append(outbox, row.Row)
-			r.addCommandRow(row, true)
-			command := replay.Decode(row.Value)
-			if len(command) > 0 && command[0] != "DEDUP" {
-				withoutWireID++
-			}
-		}
-		isQueued[frame] = true
-	}
-	if len(r.Rows) == 0 {
-		return
-	}
-	for _, row := range pending {
-		frame, _ := row.Value.Payload()
-		if !isQueued[frame] {
-			outbox = append(outbox, row)
-		}
-	}
-	r.Dump = r.Dump.With(replay.Outbox, inSendOrder(outbox, at))
-	r.Cautions = append(r.Cautions, "The files do not say why a write was deleted. The server may have run it, or "+
-		"it may have been cleared on purpose. Wire ids are kept, so the server skips a write that it has run, as long "+
-		"as it remembers the client. After that the write runs twice: an INCRBY counts again, and an old SET "+
-		"overwrites newer data.")
-	if withoutWireID > 0 {
-		r.Cautions = append(r.Cautions, words.Counted(withoutWireID, "recovered write", "has", "have")+
-			" no wire id, so the server cannot spot a repeat. If several such writes were equal, only one comes back.")
-	}
-}
-
-// inSendOrder gives pending writes new keys that keep their order, except that each client's are sorted by wire id.
-// The keys are numbers, which every SDK reads, unless some write already has an array key.
-func inSendOrder(writes []idbdump.Row, at time.Time) []idbdump.Row {
-	keyAt := func(i int) idbdump.Key { return idbdump.NumberKey(float64(i)) }
-	if slices.ContainsFunc(writes, func(row idbdump.Row) bool { return replay.IsArrayKey(row.Key) }) {
-		keyAt = func(i int) idbdump.Key { return replay.OutboxKey(replay.RecoveredTag, i) }
-	}
-	for i := range writes {
-		writes[i].Key = keyAt(i)
-	}
-	onlyOutbox := new(idbdump.Database).With(replay.Outbox, writes)
-	sorted := make([]idbdump.Row, len(writes))
-	for to, from := range replay.Load(onlyOutbox, at).WireOrder() {
-		sorted[to] = idbdump.Row{Key: keyAt(to), Value: writes[from].Value}
-	}
-	return sorted
 }
 
 // recoverLog puts deleted rows back only into an empty log. Beside a snapshot that already holds their effect,
@@ -135,13 +68,11 @@ func (r *Recovery) recoverLog(found []idbdump.Remnant) {
 	}
 	if len(putBack) > 0 {
 		r.Dump = r.Dump.With(replay.WAL, putBack)
-		note := inspect.Note{
+		r.advise(inspect.Note{
 			Text: "The log was empty, so the rows that it last had are put back. Some of them may already " +
 				"have been erased from the files, so compare the keys in the dump with what you expect.",
 			Next: inspect.ActionShowKeys,
-		}
-		r.Cautions = append(r.Cautions, note.Text)
-		r.Advice = append(r.Advice, note)
+		})
 	}
 	if len(leftOut) > 0 {
 		r.Dump = new(*r.Dump)

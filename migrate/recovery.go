@@ -26,18 +26,28 @@ type Recovered struct {
 	Offset int64       `json:"offset"`
 	// Content says in short what the row holds.
 	Content replay.Bytes `json:"content"`
-	// PutBack is false for a row that is only for reading. The dump then holds it in [idbdump.Database.LeftOut].
+	// PutBack is false for a row that is only for reading. The dump then holds it in [idbdump.Database.LeftOut] or,
+	// if it is a write, in [idbdump.Database.Leftovers].
 	PutBack bool `json:"put_back"`
+	// InBuffer is set for a write that lay in the buffer of a wide row. Store and Key then name that row.
+	InBuffer bool `json:"in_buffer,omitzero"`
 }
 
 // AddRow adds a deleted row to r.Rows. It does not change r.Dump.
 func (r *Recovery) AddRow(deleted idbdump.Remnant, content string, putBack bool) {
 	r.Rows = append(r.Rows, Recovered{
-		Store:   deleted.Store,
-		Key:     deleted.Key,
-		File:    deleted.File,
-		Offset:  deleted.Offset,
-		Content: replay.Bytes(content),
-		PutBack: putBack,
+		Store:    deleted.Store,
+		Key:      deleted.Key,
+		File:     deleted.File,
+		Offset:   deleted.Offset,
+		Content:  replay.Bytes(content),
+		PutBack:  putBack,
+		InBuffer: deleted.InBuffer,
 	})
+}
+
+// advise adds a caution that has a next step.
+func (r *Recovery) advise(note inspect.Note) {
+	r.Cautions = append(r.Cautions, note.Text)
+	r.Advice = append(r.Advice, note)
 }

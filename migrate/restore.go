@@ -63,8 +63,11 @@ func (d *draft) addRestoreCautions(p *Plan, dumped *replay.Cache, isUndo bool) {
 	if returning > 0 {
 		// The draft may caution that pending writes have been lost. That is not copied to p here, because this dump may be
 		// the very one that brings them back.
-		p.Caution("%s will come back. If the server has already run one, it skips it as long as it remembers the "+
-			"client. After that the write runs twice.", words.Count(returning, "pending write"))
+		p.advise(inspect.Note{
+			Text: words.Count(returning, "pending write") + " will come back. " + mayBeSkipped +
+				" One that the server has already run is run twice if the server has forgotten the client.",
+			Next: inspect.ActionSendLost,
+		})
 	} else {
 		p.Cautions = append(d.Cautions, p.Cautions...)
 		p.Advice = append(d.Advice, p.Advice...)

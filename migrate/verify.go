@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -30,6 +31,7 @@ func (d *draft) finish() (*Plan, error) {
 	if err := d.verifyWrites(result, before, after); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnverified, err)
 	}
+	d.Discarded = d.discardedWrites(result)
 	liveKeys, _, _ := result.Size()
 	shown := "the same " + words.Count(liveKeys, "key")
 	if changedKeys > 0 {
@@ -40,11 +42,21 @@ func (d *draft) finish() (*Plan, error) {
 	return d.Plan, nil
 }
 
+// discardedWrites returns the frames that were dropped on purpose, unless the result still has a copy.
+func (d *draft) discardedWrites(result *replay.Cache) []string {
+	discarded := maps.Clone(d.droppedFrames)
+	for i := range result.Pending {
+		delete(discarded, result.Pending[i].Frame)
+	}
+	return slices.Sorted(maps.Keys(discarded))
+}
+
 // describeVerified returns the text for Plan.Verified. shown describes the keys that a reload shows after the change,
 // as in "the same 3 keys". before and after are the forecasts of a reconnect without and with the change.
 func describeVerified(shown string, before, after replay.Forecast) string {
-	return fmt.Sprintf("A reload would show %s. A server would run %s (%s before the change).",
-		shown, words.Count(after.Count(replay.Runs), "write"), words.Number(before.Count(replay.Runs)))
+	return fmt.Sprintf("A reload would show %s. A server that has seen none of the writes would run "+
+		"%s (%s before the change).",
+		shown, words.Number(after.Count(replay.Runs)), words.Number(before.Count(replay.Runs)))
 }
 
 // liveKeysHarmed returns the keys that the app has at the real time, and that the draft would discard or alter by

@@ -116,6 +116,8 @@ type Recover struct {
 	Unknown           []string `json:"unknown"`
 	*migrate.Recovery `json:",inline"`
 	Restore           string `json:"restore,omitempty"`
+	// Send is the command that delivers the writes that were found. The user must fill in the server's address.
+	Send string `json:"send,omitempty"`
 }
 
 // Script is a script for a browser's console, or the name of the file that it was written to.

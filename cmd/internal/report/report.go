@@ -29,6 +29,7 @@ func (*List) isReport()    {}
 func (*Recover) isReport() {}
 func (*Replay) isReport()  {}
 func (*Script) isReport()  {}
+func (*Send) isReport()    {}
 
 // A Header says which cache was read, and whether all of it was understood.
 type Header struct {

@@ -15,7 +15,7 @@ import (
 func allReports() []Report {
 	return []Report{
 		&Change{}, &Check{}, &Diff{}, &Explain{}, &Export{}, &Failure{}, &Flush{}, &Help{},
-		&Inspect{}, &Items{}, &List{}, &Recover{}, &Replay{}, &Script{},
+		&Inspect{}, &Items{}, &List{}, &Recover{}, &Replay{}, &Script{}, &Send{},
 	}
 }
 

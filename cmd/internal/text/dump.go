@@ -3,6 +3,7 @@ package text
 import (
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"recached/cmd/internal/report"
 	"recached/cmd/internal/view"
@@ -27,8 +28,7 @@ func printRecover(p *view.Printer, r *report.Recover) {
 	if len(r.Rows) == 0 {
 		p.Text(view.Strong, "No deleted rows were found in the files. The dump holds the cache as it is.")
 	} else {
-		p.Text(view.Strong, "Found %s in the files, and put back %s in the dump.",
-			words.Count(len(r.Rows), "deleted row"), words.Number(putBack))
+		p.Text(view.Strong, "Found %s, and put back %s in the dump.", describeFound(r.Rows), words.Number(putBack))
 		p.BlankLine()
 		printRecoveredRows(p, r.Rows)
 	}
@@ -36,8 +36,28 @@ func printRecover(p *view.Printer, r *report.Recover) {
 	printCautions(p, r.Cautions)
 	if putBack > 0 && r.Restore != "" {
 		p.BlankLine()
+		if r.Send != "" {
+			p.Labelled(view.Faint, "Send it: ", view.Code, r.Send)
+		}
 		p.Labelled(view.Faint, "Load it: ", view.Code, r.Restore)
 	}
+}
+
+func describeFound(rows []migrate.Recovered) string {
+	inBuffers := 0
+	for _, found := range rows {
+		if found.InBuffer {
+			inBuffers++
+		}
+	}
+	var parts []string
+	if deleted := len(rows) - inBuffers; deleted > 0 {
+		parts = append(parts, words.Count(deleted, "deleted row")+" in the files")
+	}
+	if inBuffers > 0 {
+		parts = append(parts, words.Count(inBuffers, "write")+" in the memory that the SDK stored with its rows")
+	}
+	return strings.Join(parts, " and ")
 }
 
 func printRecoveredRows(p *view.Printer, rows []migrate.Recovered) {
@@ -53,7 +73,9 @@ func printRecoveredRows(p *view.Printer, rows []migrate.Recovered) {
 	p.Table(columns, len(rows), func(i int) view.Row {
 		found := rows[i]
 		file := p.Either(words.Clip(filepath.Base(found.File), fileNameWidth), found.File)
-		return row(view.Plain, found.Store, found.Key.String(), file, strconv.FormatInt(found.Offset, 10),
-			string(found.Content), textIf(!found.PutBack, "left out"))
+		offset := strconv.FormatInt(found.Offset, 10)
+		isFromFile := found.File != ""
+		return row(view.Plain, textIf(found.InBuffer, "beside ")+found.Store, found.Key.String(),
+			textIf(isFromFile, file), textIf(isFromFile, offset), string(found.Content), textIf(!found.PutBack, "left out"))
 	})
 }

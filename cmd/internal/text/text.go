@@ -42,6 +42,8 @@ func Print(p *view.Printer, r report.Report) error {
 		printRecover(p, r)
 	case *report.Replay:
 		printReplay(p, r)
+	case *report.Send:
+		printSendResult(p, r)
 	default:
 		return fmt.Errorf("a %T has no form as text", r)
 	}

@@ -11,6 +11,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -45,6 +46,11 @@ func (m Mask) Text(secret string) string {
 	}
 	return token
 }
+
+var placeholder = regexp.MustCompile(`^x[0-9a-f]{16}$`)
+
+// IsPlaceholder reports whether a text looks like one that [Mask.Text] returns for ordinary text.
+func IsPlaceholder(text string) bool { return placeholder.MatchString(text) }
 
 // Number replaces a number with a positive integer of twelve digits.
 func (m Mask) Number(secret string) string {
