@@ -20,6 +20,7 @@ func actionSentence(action inspect.Action, findingID string) string {
 		inspect.ActionExport:         "`recached export` saves what can be read.",
 		inspect.ActionBackUp:         "`recached export` saves every row in a file.",
 		inspect.ActionRecover:        "`recached recover` looks for deleted rows in the browser's files.",
+		inspect.ActionAskServer:      "--server URL or --server-files DIR makes that comparison.",
 		inspect.ActionSendLost:       "`recached send --lost` delivers the writes that the server lacks.",
 		inspect.ActionDropWrite:      "`recached repair --drop` removes just one pending write.",
 		inspect.ActionClearOutbox:    "`recached clear --outbox` discards all pending writes.",

@@ -7,11 +7,12 @@ import (
 
 	"recached/cmd/internal/report"
 	"recached/inspect"
+	"recached/replay/server"
 )
 
 func (a *app) checkCommand() *cobra.Command {
 	source := newSourceFlags()
-	server := a.newServerFlags()
+	flags := a.newServerFlags()
 	command := &cobra.Command{
 		Use:   "check [SOURCE]",
 		Short: "Find what is wrong, and the command that repairs it",
@@ -19,7 +20,8 @@ func (a *app) checkCommand() *cobra.Command {
 happened, what the app's user will notice, which rows show it, and what to do. A
 finding is marked "not certain" if the rows only suggest it.
 
-With --server or --server-files, it also compares the cache with the server.
+With --server or --server-files, it also compares the cache with the server,
+and finds the writes that have left the outbox and never arrived.
 Only the server's files show which writes it will skip. The server is only read.
 
 The exit code is 3 if there is an error or a warning. Findings of severity info
@@ -31,30 +33,33 @@ also occur in a healthy cache.
   recached check dump.json --server ws://localhost:6380
   recached check dump.json --server-files /var/lib/recached`,
 		RunE: func(command *cobra.Command, args []string) error {
-			cache, err := a.load(command.Context(), source, args)
+			cache, err := a.loadForChecks(command.Context(), source, args, func(c *loadedCache) bool {
+				// With no server to ask, the search can only show that there are such writes, as leftovers already do.
+				return flags.givesKeys() || c.from.db.Leftovers == nil && c.looksLost()
+			})
 			if err != nil {
 				return err
 			}
-			findings, err := cache.check(command.Context(), &cache.header, &server)
+			findings, err := cache.check(command.Context(), &cache.header, &flags)
 			if err != nil {
 				return err
 			}
-			r := &report.Check{Header: cache.header}
+			r := &report.Check{Header: cache.header, NotChecked: cache.notChecked(cache.header.Server)}
 			for _, finding := range findings {
-				r.Findings = append(r.Findings, cache.reportFinding(finding))
+				r.Findings = append(r.Findings, cache.reportFinding(finding, &flags))
 			}
 			a.foundSomething = inspect.CountProblems(findings) > 0
 			return a.show(a.out, r)
 		},
 	}
-	server.register(command)
+	flags.register(command)
 	source.register(command)
 	source.kinds.registerSettings(command)
 	return command
 }
 
 // reportFinding adds to a finding what its rows hold, and the commands that deal with it on this source.
-func (c *loadedCache) reportFinding(finding inspect.Finding) report.Finding {
+func (c *loadedCache) reportFinding(finding inspect.Finding, flags *serverFlags) report.Finding {
 	r := report.Finding{Finding: finding, RowContents: make([]string, len(finding.Rows))}
 	for i, row := range finding.Rows {
 		r.RowContents[i] = c.describeRow(row)
@@ -72,6 +77,9 @@ func (c *loadedCache) reportFinding(finding inspect.Finding) report.Finding {
 	}
 	if r.Fix != "" {
 		otherActions = finding.Next[1:]
+	}
+	if len(finding.Next) > 0 && finding.Next[0] == inspect.ActionSendLost && server.IsSyncURL(flags.url) {
+		r.Fix = c.from.command("send", append(flags.connectFlags.args(), "--lost")...)
 	}
 	r.Advice = adviceWithActions(finding, otherActions)
 	return r

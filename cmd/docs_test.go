@@ -3,6 +3,7 @@
 package cmd_test
 
 import (
+	"bytes"
 	"io"
 	"io/fs"
 	"os"
@@ -55,7 +56,13 @@ func TestTheDocsShowRealOutput(t *testing.T) {
 		u := newUser(t)
 		u.env = []string{"NO_COLOR=1"}
 		u.ok(files.Copy("../fixtures", filepath.Join(u.home, "fixtures")))
-		printed := consoleBlock.ReplaceAllFunc(written, u.runConsoleBlock)
+		// The examples' server has run what the real one had in the incident that the walk-through shows.
+		server := u.serverOf(readIncident("reconnected"))
+		printed := consoleBlock.ReplaceAllFunc(written, func(block []byte) []byte {
+			const shownURL = "ws://localhost:6380"
+			block = u.runConsoleBlock(bytes.ReplaceAll(block, []byte(shownURL), []byte(server.URL)))
+			return bytes.ReplaceAll(block, []byte(server.URL), []byte(shownURL))
+		})
 		difference := diff.Diff(page, written, "printed", printed)
 		switch {
 		case len(difference) == 0:

@@ -21,6 +21,8 @@ type input struct {
 	db       *idbdump.Database
 	// deleted holds what a search of the cache's files has found. It is nil unless the command has made one.
 	deleted []idbdump.Remnant
+	// searchErr is why that search failed, for a command that goes on without it.
+	searchErr error
 }
 
 // find searches a location for caches. The caller closes the result.

@@ -79,6 +79,8 @@ type contents interface {
 	planSend(*sendFlags) (*delivery.Plan, error)
 	// looksLost reports whether the rows suggest that writes have left the outbox without reaching the server.
 	looksLost() bool
+	// notChecked says what the checks cannot see, given what is known of the server. It completes "Not checked:".
+	notChecked(*report.Server) string
 }
 
 // refuse is the error for a command or a flag that does not apply to the kind.

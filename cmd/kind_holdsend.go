@@ -99,7 +99,7 @@ func (c *holdSendContents) inspect(
 	checkCommand := c.from.command("check", slices.Concat(c.from.at.args(), c.kind.givenSettings())...)
 	return &report.Items{
 		Header:     header,
-		Verdict:    report.NewVerdict(c.outbox.Check(), waiting, checkCommand),
+		Verdict:    report.NewVerdict(c.outbox.Check(), waiting, c.notChecked(nil), checkCommand),
 		Version:    c.outbox.DB.Version,
 		Sender:     c.outbox.Sender(),
 		Durability: report.NewDurability(c.outbox.DB),
@@ -169,3 +169,7 @@ func (c *holdSendContents) planSend(*sendFlags) (*delivery.Plan, error) {
 }
 
 func (*holdSendContents) looksLost() bool { return false }
+
+func (*holdSendContents) notChecked(*report.Server) string {
+	return "whether the server has received the items that have left the outbox."
+}

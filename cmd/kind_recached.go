@@ -79,14 +79,16 @@ func (c *recachedContents) readServer(
 
 // findings runs the checks, for both inspect and check.
 func (c *recachedContents) findings(server replay.Server, flags *serverFlags) []inspect.Finding {
-	return inspect.Check(c.cache, inspect.Options{
+	options := inspect.Options{
 		OutboxCap:     int(flags.outboxCap),
 		Server:        server.Keys,
 		UnreadKeys:    server.Unread,
 		Marks:         server.Marks,
 		ServerVersion: server.Version,
 		LiveQueries:   flags.liveQueries,
-	})
+	}
+	c.addLostWrites(&options)
+	return inspect.Check(c.cache, options)
 }
 
 // overview is the part of inspect's report that does not depend on a log.
@@ -97,6 +99,7 @@ func (c *recachedContents) overview(
 	if err != nil {
 		return nil, err
 	}
+	findings := c.findings(server, &flags.server)
 	filter := &flags.keyFilter
 	checkCommand := c.from.command("check", slices.Concat(c.from.at.args(), flags.server.args())...)
 	waiting := words.Counted(c.pendingCount(), "write", "waits", "wait") + " for the server"
@@ -107,7 +110,7 @@ func (c *recachedContents) overview(
 	}
 	return &report.Inspect{
 		Header:     header,
-		Verdict:    report.NewVerdict(c.findings(server, &flags.server), waiting, checkCommand),
+		Verdict:    report.NewVerdict(findings, waiting, c.notChecked(header.Server), checkCommand),
 		Summary:    inspect.Summarize(c.cache),
 		Durability: report.NewDurability(c.cache.DB),
 		Pending:    inspect.PendingWrites(c.cache, c.cache.ReconnectTo(server), wanted),

@@ -32,6 +32,8 @@ const (
 	ActionShowKeys Action = "show-keys"
 	// ActionSetClock is to run the check again as of another time.
 	ActionSetClock Action = "set-clock"
+	// ActionAskServer is to run the check again, and compare with the server's values.
+	ActionAskServer Action = "ask-server"
 	// ActionNameServerVersion is to run the check again with the server's version.
 	ActionNameServerVersion Action = "name-server-version"
 	// ActionReadServerFiles is to run the check again with the server's own files.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"recached/idbdump"
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -20,6 +21,10 @@ type Options struct {
 	Marks map[string]replay.Mark
 	// ServerVersion is the zero value if the server's version is not known.
 	ServerVersion replay.ServerVersion
+	// Leftovers, if not nil, are used in place of the database's own. A search of the files can find more.
+	Leftovers []idbdump.Remnant
+	// Discarded, if set, reports whether the user once removed a frame from the outbox on purpose.
+	Discarded func(frame string) bool
 	// LiveQueries are the key patterns that the app subscribes to.
 	LiveQueries []string
 }

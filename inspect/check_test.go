@@ -55,8 +55,23 @@ func casesWithOptions() []checkCase {
 	covered := serverHas("theirs")
 	covered.LiveQueries = []string{"?"}
 	addsToOwnValue := sim.Parse("wal 0,A,0 SET k 100\nwal 1,A,1 INCRBY k 1\nout A,1 A:1 INCRBY k 1")
+	lost := sim.Parse("wal 0,A,0 SET k mine")
+	lostWrite := idbdump.Row{Value: sim.Envelope("A", 0, "SET", "k", "mine")}
+	lost.Leftovers = []idbdump.Remnant{{Store: replay.Outbox, Row: lostWrite}}
+	coveredAndEmpty := inspect.Options{Server: replay.State{}, LiveQueries: []string{"*"}}
+	outOfScope := coveredAndEmpty
+	outOfScope.UnreadKeys = map[string]bool{"k": true}
+	reverted := sim.Parse("wal 0,A,0 SET k old\nwal 100,A,1 SET k mine\nwal 200,A,2 DEL k\nwal 200,A,3 SET k old")
+	rescued := serverHas("mine")
+	rescued.LiveQueries = []string{"*"}
 	const differs = "server-differs warning?"
 	return []checkCase{
+		{"a lost write, and no server", lost, inspect.Options{}, "write-lost info?"},
+		{"a lost write that the server lacks", lost, coveredAndEmpty, "write-lost warning?"},
+		{"a deleted write that the server has", lost, serverHas("mine"), ""},
+		{"a deleted write, and a colleague's edit", lost, covered, ""},
+		{"a deleted write to a key that was not read", lost, outOfScope, ""},
+		{"a reverted edit that the server has by now", reverted, rescued, ""},
 		{"at the cap", db, inspect.Options{OutboxCap: 1}, "outbox-full warning"},
 		{"under the cap", db, inspect.Options{OutboxCap: 2}, ""},
 		{"another value on the server", db, serverHas("theirs"), differs},

@@ -38,6 +38,8 @@ var entries = []struct {
 	{entry: frameRefused, repairRank: 40},
 	{entry: oldServerRefuses},
 	{entry: mobileIdentity, repairRank: 170},
+	{entry: writeLost},
+	{entry: writeReverted},
 	{entry: doubledList, repairRank: 100},
 	{entry: expiredBase, repairRank: 110},
 	{entry: expiringBase, repairRank: 120},

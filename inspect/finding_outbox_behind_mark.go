@@ -23,7 +23,8 @@ the server's snapshot may be older than its marks.`,
 SET note:7 "Ring back" with the wire id 4294967296. The newer tab saves another note, which raises the
 mark to 8589934592. The server has no note:7, and will skip the write that would create it.`,
 		Repair: `There is no repair, because no order of the outbox gets a write past the mark. Save a copy
-of the cache before the app reconnects and deletes the writes. Then make each missing edit again.`,
+of the cache before the app reconnects and deletes the writes. Then send the lost writes from that copy,
+which delivers those that the server lacks under another client id.`,
 	},
 	check: checkMarks,
 }
@@ -39,8 +40,8 @@ func checkMarks(c *checker) {
 		Message: willSkip(lacking) +
 			words.Pick(len(lacking), "The key's value there lacks that edit.", "The keys' values there lack those edits."),
 		Symptom: "Edits vanish with no error, unless they did run and were overwritten since.",
-		Advice:  "Save a copy of the cache before the app reconnects, and make the missing edits again.",
-		Next:    []Action{ActionBackUp},
+		Advice:  "Save a copy of the cache before the app reconnects and deletes the writes.",
+		Next:    []Action{ActionSendLost, ActionBackUp},
 	})
 	c.report(Finding{
 		Severity: Warning,
@@ -48,6 +49,6 @@ func checkMarks(c *checker) {
 		Message:  willSkip(unknown) + "It is not known whether " + words.Pick(len(unknown), "it", "they") + " ever ran.",
 		Symptom:  "Nothing, if the writes ran and only their answers were lost. Otherwise edits vanish with no error.",
 		Advice:   "Save a copy of the cache before the app reconnects, and compare these keys with the server's values.",
-		Next:     []Action{ActionBackUp},
+		Next:     []Action{ActionSendLost, ActionBackUp},
 	})
 }

@@ -25,9 +25,9 @@ outbox-behind-mark).`,
 		Example: `A user has two tabs open. The older tab, with epoch 4, loses its connection and queues
 SET note:7 "Ring back". The newer tab, with epoch 5, is still connected and saves another note. When
 the older tab reconnects, the server takes its write for a repeat.`,
-		Repair: `There is no repair. After the app has reconnected, compare the cache with the server, and
-make any missing edit again in the app. SDK 0.5 gives each tab a client id of its own, which ends
-the problem.`,
+		Repair: `There is no repair. Save a copy of the cache before the app reconnects. If an edit is then
+missing, send the lost writes from that copy. SDK 0.5 gives each tab a client id of its own, which
+ends the problem.`,
 	},
 	platforms: browserOnly,
 	check: func(c *checker) {
@@ -36,9 +36,9 @@ the problem.`,
 		rows := c.outboxRowsWhere(func(w *replay.Write) bool {
 			return client != "" && w.Client == client && epochOf(w) < epoch && !server.HasPassed(w)
 		})
-		var next []Action
+		next := []Action{ActionBackUp, ActionSendLost}
 		if c.Marks == nil {
-			next = []Action{ActionReadServerFiles}
+			next = append(next, ActionReadServerFiles)
 		}
 		c.report(Finding{
 			Rows: rows,
@@ -47,7 +47,7 @@ the problem.`,
 				" from before the latest tab was opened. Before SDK 0.5, all tabs share one client id.",
 			Symptom: "Usually nothing. But if a newer tab has already synced a write, " +
 				"the server will take these for repeats, and the edits will vanish.",
-			Advice: "Compare the cache with the server after the reconnect, and make any missing edit again.",
+			Advice: "Save a copy of the cache before the app reconnects, in case an edit is missing afterwards.",
 		})
 	},
 }

@@ -78,6 +78,8 @@ type Explain struct {
 type Check struct {
 	Header   `json:",inline"`
 	Findings []Finding `json:"findings"`
+	// NotChecked says what the checks could not see.
+	NotChecked string `json:"not_checked"`
 }
 
 // A Finding is one finding in a [Check].

@@ -55,6 +55,8 @@ type Verdict struct {
 	Text string `json:"verdict"`
 	// Problems are the ids of the errors and warnings.
 	Problems []string `json:"problems"`
+	// NotChecked says what the checks could not see.
+	NotChecked string `json:"not_checked"`
 	// Worst is the severity of the gravest problem, and CheckCommand the command that shows them all.
 	// Both are empty if there are no problems.
 	Worst        inspect.Severity `json:"-"`
@@ -62,8 +64,8 @@ type Verdict struct {
 }
 
 // NewVerdict sums up findings, which are sorted gravest first. waiting says how much is still to be sent.
-func NewVerdict(findings []inspect.Finding, waiting, checkCommand string) Verdict {
-	verdict := Verdict{Text: inspect.Verdict(findings, waiting)}
+func NewVerdict(findings []inspect.Finding, waiting, notChecked, checkCommand string) Verdict {
+	verdict := Verdict{Text: inspect.Verdict(findings, waiting), NotChecked: notChecked}
 	for _, finding := range findings[:inspect.CountProblems(findings)] {
 		verdict.Problems = append(verdict.Problems, finding.ID)
 	}

@@ -71,11 +71,11 @@ func TestAVerdictCountsErrorsAndWarningsButNotInfo(t *testing.T) {
 		{ID: "second", Severity: inspect.Warning, Message: "Two."},
 		{ID: "note", Severity: inspect.Info, Message: "Three."},
 	}
-	got := NewVerdict(findings, "nothing waits", "recached check x")
+	got := NewVerdict(findings, "nothing waits", "the server.", "recached check x")
 	if !slices.Equal(got.Problems, []string{"first", "second"}) || got.Worst != inspect.Warning || got.CheckCommand == "" {
 		t.Errorf("with two warnings, got %+v", got)
 	}
-	got = NewVerdict(findings[2:], "nothing waits", "recached check x")
+	got = NewVerdict(findings[2:], "nothing waits", "the server.", "recached check x")
 	if got.Problems != nil || got.Worst != "" || got.CheckCommand != "" {
 		t.Errorf("with only info, got %+v", got)
 	}

@@ -21,6 +21,7 @@ func printCheck(p *view.Printer, r *report.Check) {
 	p.BlankLine()
 	if counts[inspect.Error]+counts[inspect.Warning] == 0 {
 		p.Text(view.Good, "No problems found.")
+		printNotChecked(p, r.NotChecked)
 		return
 	}
 	p.Text(view.Strong, "%s, %s and %s.", words.Count(counts[inspect.Error], "error"),

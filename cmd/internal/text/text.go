@@ -77,12 +77,15 @@ func severityStyle(severity inspect.Severity) view.Style {
 func printVerdict(p *view.Printer, verdict report.Verdict) {
 	if len(verdict.Problems) == 0 {
 		p.Text(view.Good, "%s", verdict.Text)
+		printNotChecked(p, verdict.NotChecked)
 	} else {
 		p.Text(severityStyle(verdict.Worst), "%s", verdict.Text)
 		p.Labelled(view.Faint, "See: ", view.Code, verdict.CheckCommand)
 	}
 	p.BlankLine()
 }
+
+func printNotChecked(p *view.Printer, what string) { p.Text(view.Faint, "Not checked: %s", what) }
 
 // headerFields say where a cache was found. The database's name is left out if it is the usual one.
 func headerFields(header report.Header) []view.Field {

@@ -242,6 +242,36 @@ var writtenHazards = []writtenHazard{
 		nearMiss: []string{"theirs", "mine"},
 	},
 	{
+		name:     "the server put back the old value",
+		finding:  "write-reverted warning?",
+		rows:     "wal 0,A,0 SET k old; wal 100,A,1 SET k mine; wal 200,B,0 DEL k; wal 200,B,1 SET k old",
+		nearMiss: []string{"B,1 SET k old", "B,1 SET k theirs"},
+	},
+	{
+		name:    "the server never had the edit",
+		finding: "write-reverted warning?",
+		rows: `
+			wal 0,A,0 INCRBY k 5
+			wal 100,A,1 INCRBY k 1
+			wal 200,B,0 DEL k
+			wal 200,B,1 SET k 5
+			wal 300,B,2 DEL k
+			wal 300,B,3 SET k 5`,
+		nearMiss: []string{"B,1 SET k 5", "B,1 SET k 6"},
+	},
+	{
+		name:    "the edit of a document is not pending",
+		finding: "write-reverted warning?",
+		rows: `
+			wal 0,A,0 DEL k
+			wal 0,A,1 JSET k $ {"a":1}
+			wal 100,A,2 JMERGE k {"b":2}
+			wal 200,B,0 DEL k
+			wal 200,B,1 JSET k $ {"a":1}
+			out A,0 A:0 DEL other`,
+		nearMiss: []string{"DEL other", `JMERGE k {"b":2}`},
+	},
+	{
 		name:     "EX 0",
 		finding:  "frame-refused error",
 		rows:     "out A,0 A:0 SET k v EX 0",
