@@ -34,7 +34,9 @@ func warnOfErasedWrites(r *report.Change, c *change, rewritesStore bool) {
 func isWide(row idbdump.Row) bool { return row.Value.Buffer > 0 }
 
 func hasWideRows(db *idbdump.Database) bool {
-	return slices.ContainsFunc(db.Stores, func(store idbdump.Store) bool { return slices.ContainsFunc(store.Rows, isWide) })
+	return slices.ContainsFunc(db.Stores, func(store idbdump.Store) bool {
+		return slices.ContainsFunc(store.Rows, isWide)
+	})
 }
 
 func deletesWideRow(db *idbdump.Database, edit idbdump.Edit) bool {

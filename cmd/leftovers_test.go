@@ -71,7 +71,7 @@ func TestEveryChangeOfAClosedProfileKeepsTheWritesInItsBackup(t *testing.T) {
 	for _, command := range [][]string{{"repair"}, {"repair", "--drop=4294967312"}, {"compact"}, {"migrate"}, {"clear"}} {
 		u := newUser(t)
 		profile := u.copyOf(incident.profile)
-		args := append(command, profile)
+		args := slices.Concat(command, []string{profile})
 		u.run(0, append(args, "--dry-run")...).says("8 writes that are no longer in the outbox", "The backup keeps")
 		u.samePendingWrites(u.recovered(u.change(args...).Backup), incident.offlineWrites())
 		// The plan for --drop says that the wide rows are not repaired, so they must still be there.

@@ -48,8 +48,9 @@ func (a *app) planSend(ctx context.Context, s *sending, args []string) error {
 		if len(s.plan.Writes) == 0 {
 			return usageError("the outbox is empty, and %s", onlyPendingWrites)
 		}
-		s.cache.header.Unknown = append(s.cache.header.Unknown, "only the pending writes are judged, since "+onlyPendingWrites)
-		s.cache.header.Complete = false
+		header := &s.cache.header
+		header.Unknown = append(header.Unknown, "only the pending writes are judged, since "+onlyPendingWrites)
+		header.Complete = false
 	}
 	a.progress.Step("Reading the server")
 	if err := s.dial(ctx); err != nil {
@@ -91,7 +92,8 @@ func (c *recachedContents) planSend(flags *sendFlags) (plan *delivery.Plan, err 
 func problemsForSending(db *idbdump.Database, needsLog bool) []string {
 	needed := *db
 	needed.Stores = slices.DeleteFunc(slices.Clone(db.Stores), func(store idbdump.Store) bool {
-		return store.Name != replay.Outbox && !(needsLog && store.Name == replay.PlatformOf(db).KeyStore())
+		isNeeded := store.Name == replay.Outbox || needsLog && store.Name == replay.PlatformOf(db).KeyStore()
+		return !isNeeded
 	})
 	return needed.Problems()
 }

@@ -84,8 +84,8 @@ func (s *sending) cautionsForPending() (cautions []string) {
 		cautions = append(cautions, "Some of these writes were recovered, and the server may have run them. Without "+
 			"--lost it may skip one that it never ran, or run one twice if it has forgotten the client.")
 	case s.cache.looksLost():
-		cautions = append(cautions, "Writes may have been lost from this outbox. Once the later ones are sent, the server will "+
-			"take the lost ones for repeats. Add --lost, which finds them and sends them all in order.")
+		cautions = append(cautions, "Writes may have been lost from this outbox. Once the later ones are sent, "+
+			"the server will take the lost ones for repeats. Add --lost, which finds them and sends them all in order.")
 	}
 	if len(s.plan.Planned()) > 0 {
 		cautions = append(cautions, "Like the app at a reconnect, these writes overwrite what the server holds, even a "+

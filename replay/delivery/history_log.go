@@ -115,11 +115,12 @@ func (h *history) add(e event) {
 	const millisPerSecond = 1000
 	added := step{write: e.write}
 	var err error
-	if e.write != nil {
+	switch {
+	case e.write != nil:
 		added.command, err = parseCommand(e.write.Command)
-	} else if errors.Is(e.row.Problem, replay.ErrUnmodelled) || e.row.Command() == nil {
+	case errors.Is(e.row.Problem, replay.ErrUnmodelled) || e.row.Command() == nil:
 		err = replay.ErrUnmodelled
-	} else {
+	default:
 		added.command, err = parseCommand(e.row.Command())
 	}
 	if err != nil || e.write != nil && !e.write.isSimulated() {

@@ -22,11 +22,13 @@ func (l *link) sendPending(t *testing.T, db *idbdump.Database) (*delivery.Plan, 
 
 func TestEachPendingWriteGetsItsResult(t *testing.T) {
 	for name, c := range map[string]struct{ cache, server, want string }{
-		"reversed":          {"out 0 A:1 SET k b; out 1 A:0 SET k a", "", "ran ran"},
-		"already run":       {"out 0 A:0 SET k a; out 1 A:1 SET k b", "A:0 SET k a", "duplicate ran"},
-		"a copy":            {"out 0 A:0 SET k a; out 1 A:0 SET k a", "", "ran not-sent"},
-		"one id twice":      {"out 0 A:0 SET k a; out 1 A:0 SET k b", "", "ran held"},
-		"refused":           {"out 0 A:0 INCRBY k 1; out 1 A:1 SET j v EX 0; out 2 A:2 DEL k", "SET k text", "refused refused ran"},
+		"reversed":     {"out 0 A:1 SET k b; out 1 A:0 SET k a", "", "ran ran"},
+		"already run":  {"out 0 A:0 SET k a; out 1 A:1 SET k b", "A:0 SET k a", "duplicate ran"},
+		"a copy":       {"out 0 A:0 SET k a; out 1 A:0 SET k a", "", "ran not-sent"},
+		"one id twice": {"out 0 A:0 SET k a; out 1 A:0 SET k b", "", "ran held"},
+		"refused": {
+			"out 0 A:0 INCRBY k 1; out 1 A:1 SET j v EX 0; out 2 A:2 DEL k", "SET k text", "refused refused ran",
+		},
 		"no wire id":        {"out 0 - SET k a; out 1 - PUBLISH news hello", "", "held held"},
 		"after a subscribe": {"out 0 - SUBSCRIBE news; out 1 A:1 SET k a", "", "not-sent ran"},
 		"a broken envelope": {"out 0 - DEDUP A x SET k a", "", "refused"},

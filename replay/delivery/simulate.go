@@ -33,8 +33,9 @@ func parseCommand(command []string) (engine.Command, error) {
 	return engine.Parse(args)
 }
 
-// run reports whether the server accepts the command. One that it refuses changes nothing.
-func (s simulation) run(command *engine.Command) bool { return s.store.Run(command, s.entry) == nil }
+func (s simulation) run(command *engine.Command) {
+	_ = s.store.Run(command, s.entry) // a command that the server refuses changes nothing
+}
 
 // value returns nil if the key does not exist.
 func (s simulation) value() *replay.Value {

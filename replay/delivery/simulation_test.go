@@ -169,7 +169,8 @@ func TestRandomIncidentsAreRescuedWithACutAtEveryFrame(t *testing.T) {
 	}
 	t.Logf("%d trials; without a cut, the results were %v", trials, counts)
 	// Holding every key would pass all the checks above.
-	if counts[delivery.Resent] < int(*histories)/2 || counts[delivery.Held] > counts[delivery.Ran]+counts[delivery.Resent] {
+	delivered := counts[delivery.Ran] + counts[delivery.Resent]
+	if counts[delivery.Resent] < int(*histories)/2 || counts[delivery.Held] > delivered {
 		t.Errorf("too few writes were delivered: %v", counts)
 	}
 }

@@ -21,7 +21,9 @@ func PrintSendPlan(p *view.Printer, r *report.Send) {
 		p.Heading("Nothing to send to %s.", r.URL)
 	}
 	printKeysToChange(p, r.Keys)
-	listed := writesWhere(r, func(w *report.SentWrite) bool { return w.Planned || !r.Lost || w.Result != delivery.NotSent })
+	listed := writesWhere(r, func(w *report.SentWrite) bool {
+		return w.Planned || !r.Lost || w.Result != delivery.NotSent
+	})
 	printWrites(p, listed, "", func(w *report.SentWrite) string {
 		switch {
 		case w.Planned:
@@ -79,7 +81,9 @@ func printWrites(p *view.Printer, writes []*report.SentWrite, title string, last
 	}
 	if p.RowsToShow(len(writes), view.RowLimit) < len(writes) {
 		// Some rows will be hidden, so the writes that are in trouble go first.
-		slices.SortStableFunc(writes, func(a, b *report.SentWrite) int { return gravestFirst(resultStyle(a), resultStyle(b)) })
+		slices.SortStableFunc(writes, func(a, b *report.SentWrite) int {
+			return gravestFirst(resultStyle(a), resultStyle(b))
+		})
 	}
 	columns := []view.Column{
 		column("CLIENT", view.Whole),
