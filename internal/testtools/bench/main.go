@@ -25,6 +25,7 @@ func main() {
 	flag.StringVar(&b.profileDir, "dir", "", "keep the profiles in this `folder`, and use them again")
 	flag.IntVar(&b.rows, "rows", 100_000, "the usual number of log rows")
 	tenfold := flag.Bool("tenfold", true, "also measure ten times the rows, whose profiles take minutes to make")
+	flag.BoolVar(&b.withBrowsers, "browser", true, "also measure the work that needs Chromium")
 	flag.Parse()
 	if err := b.run(*tenfold); err != nil {
 		log.Fatal(err)
@@ -40,6 +41,8 @@ type bench struct {
 	profileDir string
 	// rows is the usual number of log rows.
 	rows int
+	// withBrowsers is false to measure only the engine and sending.
+	withBrowsers bool
 }
 
 // pending returns the usual number of pending writes.
@@ -64,6 +67,9 @@ func (b *bench) run(tenfold bool) error {
 
 	fmt.Printf("%d log rows, %d pending, %d cores, %s\n", b.rows, b.pending(), runtime.NumCPU(), runtime.Version())
 	b.measureEngine()
+	if err := b.measureSending(filepath.Join(temp, "pending.json")); err != nil || !b.withBrowsers {
+		return err
+	}
 	cases := []func(rig.Format) error{b.measureReading, b.measureCompaction, b.measureWideRows}
 	if tenfold {
 		cases = append(cases, b.measureTenTimesTheRows)
