@@ -95,6 +95,9 @@ func syncTerms() []manual.Entry {
 		{Term: "repeat", Meaning: `A write that the server believes it has seen. The server remembers only the
 			highest wire id of each client, and skips any write at or below that, with the answer "+DUP". So a write
 			that arrives after a newer one from the same client is lost, with no error.`},
+		{Term: "mark", Meaning: `That highest wire id, which the server keeps for each client.`},
+		{Term: "lost write", Meaning: `A write that has left the outbox, and that the server never ran. It may still
+			lie in the browser's files, from where "recached send --lost" delivers it.`},
 		{Term: "reconnect", Meaning: `The app connecting to the server. It sends the whole outbox, in the order of
 			the rows' keys.`},
 		{Term: "live query", Meaning: `A key pattern that the app watches, such as "todo:*". At each reconnect,
@@ -132,6 +135,10 @@ func toolTerms() []manual.Entry {
 			written.`},
 		{Term: "backup", Meaning: `A dump of the rows from before a change. "recached restore" loads it, which
 			undoes the change.`},
+		{Term: "wide row", Meaning: `A row that SDK 0.2.2 to 0.4 has stored together with a copy of its whole
+			memory. Lost writes can lie in that copy.`},
+		{Term: "held", Meaning: `Said of a write that "recached send" keeps back until you decide, as when somebody
+			else has changed its key since.`},
 		{Term: "deleted row", Meaning: `A row that the database no longer has, but that the browser has not yet
 			erased from its files. "recached recover" looks for them.`},
 	}
