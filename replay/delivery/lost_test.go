@@ -3,6 +3,7 @@ package delivery_test
 import (
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,6 +60,11 @@ func rescueCases() []rescueCase {
 			"resent held", "4321"},
 		{"pending increments that cancel", "wal 0 INCRBY k 7; wal 1 INCRBY k 5; wal 2 INCRBY k -5; " +
 			"out 0 A:1 INCRBY k 5; out 1 A:2 INCRBY k -5", "SET k 7", none, "ran ran", "7"},
+		{"equal increments", "wal 0 INCRBY k 1; wal 1 INCRBY k 1; wal 2 INCRBY k 1; " +
+			"lost A:0 INCRBY k 1; lost A:1 INCRBY k 1; lost A:2 INCRBY k 1", passed + "SET k 1",
+			none, "not-sent resent resent", "3"},
+		{"equal increments, of which the pending one goes", "wal 0,A,0 INCRBY k 1; wal 1,B,0 INCRBY k 1; " +
+			"out A,0 A:0 INCRBY k 1; lost B:0 INCRBY k 1", "B:0 INCRBY k 1", none, "ran not-sent", "2"},
 		{"a counter that may have been reset", reset, "A:1 INCRBY k 1", none, "held held", "1"},
 		{"a counter that was not reset", reset, "A:1 INCRBY k 1", first, "resent held", "6"},
 
@@ -94,6 +100,9 @@ func rescueCases() []rescueCase {
 	}
 }
 
+// heldIfCutOff are the cases in which a cut can leave a value that is not explained, so that the next run holds the key.
+var heldIfCutOff = []string{"a later write is needed again", "two tabs, of which one was skipped"}
+
 func TestEachCaseIsRescuedOnceHoweverItIsCutOff(t *testing.T) {
 	for _, c := range rescueCases() {
 		db := parse(c.cache)
@@ -117,7 +126,8 @@ func TestEachCaseIsRescuedOnceHoweverItIsCutOff(t *testing.T) {
 			}
 			l.cutAt = 0
 			again := must(l.rescue(t, db, c.options))
-			if !maps.Equal(l.Values(), whole.Values()) && again.Count(delivery.Held) == 0 {
+			isHeld := again.Count(delivery.Held) > 0 && slices.Contains(heldIfCutOff, c.name)
+			if !maps.Equal(l.Values(), whole.Values()) && !isHeld {
 				t.Errorf("%s: after cut %d, the server has %v, and the results are %s", c.name, cut, l.Values(), results(again))
 			}
 		}

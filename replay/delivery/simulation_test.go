@@ -105,7 +105,7 @@ func (r *trial) lostSilently() error {
 		if r.isReported(key) || got[key] == want[key] {
 			continue
 		}
-		if !r.edited[key] && !r.wentOnFromServersValue(key) {
+		if !r.edited[key] {
 			return fmt.Errorf("%s is %q, want %q", key, got[key], want[key])
 		}
 	}
@@ -123,13 +123,6 @@ func (r *trial) lostSilently() error {
 		}
 	}
 	return nil
-}
-
-// wentOnFromServersValue reports whether the plan says that the app built on a value that the log does not explain.
-func (r *trial) wentOnFromServersValue(key string) bool {
-	return slices.ContainsFunc(r.plan.Writes, func(w *delivery.Write) bool {
-		return w.Keys[0] == key && strings.Contains(w.Reason, "starting from the server's value")
-	})
 }
 
 func (r *trial) check(t *testing.T) error {
