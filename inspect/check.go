@@ -7,6 +7,7 @@ import (
 	"recached/idbdump"
 	"recached/internal/words"
 	"recached/replay"
+	"recached/replay/delivery"
 )
 
 // Options tell [Check] the facts that are not stored in a cache.
@@ -54,6 +55,8 @@ type checker struct {
 	// complexKeys holds the keys whose value comes from several log rows, or from a SET with a relative expiry time. The
 	// checks of values look only at these. Every other key gets its value from one row, which a reload cannot get wrong.
 	complexKeys []keyRows
+	// judged caches the result of judgedByServer.
+	judged *delivery.Plan
 	// reported holds the findings of the check that is running.
 	reported []Finding
 }

@@ -64,6 +64,11 @@ func casesWithOptions() []checkCase {
 	reverted := sim.Parse("wal 0,A,0 SET k old\nwal 100,A,1 SET k mine\nwal 200,A,2 DEL k\nwal 200,A,3 SET k old")
 	rescued := serverHas("mine")
 	rescued.LiveQueries = []string{"*"}
+	counter := sim.Parse("wal 0,A,0 INCRBY k 1\nwal 1,A,1 INCRBY k 20\nout A,0 A:0 INCRBY k 1")
+	counter.Leftovers = []idbdump.Remnant{{Row: idbdump.Row{Value: sim.Envelope("A", 1, "INCRBY", "k", "20")}}}
+	pastBoth := serverHas("1")
+	pastBoth.LiveQueries = []string{"*"}
+	pastBoth.Marks = map[string]replay.Mark{"A": {WireID: 1<<32 + 9}}
 	const differs = "server-differs warning?"
 	return []checkCase{
 		{"a lost write, and no server", lost, inspect.Options{}, "write-lost info?"},
@@ -71,6 +76,7 @@ func casesWithOptions() []checkCase {
 		{"a deleted write that the server has", lost, serverHas("mine"), ""},
 		{"a deleted write, and a colleague's edit", lost, covered, ""},
 		{"a deleted write to a key that was not read", lost, outOfScope, ""},
+		{"a passed write ran, and a later one is lost", counter, pastBoth, "write-lost warning?"},
 		{"a reverted edit that the server has by now", reverted, rescued, ""},
 		{"at the cap", db, inspect.Options{OutboxCap: 1}, "outbox-full warning"},
 		{"under the cap", db, inspect.Options{OutboxCap: 2}, ""},

@@ -31,6 +31,7 @@ which delivers those that the server lacks under another client id.`,
 
 func checkMarks(c *checker) {
 	lacking, unknown := c.PassedWrites(c.knownServer())
+	lacking = c.withoutThoseThatRan(lacking)
 	willSkip := func(positions []int) string {
 		return "The server will skip " + words.Count(len(positions), "pending write") +
 			", because it has already seen the same or a higher wire id. "

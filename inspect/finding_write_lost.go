@@ -7,7 +7,6 @@ import (
 	"recached/internal/words"
 	"recached/replay"
 	"recached/replay/delivery"
-	"recached/replay/server"
 )
 
 var writeLost = &entry{
@@ -39,16 +38,11 @@ files, and send the lost writes from there to the server.`,
 }
 
 func checkLostWrites(c *checker) {
-	db := c.DB
-	if c.Leftovers != nil {
-		db = new(*db)
-		db.Leftovers = c.Leftovers
-	}
-	unanswered := countUnanswered(db)
+	unanswered := countUnanswered(c.withLeftovers())
 	switch {
 	case unanswered == 0:
 	case c.Server != nil:
-		reportMissingWrites(c, db)
+		reportMissingWrites(c)
 	default:
 		c.reportWithoutRows(Finding{
 			Severity: Info,
@@ -70,25 +64,11 @@ func countUnanswered(db *idbdump.Database) (count int) {
 	return count
 }
 
-func reportMissingWrites(c *checker, db *idbdump.Database) {
-	plan, err := delivery.Lost(db, c.At, delivery.Options{Unprotected: true, Discarded: c.Discarded})
-	if err != nil {
-		return // it fails only for a key or a write that the options name
-	}
-	// The server was asked only for the keys that the cache knows.
-	known := KnownKeys(c.Cache)
-	unread := map[string]string{}
-	for _, key := range plan.KeyNames() {
-		if _, isKnown := slices.BinarySearch(known, key); !isKnown || c.UnreadKeys[key] {
-			unread[key] = "not read"
-		}
-	}
-	plan.Judge(server.Keys{State: c.Server, Refused: unread})
-
+func reportMissingWrites(c *checker) {
 	var keys []string
 	var logRows []int
 	lost := 0
-	for _, key := range plan.Keys {
+	for _, key := range c.judgedByServer().Keys {
 		missing := slices.DeleteFunc(slices.Clone(key.Missing), func(w *delivery.Write) bool { return !w.Lost })
 		if key.Status != delivery.KeyMissing || len(missing) == 0 {
 			continue
