@@ -147,6 +147,10 @@ func (c *recachedContents) explain(
 	}
 	if flags.key != "" {
 		r.Key = new(inspect.Explain(c.cache, forecast, flags.key))
+		wasRead := server.Keys != nil && !server.Unread[flags.key] && slices.Contains(inspect.KnownKeys(c.cache), flags.key)
+		if wasRead {
+			r.OnServer = &report.ServerValue{Value: server.Keys.Lookup(flags.key)}
+		}
 	}
 	if len(flags.liveQueries) > 0 {
 		if server.Keys == nil {

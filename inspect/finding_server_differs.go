@@ -72,12 +72,17 @@ func checkAgainstServer(c *checker) {
 			maybeDiffering = append(maybeDiffering, key)
 		}
 	}
+	advice := "Write the key again in the app, or cover it with a live query."
+	if countUnanswered(c.withLeftovers()) > 0 {
+		advice = "If write-lost names the key, send the lost writes. Otherwise write the key again in the app, " +
+			"or cover it with a live query."
+	}
 	c.report(Finding{
 		Rows: lastRowsOf(c, differing),
 		Message: keysWithVerb(differing, "differs", "differ") +
 			" from the server, and no pending write or live query will change that.",
 		Symptom: "This device shows a value that the server does not have. It may just be out of date.",
-		Advice:  "Write the key again in the app, or cover it with a live query.",
+		Advice:  advice,
 	})
 	c.report(Finding{
 		Severity: Info,

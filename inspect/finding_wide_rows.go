@@ -57,13 +57,17 @@ func checkWideRows(c *checker) {
 			}
 		}
 	}
+	advice := "The repair rewrites the rows without the copied memory."
+	if countUnanswered(c.DB) > 0 {
+		advice += " That memory holds writes which may be lost (see write-lost). Afterwards they are only in the backup."
+	}
 	c.report(Finding{
 		Certain: true,
 		Rows:    rows,
 		Message: fmt.Sprintf("%s a copy of the SDK's whole memory, which wastes %s.",
 			words.Counted(len(rows), "row", "stores", "each store"), words.Size(wastedBytes)),
 		Symptom: "Reloads are slow, and writes can fail with quota errors. The copied memory can also hold secrets.",
-		Advice:  "The repair rewrites the rows without the copied memory.",
+		Advice:  advice,
 	})
 }
 

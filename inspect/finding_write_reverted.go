@@ -63,6 +63,14 @@ func checkRevertedWrites(c *checker) {
 	})
 }
 
+// RevertedKeys returns the keys whose last edit the server's older value seems to have replaced.
+func RevertedKeys(c *replay.Cache) (keys []string) {
+	for _, r := range findReversals(c) {
+		keys = append(keys, r.key)
+	}
+	return keys
+}
+
 func findReversals(c *replay.Cache) (reversals []reversal) {
 	if c.Rebuilds == 0 {
 		return nil // no row looks like a value from the server

@@ -154,8 +154,8 @@ func (r *filesReader) notesOnMarks(subjects int) (notes []string) {
 		notes = append(notes, "Without the server's .dedup file, only the marks since its last snapshot are known. "+
 			"It may skip more writes than are shown.")
 	case !r.has[appendOnlyFile]:
-		notes = append(notes, "The server may skip more writes than its marks show, "+
-			"because one after 0.3.2 may save them only with a snapshot.")
+		notes = append(notes, "The server may skip more writes than its marks show. "+
+			"After version 0.3.2, it saves them only with each snapshot.")
 	}
 	if subjects > 0 {
 		notes = append(notes, fmt.Sprintf("%s to the subject of a token, and cannot be matched to this cache. "+

@@ -66,7 +66,9 @@ type Explain struct {
 	Header  `json:",inline"`
 	StartUp replay.StartUp `json:"startup"`
 	// Key is nil unless the user asked about one key.
-	Key       *inspect.History  `json:"key,omitzero"`
+	Key *inspect.History `json:"key,omitzero"`
+	// OnServer goes with Key. It is nil unless the server's value of that key is known.
+	OnServer  *ServerValue      `json:"key_on_server,omitzero"`
 	Reconnect inspect.Reconnect `json:"reconnect"`
 	// Reconcile is nil unless the user gave the app's live queries.
 	Reconcile *replay.Reconciliation `json:"reconcile,omitzero"`

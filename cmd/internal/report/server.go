@@ -21,3 +21,9 @@ type Server struct {
 	// Notes say what these sources cannot show.
 	Notes []string `json:"notes"`
 }
+
+// A ServerValue is what the server holds under one key.
+type ServerValue struct {
+	// Value is nil if the server does not have the key.
+	Value *replay.Value `json:"value"`
+}

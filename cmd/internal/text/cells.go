@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -98,6 +99,12 @@ func valueCell(value *replay.Value) string {
 		return "{" + strings.Join(pairs, ", ") + "}"
 	}
 	return value.Text
+}
+
+// valueField shows a key's value, of which a terminal gets a few lines.
+func valueField(p *view.Printer, label, value string) view.Field {
+	const maxLines = 4
+	return field(label, cmp.Or(p.Either(words.Clip(value, maxLines*p.Width), value), "(empty)"))
 }
 
 // textIf returns text if the condition holds, and otherwise an empty cell.

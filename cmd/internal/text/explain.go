@@ -81,13 +81,14 @@ func fateCounts(counts map[replay.Fate]int) string {
 }
 
 func printKey(p *view.Printer, r *report.Explain) {
-	const maxValueLines = 4
 	history := r.Key
-	value := valueCell(history.Value)
-	if p.OnTerminal() {
-		value = words.Clip(value, maxValueLines*p.Width)
+	fields := []view.Field{
+		{Label: "Key", Value: string(history.Key), Style: view.Strong},
+		valueField(p, "On reload", valueCell(history.Value)),
 	}
-	fields := []view.Field{{Label: "Key", Value: string(history.Key), Style: view.Strong}, field("On reload", value)}
+	if r.OnServer != nil {
+		fields = append(fields, valueField(p, "On server", valueCell(r.OnServer.Value)))
+	}
 	if history.Value != nil {
 		fields = append(fields,
 			field("Type", history.Value.Type),
