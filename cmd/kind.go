@@ -79,6 +79,8 @@ type contents interface {
 	planSend(*sendFlags) (*delivery.Plan, error)
 	// looksLost reports whether the rows suggest that writes have left the outbox without reaching the server.
 	looksLost() bool
+	// revertedKeys returns the keys whose last edit the server's older value seems to have replaced.
+	revertedKeys() []string
 	// notChecked says what the checks cannot see, given what is known of the server. It completes "Not checked:".
 	notChecked(*report.Server) string
 }

@@ -168,7 +168,8 @@ func (c *holdSendContents) planSend(*sendFlags) (*delivery.Plan, error) {
 	return nil, c.kind.refuse("send")
 }
 
-func (*holdSendContents) looksLost() bool { return false }
+func (*holdSendContents) looksLost() bool        { return false }
+func (*holdSendContents) revertedKeys() []string { return nil }
 
 func (*holdSendContents) notChecked(*report.Server) string {
 	return "whether the server has received the items that have left the outbox."

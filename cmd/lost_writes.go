@@ -39,6 +39,8 @@ func (in *input) canHoldLostWrites() bool { return in.cache.HasRemnants() || in.
 
 func (c *recachedContents) looksLost() bool { return inspect.MayHaveLostWrites(c.cache) }
 
+func (c *recachedContents) revertedKeys() []string { return inspect.RevertedKeys(c.cache) }
+
 // addLostWrites gives the checks the writes that a search of the files has found, and those that the user discarded.
 func (c *recachedContents) addLostWrites(options *inspect.Options) {
 	if c.from.deleted != nil {

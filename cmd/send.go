@@ -84,6 +84,8 @@ type sending struct {
 	*sendFlags
 	cache *loadedCache
 	plan  *delivery.Plan
+	// lacksWrites is set if the log shows a lost edit that cannot be sent.
+	lacksWrites bool
 	// conn is nil until the server is needed. A plain send does not need it for its plan.
 	conn *server.Conn
 }
@@ -119,7 +121,7 @@ func (a *app) runSend(ctx context.Context, flags *sendFlags, args []string) erro
 		}
 		s.addResults(r)
 	}
-	a.foundSomething = s.plan.NeedsAttention()
+	a.foundSomething = s.plan.NeedsAttention() || s.lacksWrites
 	if err := a.show(a.out, r); err != nil {
 		// This is only a warning, because a failing exit code would tell a script that nothing was sent.
 		a.warn("the report could not be printed: %v", err)

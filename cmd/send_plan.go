@@ -7,6 +7,7 @@ import (
 	"recached/idbdump"
 	"recached/inspect"
 	"recached/internal/fault"
+	"recached/internal/words"
 	"recached/migrate"
 	"recached/replay"
 	"recached/replay/delivery"
@@ -48,10 +49,9 @@ func (a *app) planSend(ctx context.Context, s *sending, args []string) error {
 		if len(s.plan.Writes) == 0 {
 			return usageError("the outbox is empty, and %s", onlyPendingWrites)
 		}
-		header := &s.cache.header
-		header.Unknown = append(header.Unknown, "only the pending writes are judged, since "+onlyPendingWrites)
-		header.Complete = false
+		s.noteIncomplete("only the pending writes are judged, since " + onlyPendingWrites)
 	}
+	s.noteRevertedWithoutWrite()
 	a.progress.Step("Reading the server")
 	if err := s.dial(ctx); err != nil {
 		return err
@@ -65,6 +65,26 @@ func (a *app) planSend(ctx context.Context, s *sending, args []string) error {
 	}
 	s.plan.Judge(present)
 	return nil
+}
+
+func (s *sending) noteIncomplete(reason string) {
+	header := &s.cache.header
+	header.Unknown = append(header.Unknown, reason)
+	header.Complete = false
+}
+
+// noteRevertedWithoutWrite names the edits that the log shows to be lost, and whose writes were not found.
+func (s *sending) noteRevertedWithoutWrite() {
+	judged := s.plan.KeyNames()
+	keys := slices.DeleteFunc(s.cache.revertedKeys(), func(key string) bool {
+		_, isJudged := slices.BinarySearch(judged, key)
+		return isJudged
+	})
+	if len(keys) > 0 {
+		s.lacksWrites = true
+		s.noteIncomplete("the log shows that the last edit of " + words.Some(keys) + " was lost, but its write is not in " +
+			"this source, so it cannot be sent. `recached explain --key KEY` shows the edit, to make it again in the app.")
+	}
 }
 
 func (c *recachedContents) planSend(flags *sendFlags) (plan *delivery.Plan, err error) {

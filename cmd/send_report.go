@@ -65,11 +65,11 @@ func (s *sending) command(args ...string) string {
 
 // commandToSendKey returns the command that overrules the verdict on a key, or "" if there is none to overrule.
 func (s *sending) commandToSendKey(key *delivery.Key) string {
-	if key.Status != delivery.KeyHeld && key.Status != delivery.KeyAnswered {
-		return ""
-	}
-	if len(key.Missing) == 0 {
+	if key.Status == delivery.KeyHeld {
 		return s.command("--lost", "--key="+key.Name)
+	}
+	if key.Status != delivery.KeyAnswered {
+		return ""
 	}
 	args := []string{"--lost"}
 	for _, w := range key.Missing {
@@ -84,8 +84,8 @@ func (s *sending) cautionsForPending() (cautions []string) {
 		cautions = append(cautions, "Some of these writes were recovered, and the server may have run them. Without "+
 			"--lost it may skip one that it never ran, or run one twice if it has forgotten the client.")
 	case s.cache.looksLost():
-		cautions = append(cautions, "Writes may have been lost from this outbox. Once the later ones are sent, "+
-			"the server will take the lost ones for repeats. Add --lost, which finds them and sends them all in order.")
+		cautions = append(cautions, "Writes may have been lost from this outbox. Add --lost, which finds them. "+
+			"Without it they stay lost, and any write that is sent now makes the server take earlier ones for repeats.")
 	}
 	if len(s.plan.Planned()) > 0 {
 		cautions = append(cautions, "Like the app at a reconnect, these writes overwrite what the server holds, even a "+
@@ -106,6 +106,15 @@ func (s *sending) cautionsForLost() (cautions []string) {
 	if s.hasWrite(func(w *delivery.Write) bool { return w.Result == delivery.Held && !w.Lost && w.Client != "" }) {
 		cautions = append(cautions, "A held write is still in the device's outbox. When the app reconnects, the server "+
 			"runs it, unless a later write of its client is sent now. Then only --key can still deliver it.")
+	}
+	if s.hasWrite(func(w *delivery.Write) bool { return w.Unjudged && !w.Lost }) {
+		cautions = append(cautions, "A pending increment is not sent, because the counter already seems to include it. If "+
+			"somebody else has added the same amount instead, sending later writes loses it. To let the server decide, "+
+			"send without --lost first.")
+	}
+	if len(s.options.Writes) > 0 && s.plan.Count(delivery.Held) > 0 {
+		cautions = append(cautions, "Once a write has been sent again, the earlier ones to the same key no longer can be. "+
+			"Name all that you want in this one run.")
 	}
 	if slices.ContainsFunc(s.plan.Keys, func(k *delivery.Key) bool { return k.Status == delivery.KeyNamed }) {
 		cautions = append(cautions, "What you have named is sent whatever the server holds. It overwrites other people's "+

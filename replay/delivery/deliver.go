@@ -136,7 +136,7 @@ func (a attempt) record(reply server.Reply) (ran bool) {
 	case reply.IsError():
 		w.settle(Refused, "")
 	case reply.IsDuplicate() && a.isDerived:
-		w.settle(Duplicate, "an earlier rescue has already sent it again")
+		w.settle(Duplicate, "an earlier rescue has sent this write again, or a later one to the same key")
 	case reply.IsDuplicate():
 		w.settle(Duplicate, "")
 	case a.isDerived:
@@ -144,5 +144,7 @@ func (a attempt) record(reply server.Reply) (ran bool) {
 	default:
 		w.settle(Ran, "")
 	}
-	return w.Result == Ran || w.Result == Resent
+	ran = w.Result == Ran || w.Result == Resent
+	w.hasRun = w.hasRun || ran
+	return ran
 }

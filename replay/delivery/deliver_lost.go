@@ -6,6 +6,7 @@ import (
 
 	"recached/internal/fault"
 	"recached/internal/words"
+	"recached/replay"
 )
 
 // deliverLost sends in rounds, and reads the keys again after each. A write goes under a derived id only when none is
@@ -102,7 +103,6 @@ func (d *delivery) judgeAgain(ctx context.Context, keys []*Key, ran map[*Write]b
 			w.isPassed = w.sentOwn || isKnown && w.WireID <= mark
 		}
 		sent := k.wanted
-		goal := k.Expected
 		skipped := filter(sent, func(w *Write) bool { return !ran[w] })
 		predicted := afterWrites(k.Server, filter(sent, func(w *Write) bool { return ran[w] }))
 		k.Server = present.State.Lookup(k.Name)
@@ -111,22 +111,31 @@ func (d *delivery) judgeAgain(ctx context.Context, keys []*Key, ran map[*Write]b
 			k.giveUp("the server has refused one of its writes")
 		case k.skipsChecks:
 			k.continueNamed(skipped)
-		case k.judge(d.now(), d.options) == "":
-		case k.Server.Agrees(predicted):
-			// The skipped writes are not one unbroken run, but the server's replies have shown which they are.
-			wanted, reaches := k.history.writesToReach(goal, k.Server, skipped)
-			k.wanted, k.Expected = wanted, goal
-			if !reaches {
-				k.wanted = skipped
-				k.giveUp("sending the skipped writes now would not give the device's value")
-			}
 		default:
-			k.wanted, k.Expected = skipped, goal
-			k.giveUp("somebody else has changed the key during the delivery")
+			d.continueJudged(k, skipped, predicted)
 		}
 		k.finishIfDone()
 	}
 	return nil
+}
+
+// continueJudged works out what a key still needs. predicted is the value that the server's replies lead to.
+func (d *delivery) continueJudged(k *Key, skipped []*Write, predicted *replay.Value) {
+	goal, withoutFrame := k.Expected, k.WithoutFrame
+	if k.judge(d.now(), d.options) == "" {
+		return
+	}
+	// The skipped writes need not be one unbroken run, but the replies have shown which they are.
+	wanted, reaches := k.history.writesToReach(goal, k.Server, skipped)
+	k.wanted, k.Expected, k.WithoutFrame = wanted, goal, withoutFrame
+	switch whyHeld := k.whyNotSend(wanted, d.now(), d.options); {
+	case !k.Server.Agrees(predicted):
+		k.giveUp("somebody else has changed the key during the delivery")
+	case !reaches:
+		k.giveUp("sending the skipped writes now would not give the device's value")
+	case whyHeld != "":
+		k.giveUp(whyHeld)
+	}
 }
 
 // continueNamed keeps what is left of the writes that the user has named, whatever the server holds.
@@ -148,7 +157,8 @@ func (k *Key) finishIfDone() {
 	case len(k.wanted) == 0:
 		k.Status = KeyDelivered
 	case slices.ContainsFunc(k.wanted, cannotGoAgain):
-		k.giveUp("an earlier rescue has already sent this write again, and somebody may have undone it since")
+		k.giveUp("an earlier rescue has used up its derived id. The server may have refused the write then, " +
+			"or somebody may have undone it since. Make the edit again in the app")
 	}
 }
 

@@ -1,17 +1,32 @@
 package delivery
 
 import (
-	"math"
 	"slices"
+	"sort"
+	"strings"
 
 	"recached/replay"
+	"recached/replay/internal/engine"
 )
 
-// maxSimulatedSteps limits the search for a gap in the middle of a long history of JSON changes.
-const maxSimulatedSteps = 300_000
+// A search goes through many versions of a value, so a long history of a large document needs a limit.
+// Work is counted in bytes of value that are written out or read, and the limit takes about a second.
+const (
+	maxWork     = 150 << 20
+	workPerStep = 300
+)
 
 // A gap is an unbroken run of steps, from start up to but not including end. It may be empty.
 type gap struct{ start, end int }
+
+// An explanation is the result of a search for the steps that must be left out to get a server's value.
+type explanation struct {
+	// gap is empty if the server has the final value, or if the value is not explained.
+	gap
+	isExplained bool
+	// gaveUp is set if the search reached its limit.
+	gaveUp bool
+}
 
 // A gapSearch looks for the gap that explains a server's value best.
 type gapSearch struct {
@@ -24,29 +39,29 @@ type gapSearch struct {
 	// firstEnd is the earliest end of a gap that can show. A gap before a step that replaces the key leaves no trace.
 	firstEnd int
 
-	best  gap
-	found bool
+	best explanation
+	work int
 }
 
-// explain finds the steps that must be left out to get the server's value. mayBeMissing says which writes may be.
-// The gap is empty if the server has the final value.
-func (h *history) explain(server *replay.Value, mayBeMissing func(step) bool) (missing gap, isExplained bool) {
+// explain searches for the gap that explains a server's value. mayBeMissing says which writes may be in it.
+func (h *history) explain(server *replay.Value, mayBeMissing func(step) bool) explanation {
 	s := newGapSearch(h, server, mayBeMissing)
 	count := len(h.steps)
 	if server.Agrees(h.final) {
 		s.consider(gap{count, count})
-	}
-	endsInIncrements := s.firstEnd < count && allIncrements(h.steps[s.firstEnd:])
-	if s.found && !endsInIncrements {
-		return s.best, true
+		if !h.hidesPendingWrites() {
+			return s.best
+		}
 	}
 	s.searchGapsAtTheEnd()
-	if endsInIncrements {
+	switch {
+	case s.firstEnd == count:
+	case allIncrements(h.steps[s.firstEnd:]):
 		s.searchCounter()
-	} else if !s.found {
+	case !s.best.isExplained:
 		s.searchGapsInTheMiddle()
 	}
-	return s.best, s.found
+	return s.best
 }
 
 func newGapSearch(h *history, server *replay.Value, mayBeMissing func(step) bool) *gapSearch {
@@ -77,10 +92,29 @@ func newGapSearch(h *history, server *replay.Value, mayBeMissing func(step) bool
 // After that it is the later one, which is what is left of a rescue that was cut off.
 func (s *gapSearch) consider(g gap) {
 	unsentIn := func(g gap) int { return s.unsentBefore[g.end] - s.unsentBefore[g.start] }
-	if !s.found || unsentIn(g) > unsentIn(s.best) || unsentIn(g) == unsentIn(s.best) && g.start > s.best.start {
-		s.best = g
-		s.found = true
+	moreUnsent := unsentIn(g) - unsentIn(s.best.gap)
+	if !s.best.isExplained || moreUnsent > 0 || moreUnsent == 0 && g.start > s.best.start {
+		s.best = explanation{gap: g, isExplained: true}
 	}
+}
+
+// spend counts the work of making a value from so many steps, and reports whether the search may go on.
+func (s *gapSearch) spend(value *replay.Value, steps int) bool {
+	s.work += steps * workPerStep
+	if value != nil && value.Type == engine.JSON {
+		s.work += len(value.Text)
+	}
+	s.best.gaveUp = s.work > maxWork
+	return !s.best.gaveUp
+}
+
+// isServersValue is [replay.Value.Agrees], which is slow for documents that differ. Most differ in their number of
+// strings, which is quick to see.
+func (s *gapSearch) isServersValue(value *replay.Value) bool {
+	if value != nil && s.server != nil && strings.Count(value.Text, `"`) != strings.Count(s.server.Text, `"`) {
+		return false
+	}
+	return value.Agrees(s.server)
 }
 
 // eachStart calls visit for each step at which a gap can start, with the value before that step.
@@ -88,7 +122,11 @@ func (s *gapSearch) eachStart(visit func(start int, before *replay.Value)) {
 	running := newSimulation(s.base)
 	for i := range s.steps {
 		if s.reach[i] > i && s.reach[i] >= s.firstEnd {
-			visit(i, running.value())
+			before := running.value()
+			if !s.spend(before, 0) {
+				return
+			}
+			visit(i, before)
 		}
 		running.run(&s.steps[i].command)
 	}
@@ -98,7 +136,7 @@ func (s *gapSearch) searchGapsAtTheEnd() {
 	count := len(s.steps)
 	startsAtZero := s.baseIsDerived && s.server.Same(counterValue(0))
 	s.eachStart(func(start int, before *replay.Value) {
-		if s.reach[start] == count && (before.Agrees(s.server) || start == 0 && startsAtZero) {
+		if s.reach[start] == count && (s.isServersValue(before) || start == 0 && startsAtZero) {
 			s.consider(gap{start, count})
 		}
 	})
@@ -130,17 +168,30 @@ func (s *gapSearch) searchCounter() {
 	})
 }
 
-// searchGapsInTheMiddle tries each gap by running the steps after it. In a long history, it tries only the gaps
-// that few steps follow.
+// searchGapsInTheMiddle is for a document, and tries each gap by running the steps after it.
+//
+// A change to a document can be run twice with no harm. So running the steps from the gap's start onward on the
+// server's value gives the final value, and the search begins at the last step for which that is so.
 func (s *gapSearch) searchGapsInTheMiddle() {
 	count := len(s.steps)
-	mostStepsAfter := int(math.Sqrt(2 * maxSimulatedSteps / float64(max(count, 1))))
-	s.eachStart(func(start int, before *replay.Value) {
-		earliest := max(start+1, s.firstEnd, count-mostStepsAfter)
-		for end := earliest; end <= min(s.reach[start], count-1); end++ {
-			if afterSteps(before, s.steps[end:]).Agrees(s.server) {
+	s.work = 0
+	tooLate := sort.Search(count, func(start int) bool { return !afterSteps(s.server, s.steps[start:]).Agrees(s.final) })
+	for start := tooLate - 1; start >= 0; start-- {
+		firstEnd, lastEnd := max(start+1, s.firstEnd), min(s.reach[start], count-1)
+		if firstEnd > lastEnd {
+			continue
+		}
+		before := afterSteps(s.base, s.steps[:start])
+		s.spend(before, start)
+		for end := firstEnd; end <= lastEnd; end++ {
+			value := afterSteps(before, s.steps[end:])
+			if s.isServersValue(value) {
 				s.consider(gap{start, end})
+				return
+			}
+			if !s.spend(value, count-end) {
+				return
 			}
 		}
-	})
+	}
 }

@@ -16,9 +16,6 @@ type history struct {
 	steps         []step
 	// inBase are writes whose effect is part of base, because all that is left of them is a snapshot.
 	inBase []*Write
-	// undone are writes that a value from the server lacked, before the app changed the key again. They may be lost,
-	// or somebody may have reset the key.
-	undone []*Write
 	// final is the value after all steps.
 	final *replay.Value
 	// doubt, if set, is why no write may be sent without the user's word.
@@ -32,6 +29,8 @@ type step struct {
 	write *Write
 	// expiresAt is when the value that the step sets expires, in Unix milliseconds. It is 0 if that is not known.
 	expiresAt uint64
+	// doubt, if set, is why this step may not be sent without the user's word.
+	doubt string
 }
 
 // replacesKey reports whether the step makes all earlier ones irrelevant.
@@ -40,7 +39,7 @@ func (s step) replacesKey() bool { return s.command.Name == "SET" || s.command.N
 func (s step) isIncrement() bool { return s.command.Name == "INCRBY" }
 
 // isOpen reports whether the step is a write that the server may never have run.
-func (s step) isOpen() bool { return s.write != nil && !s.write.answered }
+func (s step) isOpen() bool { return s.write != nil && !s.write.answered && !s.write.hasRun }
 
 func (s step) isPending() bool { return s.write != nil && !s.write.Lost }
 
@@ -68,7 +67,20 @@ func writesOf(steps []step) (writes []*Write) {
 	return writes
 }
 
-func (h *history) writes() []*Write { return slices.Concat(h.undone, h.inBase, writesOf(h.steps)) }
+// hidesPendingWrites reports whether a server with the final value can still lack pending writes that matter.
+// Increments may cancel out, the device may undo a lost write by sending the one before it, and values do not show a
+// change of the time to live.
+func (h *history) hidesPendingWrites() bool {
+	lastPending := lastIndex(h.steps, step.isPending)
+	if lastPending < 0 {
+		return false
+	}
+	pending := h.steps[lastPending]
+	hadExpiry := lastPending > 0 && h.steps[lastPending-1].command.Expiry != ""
+	return lastPending < len(h.steps)-1 || pending.isIncrement() || pending.command.Expiry != "" || hadExpiry
+}
+
+func (h *history) writes() []*Write { return slices.Concat(h.inBase, writesOf(h.steps)) }
 
 // openWrites returns the writes that the server may never have run, and that would still matter.
 // A write that the server has answered makes those before it irrelevant, if it replaces the key.
@@ -79,51 +91,4 @@ func (h *history) openWrites() []*Write {
 		writes = writesOf(h.steps[settled:])
 	}
 	return filter(writes, func(w *Write) bool { return !w.answered })
-}
-
-// restartAt makes a value the base, and gives the writes before it their reason for not being sent.
-func (h *history) restartAt(value *replay.Value, reason string) {
-	for _, w := range h.writes() {
-		w.Reason = reason
-	}
-	*h = history{base: value, undone: h.undone}
-}
-
-// seeServerValue deals with a log row in which the SDK saved the server's value. isLast is set if the device made
-// no change to the key afterwards.
-func (h *history) seeServerValue(value *replay.Value, isLast bool) {
-	h.final = afterSteps(h.base, h.steps)
-	missing, isExplained := h.explain(value, step.isOpen)
-	switch {
-	case value.Agrees(h.final):
-		h.restartAt(value, "the server later sent the device this value, so it had the write")
-	case isLast:
-		if !isExplained {
-			h.doubt = "the log shows that somebody else has changed the key since"
-		}
-	case !slices.ContainsFunc(h.steps, step.isPending):
-		// The device's later changes start from the server's value, whether these writes ran or not.
-		h.undone = append(h.undone, writesOf(h.steps[missing.start:missing.end])...)
-		h.restartAt(value, "the app has since changed the key again, starting from the server's value")
-	}
-}
-
-// seeSnapshot deals with a value that a compaction saved, or that a cache without a log holds.
-// It already includes the steps so far, which have no log rows of their own.
-func (h *history) seeSnapshot(value *replay.Value) {
-	total, isCounter := asCounter(value)
-	mayHaveEnded := func(s step) bool { return s.write.Lost || s.command.Expiry != "" }
-	switch {
-	case value.Agrees(afterSteps(nil, h.steps)):
-		h.baseIsDerived = allIncrements(h.steps)
-	case value == nil && !slices.ContainsFunc(h.steps, mayHaveEnded):
-		// The writes were made before the log was kept, or it was cleared.
-	case value != nil && isCounter && allIncrements(h.steps):
-		for _, s := range h.steps {
-			total -= s.command.Number
-		}
-		h.base = counterValue(total)
-	default:
-		*h = history{base: value, inBase: writesOf(h.steps)}
-	}
 }

@@ -38,10 +38,16 @@ func eventsOf(c *replay.Cache, key string, writes []*Write) (leading []*Write, e
 	rows := c.History(key)
 	// withRow has, for a log row, its own write and then those that follow it without a row.
 	withRow := map[int][]*Write{}
+	hasWrite := map[int]bool{}
+	for _, w := range writes {
+		hasWrite[w.Twin] = true
+	}
 	previous := -1
 	for _, w := range writes {
 		_, isKeysRow := slices.BinarySearch(rows, int32(w.Twin))
-		if isKeysRow && withRow[w.Twin] == nil {
+		// A DEL whose own row is gone gets matched with the DEL that starts a value from the server.
+		isServersDelete := isKeysRow && w.Name == "DEL" && c.Log[w.Twin].Rebuild && !hasWrite[w.Twin+1]
+		if isKeysRow && !isServersDelete && withRow[w.Twin] == nil {
 			previous = w.Twin
 		}
 		if previous < 0 {
@@ -134,9 +140,6 @@ func (h *history) add(e event) {
 		if when, isDated := e.row.When(); isDated && e.row.Relative && added.command.Expiry == "EX" {
 			added.expiresAt = uint64(when.UnixMilli() + added.command.Number*millisPerSecond)
 		}
-	}
-	if added.replacesKey() {
-		h.undone = nil
 	}
 	h.steps = append(h.steps, added)
 }

@@ -38,8 +38,7 @@ type Key struct {
 	Device, Server, Expected *replay.Value
 	// Unread is set if the server would not show the key, so that Server is not known.
 	Unread bool
-	// Missing are the writes that the server's value shows it to lack. For [KeyHeld] and [KeyAnswered],
-	// they are those that it may lack, if the log shows which.
+	// Missing are the writes that the server's value shows it to lack. For [KeyAnswered] they are the answered ones.
 	Missing []*Write
 	// WithoutFrame counts further missing changes that are in the log, and whose frames were not found.
 	WithoutFrame int
@@ -59,21 +58,18 @@ func (k *Key) judge(now uint64, options Options) (whyHeld string) {
 	h := k.history
 	k.Missing, k.wanted, k.WithoutFrame = nil, nil, 0
 	k.Expected = k.Server
-	missing, isExplained := h.explain(k.Server, step.isOpen)
+	missing := h.explain(k.Server, step.isOpen)
 	switch {
-	case len(h.undone) > 0:
-		k.Missing = h.undone
-		return "the server's value lacked some writes before the app changed the key again. " +
-			"Either they were lost, or somebody reset the key"
-	case len(h.inBase) > 0 && h.base == nil && len(h.steps) == 0:
-		return "the device no longer has this key, so it may have expired or been deleted since"
-	case isExplained && missing.start == missing.end:
+	case missing.isExplained && missing.start == missing.end:
 		return ""
 	case h.doubt != "":
 		return h.doubt
-	case !isExplained && len(h.inBase) > 0:
+	case missing.isExplained:
+	case missing.gaveUp:
+		return "the key has too many changes for this tool to work out which of them the server lacks"
+	case len(h.inBase) > 0:
 		return "the cache does not show what the key held before these writes"
-	case !isExplained:
+	default:
 		return reasonUnexplained
 	}
 	writes := writesOf(h.steps[missing.start:missing.end])
@@ -82,12 +78,11 @@ func (k *Key) judge(now uint64, options Options) (whyHeld string) {
 	if !reachesFinal {
 		// Without all the frames, some can still be sent, if they leave the server at a point of the device's history.
 		wanted = inSendOrder(writes)
-		_, endsExplained := h.explain(afterWrites(k.Server, wanted), step.isOpen)
-		if withoutFrame == 0 || !endsExplained {
+		if withoutFrame == 0 || !h.explain(afterWrites(k.Server, wanted), step.isOpen).isExplained {
 			return "sending the missing writes now would not give the device's value"
 		}
 	}
-	if whyHeld := h.whyNotSend(wanted, now, options); whyHeld != "" {
+	if whyHeld := k.whyNotSend(wanted, now, options); whyHeld != "" {
 		return whyHeld
 	}
 	k.Missing, k.wanted = writes, wanted
@@ -111,24 +106,31 @@ func (h *history) writesToReach(target, from *replay.Value, missing []*Write) (w
 }
 
 // whyNotSend returns the reason why some missing writes need the user's word, or "".
-func (h *history) whyNotSend(wanted []*Write, now uint64, options Options) string {
+func (k *Key) whyNotSend(wanted []*Write, now uint64, options Options) string {
+	isWanted := map[*Write]bool{}
 	for _, w := range wanted {
-		switch {
-		case w.discarded && !w.named:
-			return "one of its writes was removed from the outbox on purpose, with this tool"
-		case w.Client == "" && !options.Unprotected:
+		isWanted[w] = true
+		if w.Client == "" && !options.Unprotected {
 			return reasonNoWireID
 		}
 	}
-	last := lastIndex(h.steps, step.replacesKey)
-	if last < 0 || h.steps[last].command.Expiry == "" || !slices.Contains(wanted, h.steps[last].write) {
-		return ""
-	}
-	switch set := h.steps[last]; {
-	case set.expiresAt != 0 && set.expiresAt <= now:
-		return "its time to live has run out, and sending it would bring the key back"
-	case set.expiresAt == 0 && set.write.Lost:
-		return "it has a time to live, and the log does not show whether that has run out"
+	steps := k.history.steps
+	last := lastIndex(steps, step.replacesKey)
+	for i, s := range steps {
+		switch {
+		case !isWanted[s.write] || s.write.named || k.isNamed:
+		case s.write.discarded:
+			return "one of its writes was removed from the outbox on purpose, with this tool"
+		case i < last: // a later write replaces it
+		case s.doubt != "":
+			return s.doubt
+		case s.command.Expiry == "":
+		case s.expiresAt != 0 && s.expiresAt <= now:
+			return "its time to live has run out, and sending it would bring the key back"
+		// A pending write may go under its own id, as the app would send it. After +DUP, it may have run and expired.
+		case s.expiresAt == 0 && (s.write.Lost || s.write.sentOwn):
+			return "it has a time to live, and the log does not show whether that has run out"
+		}
 	}
 	return ""
 }
@@ -152,7 +154,7 @@ func (k *Key) namedWrites(options Options) []*Write {
 	// Once a write has overwritten something, the key's later writes are needed again, even those that have run.
 	overwrites := false
 	for _, w := range inSendOrder(h.writes()) {
-		if (w.named || isWanted[w] || overwrites && k.isNamed) && (w.Client != "" || options.Unprotected) {
+		if (w.named || isWanted[w] || overwrites) && (w.Client != "" || options.Unprotected) {
 			wanted = append(wanted, w)
 			overwrites = overwrites || !w.isIncrement()
 		}

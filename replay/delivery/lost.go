@@ -9,7 +9,6 @@ import (
 	"recached/internal/fault"
 	"recached/internal/words"
 	"recached/replay"
-	"recached/replay/server"
 )
 
 // Lost begins a plan to send the writes that a server lacks. db is a cache whose lost writes are in its Leftovers.
@@ -116,78 +115,4 @@ func namesOf(keys []*Key) []string {
 		names[i] = k.Name
 	}
 	return names
-}
-
-// Judge completes a plan from [Lost], given the server's present values. Call it once.
-func (p *Plan) Judge(present server.Keys) {
-	for _, k := range p.Keys {
-		k.Server = present.State.Lookup(k.Name)
-		k.Expected = k.Server
-		refusal, isUnread := present.Refused[k.Name]
-		k.Unread = isUnread
-		switch {
-		case len(k.history.openWrites()) == 0:
-			k.judgeAnswered()
-		case isUnread:
-			p.holdOrOverrule(k, "the server would not show the key: "+refusal)
-		default:
-			p.holdOrOverrule(k, k.judge(p.now(), p.options))
-		}
-		k.noteOnWrites()
-	}
-	p.Writes = filter(p.Writes, func(w *Write) bool { return !w.answered || w.Planned })
-}
-
-func (p *Plan) now() uint64 { return uint64(max(p.at.UnixMilli(), 0)) }
-
-// judgeAnswered deals with a key that has no open write. A write can be answered and still not have run, as when
-// the server skipped it. But that looks just like somebody else undoing it.
-func (k *Key) judgeAnswered() {
-	k.Status = KeyPresent
-	h := k.history
-	missing, isExplained := h.explain(k.Server, func(s step) bool { return s.write != nil })
-	if writes := writesOf(h.steps[missing.start:missing.end]); isExplained && !k.Unread && len(writes) > 0 {
-		k.Status = KeyAnswered
-		k.Missing = writes
-	}
-}
-
-// holdOrOverrule sets a key's status. whyHeld is what [Key.judge] has returned.
-func (p *Plan) holdOrOverrule(k *Key, whyHeld string) {
-	k.Reason = whyHeld
-	if whyHeld == "" {
-		k.Status = KeyMissing
-		if len(k.wanted)+k.WithoutFrame == 0 {
-			k.Status = KeyPresent
-		}
-		return
-	}
-	k.Status = KeyHeld
-	if named := k.namedWrites(p.options); len(named) > 0 {
-		k.Status = KeyNamed
-		k.skipsChecks = true
-		k.Expected = afterWrites(k.Server, named)
-		if k.Unread || k.history.doubt != "" || !k.Expected.Agrees(k.Server) {
-			k.wanted = named
-		}
-	}
-}
-
-// noteOnWrites gives each of the key's writes its place in the plan.
-func (k *Key) noteOnWrites() {
-	for _, w := range k.history.writes() {
-		w.Reason = "the server's value includes it, or a later write has replaced it"
-	}
-	if k.Status == KeyHeld || k.Status == KeyNamed {
-		for _, w := range k.history.openWrites() {
-			isNamed := w.named || k.isNamed && w.Client != ""
-			if !isNamed {
-				w.settle(Held, k.Reason)
-			}
-		}
-	}
-	for _, w := range k.wanted {
-		w.Planned = true
-		w.settle(NotSent, "")
-	}
 }

@@ -2,6 +2,7 @@ package delivery_test
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -31,6 +32,11 @@ func rescueCases() []rescueCase {
 	const answered = "wal 0 SET k v; answered A:0 SET k v"
 	const reset = "wal 0,A,0 INCRBY k 5; lost A:0 INCRBY k 5; wal 100,A,1 DEL k; " +
 		"wal 200,A,2 INCRBY k 1; lost A:1 INCRBY k 1"
+	const titled = `wal 0,A,0 JSET k $.title "mine"; lost A:0 JSET k $.title "mine"; wal 2000,A,3 DEL k; ` +
+		`wal 2000,A,4 JSET k $ {"x":1}; wal 3000,A,5 JSET k $.y 2; lost A:1 JSET k $.y 2`
+	const shared = "wal 0,A,0 INCRBY k 5; lost A:0 INCRBY k 5; wal 100,A,1 DEL k; wal 100,A,2 SET k 100; " +
+		"wal 200,A,3 INCRBY k 1; lost A:1 INCRBY k 1"
+	const compacted = "wal 900,B,0 SET k old; lost A:0 SET k new"
 	named := delivery.Options{Keys: []string{"k"}}
 	first := delivery.Options{Writes: []string{"A:4294967296"}}
 	discarded := delivery.Options{Discarded: func(string) bool { return true }}
@@ -66,7 +72,22 @@ func rescueCases() []rescueCase {
 		{"equal increments, of which the pending one goes", "wal 0,A,0 INCRBY k 1; wal 1,B,0 INCRBY k 1; " +
 			"out A,0 A:0 INCRBY k 1; lost B:0 INCRBY k 1", "B:0 INCRBY k 1", none, "ran not-sent", "2"},
 		{"a counter that may have been reset", reset, "A:1 INCRBY k 1", none, "held held", "1"},
-		{"a counter that was not reset", reset, "A:1 INCRBY k 1", first, "resent held", "6"},
+		{"a counter that was not reset", reset, "A:1 INCRBY k 1", first, "resent not-sent", "6"},
+		{"a counter that was not reset, by its key", reset, "A:1 INCRBY k 1", named, "resent not-sent", "6"},
+		{"a reverted value that the app added to", "wal 0,A,0 DEL k; wal 0,A,1 SET k 3; wal 1000,A,2 SET k 10; " +
+			"lost A:0 SET k 10; wal 2000,A,3 DEL k; wal 2000,A,4 SET k 3; wal 3000,A,5 INCRBY k 1; lost A:1 INCRBY k 1",
+			"SET k 3; A:1 INCRBY k 1", first, "resent resent", "11"},
+		{"a field that the server's document lacked", titled, passed + `JSET k $ {"x":1,"y":2}`,
+			none, "held held", `{"x":1,"y":2}`},
+		{"a field that the server's document lacked, named", titled, passed + `JSET k $ {"x":1,"y":2}`,
+			named, "resent not-sent", `{"title":"mine","x":1,"y":2}`},
+		{"an increment among other people's", shared, passed + "SET k 101", none, "not-sent not-sent", "101"},
+		{"an increment among other people's, named", shared, passed + "SET k 101", first, "resent not-sent", "106"},
+		{"pending writes that undo each other", "wal 0 SET k off; wal 1 SET k on; wal 2 SET k off; " +
+			"answered A:0 SET k off; out 0 A:1 SET k on; lost A:2 SET k off", "A:0 SET k off", none, "ran ran", "off"},
+		{"a pending write that would change nothing", "wal 0 DEL k; out 0 A:0 DEL k", "", none, "not-sent", ""},
+		{"a pending write that only removes the time to live", "wal 0 SET k v EX 5; wal 1 SET k v; " +
+			"answered A:0 SET k v EX 5; out 0 A:1 SET k v", "A:0 SET k v EX 5", none, "ran", "v"},
 
 		{"an answered write", answered, "", none, "", ""},
 		{"an answered write that is named", answered, passed, first, "resent", "v"},
@@ -88,11 +109,20 @@ func rescueCases() []rescueCase {
 		{"a snapshot of a new counter", "wal 0 SET k 5; out 0 A:0 INCRBY k 5", "SET k 0", none, "ran", "5"},
 		{"a snapshot hides the old document", `wal 0 JSET k $ {"a":1,"b":2}; out 0 A:0 JMERGE k {"b":2}`,
 			`JSET k $ {"a":1,"b":1}`, none, "held", `{"a":1,"b":1}`},
+		{"a snapshot of the server's older value", compacted, passed + "SET k old", none, "held", "old"},
+		{"a snapshot of the server's older value, named", compacted, passed + "SET k old", named, "resent", "new"},
+		{"a snapshot that hides a pending write", "wal 900,B,0 SET k old; out B,0 A:0 SET k new", "SET k old",
+			none, "held", "old"},
+		{"an old DEL, and the DEL of a value from the server", "wal 900,B,0 SET k theirs; wal 2000,A,7 DEL k; " +
+			"wal 2000,A,8 SET k theirs; lost A:0 DEL k", "A:0 DEL k; SET k theirs", none, "held", "theirs"},
 		{"a lost write to a key that the device no longer has", "lost A:0 SET k v", "", none, "held", ""},
 
 		{"an expired write", "wal 0,A,0 SET k v PXAT @60000; out A,0 A:0 SET k v EX 60", "", none, "held", ""},
 		{"a write that has not expired", "wal 0,A,0 SET k v PXAT @7200000; lost A:0 SET k v EX 7200", "", none, "ran", "v"},
 		{"a lost write that may have expired", "wal 0 SET k v EX 60; lost A:0 SET k v EX 60", "", none, "held", ""},
+		{"a pending write that ran and expired", "wal 0 SET k v EX 2; out 0 A:0 SET k v EX 2", "A:0 SET k v EX 2; DEL k",
+			none, "held", ""},
+		{"a last edit whose frame is gone", "wal 0 SET k a; wal 1 SET k b; answered A:0 SET k a", "SET k a", none, "", "a"},
 		{"two frames with one id", "wal 0 SET k a; lost A:0 SET k a; lost A:0 SET k b", "", none, "held held", ""},
 		{"no wire id", "wal 0 SET k v; out 0 - SET k v", "", none, "held", ""},
 		{"no wire id, allowed", "wal 0 SET k v; out 0 - SET k v", "", delivery.Options{Unprotected: true}, "ran", "v"},
@@ -100,8 +130,11 @@ func rescueCases() []rescueCase {
 	}
 }
 
-// heldIfCutOff are the cases in which a cut can leave a value that is not explained, so that the next run holds the key.
+// heldIfCutOff are the cases in which a cut can leave a value that is not explained. The next run holds the key.
 var heldIfCutOff = []string{"a later write is needed again", "two tabs, of which one was skipped"}
+
+// lackFrames are the cases in which the server lacks a change that cannot be sent.
+var lackFrames = []string{"some frames are gone", "a last edit whose frame is gone"}
 
 func TestEachCaseIsRescuedOnceHoweverItIsCutOff(t *testing.T) {
 	for _, c := range rescueCases() {
@@ -112,7 +145,7 @@ func TestEachCaseIsRescuedOnceHoweverItIsCutOff(t *testing.T) {
 			t.Errorf("%s: got %q and the value %q (%v), want %q and %q", c.name, results(plan), got, err, c.results, c.value)
 			continue
 		}
-		wantsAttention := strings.Contains(c.results, "held") || c.name == "some frames are gone"
+		wantsAttention := strings.Contains(c.results, "held") || slices.Contains(lackFrames, c.name)
 		if plan.NeedsAttention() != wantsAttention {
 			t.Errorf("%s: NeedsAttention is %v", c.name, !wantsAttention)
 		}
@@ -201,6 +234,53 @@ func TestANameThatMatchesNothingIsWrongUsage(t *testing.T) {
 	} {
 		if _, err := delivery.Lost(db, sim.At, options); !errors.Is(err, idbdump.ErrUsage) {
 			t.Errorf("%+v gave %v", options, err)
+		}
+	}
+}
+
+func TestAWriteThatRanIsNotSentAgainWhenSomebodyRemovesItsEffect(t *testing.T) {
+	db := parse("wal 0 INCRBY k 1; wal 1 SET j x; out 0 A:0 INCRBY k 1; out 1 A:1 SET j x")
+	l := serverAfter("")
+	l.before = func(string) string {
+		l.Do("DEL", "k")
+		return ""
+	}
+	plan := must(l.rescue(t, db, delivery.Options{}))
+	if results(plan) != "ran ran" || len(l.frames) != 2 || !plan.NeedsAttention() {
+		t.Errorf("got %s, and sent %q", results(plan), l.frames)
+	}
+}
+
+func TestAGapIsFoundInTheLongHistoryOfADocument(t *testing.T) {
+	const count = 1000
+	tab := sim.NewWorld(1).Load()
+	for i := range count {
+		tab.Write("JMERGE", "k", fmt.Sprintf(`{"field%d":"%040d","revision":%d}`, i, i, i))
+	}
+	for _, skipped := range [][2]int{{10, 11}, {100, 160}, {700, count}} {
+		l := serverAfter("")
+		for i, frame := range tab.Made {
+			if i < skipped[0] || i >= skipped[1] {
+				l.DoFrame(frame)
+			}
+		}
+		plan := must(l.rescue(t, tab.DB(), delivery.Options{}))
+		if got := l.Values()["k"]; plan.NeedsAttention() || got != tab.Cache().Lookup("k").Text {
+			t.Errorf("%v: the key is %s (%s), with %d bytes", skipped, plan.Keys[0].Status, plan.Keys[0].Reason, len(got))
+		}
+		l.Do("JMERGE", "k", `{"colleague":1}`)
+		if key := must(l.rescue(t, tab.DB(), delivery.Options{})).Keys[0]; !strings.Contains(key.Reason, "somebody else") {
+			t.Errorf("after a colleague's edit, the key is %s (%s)", key.Status, key.Reason)
+		}
+	}
+}
+
+func TestAPendingIncrementThatOnlyATotalVouchesForIsPointedOut(t *testing.T) {
+	db := parse("wal 0 INCRBY k 1; wal 1 SET i x; wal 2 SET j x; " +
+		"out 0 A:0 INCRBY k 1; out 1 A:1 SET i x; out 2 A:2 SET j x")
+	for server, want := range map[string]bool{"SET k 1": true, "SET k 1; SET i x": false, "": false} {
+		if got := must(serverAfter(server).rescue(t, db, delivery.Options{})).Writes[0]; got.Unjudged != want {
+			t.Errorf("after %q, got %+v", server, got)
 		}
 	}
 }

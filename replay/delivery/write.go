@@ -40,7 +40,9 @@ type Write struct {
 	Lost bool
 	// Planned is set if the plan is to send the write.
 	Planned bool
-	Result  Result
+	// Unjudged is set for a write that is not sent because no value can show whether the server has run it.
+	Unjudged bool
+	Result   Result
 	// Reply is the server's last answer to the write, and Reason explains the result. Either may be empty.
 	Reply, Reason string
 
@@ -52,6 +54,8 @@ type Write struct {
 	named, discarded bool
 	// sentOwn and sentDerived say under which ids the server has answered the write in this delivery.
 	sentOwn, sentDerived bool
+	// hasRun is set once the server has run the write in this delivery.
+	hasRun bool
 	// isPassed is set once the server's mark is known to have reached the write, so that the device cannot run it.
 	isPassed bool
 }

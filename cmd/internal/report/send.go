@@ -31,12 +31,14 @@ type Send struct {
 // A SentWrite is one write of a [Send].
 type SentWrite struct {
 	// Client and WireID are nil for a write that has no wire id.
-	Client  *replay.Bytes   `json:"client"`
-	WireID  *string         `json:"wire_id"`
-	Command []replay.Bytes  `json:"command"`
-	Lost    bool            `json:"lost"`
-	Planned bool            `json:"planned"`
-	Result  delivery.Result `json:"result"`
+	Client  *replay.Bytes  `json:"client"`
+	WireID  *string        `json:"wire_id"`
+	Command []replay.Bytes `json:"command"`
+	Lost    bool           `json:"lost"`
+	Planned bool           `json:"planned"`
+	// Unjudged is set if no value can show whether the server has run the write.
+	Unjudged bool            `json:"unjudged,omitzero"`
+	Result   delivery.Result `json:"result"`
 	// Reply is nil if the server has not answered the write.
 	Reply  *string `json:"reply"`
 	Reason string  `json:"reason,omitempty"`
@@ -88,7 +90,7 @@ func (r *Send) SetFrom(plan *delivery.Plan, commandFor func(*delivery.Key) strin
 func describeWrites(writes []*delivery.Write) []SentWrite {
 	described := make([]SentWrite, len(writes))
 	for i, w := range writes {
-		described[i] = SentWrite{Command: replay.AsBytes(w.Command), Lost: w.Lost}
+		described[i] = SentWrite{Command: replay.AsBytes(w.Command), Lost: w.Lost, Unjudged: w.Unjudged}
 		if w.Client != "" {
 			described[i].Client = (*replay.Bytes)(&w.Client)
 			described[i].WireID = new(strconv.FormatInt(w.WireID, 10))

@@ -22,7 +22,7 @@ func PrintSendPlan(p *view.Printer, r *report.Send) {
 	}
 	printKeysToChange(p, r.Keys)
 	listed := writesWhere(r, func(w *report.SentWrite) bool {
-		return w.Planned || !r.Lost || w.Result != delivery.NotSent
+		return w.Planned || w.Unjudged || !r.Lost || w.Result != delivery.NotSent
 	})
 	printWrites(p, listed, "", func(w *report.SentWrite) string {
 		switch {

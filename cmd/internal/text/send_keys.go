@@ -53,7 +53,7 @@ func printKeysToChange(p *view.Printer, all []report.JudgedKey) {
 	}
 	if len(partial) > 0 {
 		p.BlankLine()
-		p.Text(view.Caution, "The log has further changes to %s that the server lacks. They cannot be sent, because "+
+		p.Text(view.Caution, "The log has changes to %s that the server lacks. They cannot be sent, because "+
 			"this source does not have their writes. `recached recover` may find those in the browser's profile.",
 			words.Some(partial))
 	}
@@ -61,7 +61,7 @@ func printKeysToChange(p *view.Printer, all []report.JudgedKey) {
 
 // printDoubtfulKeys shows both values of each key that needs a person's decision.
 func printDoubtfulKeys(p *view.Printer, all []report.JudgedKey, statuses ...delivery.Status) {
-	const keyLimit, maxValueLines = 5, 4
+	const keyLimit = 5
 	keys := keysWithStatus(all, statuses...)
 	shown := p.RowsToShow(len(keys), keyLimit)
 	for _, key := range keys[:shown] {
@@ -74,17 +74,11 @@ func printDoubtfulKeys(p *view.Printer, all []report.JudgedKey, statuses ...deli
 		case delivery.KeyDiffers:
 			label = "not as planned "
 		}
-		whole := func(value string) string {
-			if value == "" {
-				return "(empty)"
-			}
-			return p.Either(words.Clip(value, maxValueLines*p.Width), value)
-		}
 		p.BlankLine()
 		p.Labelled(view.Caution, label, view.Strong, key.Key)
 		p.Fields(2,
-			field("Device", whole(valueCell(key.Device))),
-			field("Server", whole(serverValueCell(key, key.Server))),
+			valueField(p, "Device wrote", valueCell(key.Device)),
+			valueField(p, "Server has", serverValueCell(key, key.Server)),
 			field("Why", why),
 			codeField("Send anyway", key.Send))
 	}

@@ -63,7 +63,7 @@ func (b *bench) measureSending(path string) error {
 // pipe connects, and writes every frame without waiting while it reads the replies.
 func (b *bench) pipe(url string, writes []idbdump.Row) (time.Duration, error) {
 	start := time.Now()
-	conn, _, err := websocket.Dial(b.ctx, url, nil) //nolint:bodyclose // the library closes it
+	conn, _, err := websocket.Dial(b.ctx, url, nil)
 	if err != nil {
 		return 0, err
 	}

@@ -1,0 +1,96 @@
+package delivery
+
+import (
+	"slices"
+
+	"recached/replay"
+)
+
+// The log also holds values that the device did not make itself: those from the server, and those of a snapshot.
+// This file fits them into a history.
+
+// restartAt makes a value the base. The steps in lacking seem not to be part of it, and so come after it again.
+// Nothing shows whether they were lost or somebody has undone them, which is their doubt.
+func (h *history) restartAt(value *replay.Value, lacking []step, doubt string) {
+	*h = history{base: value, doubt: h.doubt}
+	for _, s := range lacking {
+		if s.write != nil {
+			s.doubt = doubt
+			s.write.Unjudged = false
+			h.steps = append(h.steps, s)
+		}
+	}
+}
+
+// seeServerValue deals with a log row in which the SDK saved the server's value. isLast is set if the device made
+// no change to the key afterwards.
+func (h *history) seeServerValue(value *replay.Value, isLast bool) {
+	h.final = afterSteps(h.base, h.steps)
+	if value.Agrees(h.final) {
+		for _, w := range h.writes() {
+			w.Reason = "the server later sent the device the value that this write leads to"
+		}
+		*h = history{base: value}
+		return
+	}
+	if !isLast && slices.ContainsFunc(h.steps, step.isPending) {
+		return // the app will still send that write, and so the device's own changes are what counts
+	}
+	found := h.explain(value, step.isOpen)
+	switch {
+	case isLast && !found.isExplained:
+		h.doubt = "the log shows that somebody else has changed the key since"
+	case isLast:
+	case found.isExplained:
+		for _, w := range h.writes() {
+			w.Reason = "the server later sent the device a value that includes it"
+		}
+		h.restartAt(value, h.steps[found.start:found.end], doubtAfterServersValue)
+	default:
+		h.restartAtForeignValue(value)
+	}
+}
+
+const doubtAfterServersValue = "the server's value lacked a write before the app changed the key again. " +
+	"Either the write was lost, or somebody undid it"
+
+// restartAtForeignValue deals with a value that has other people's changes, from which the app has gone on.
+// Only a change to part of a document can still be seen to be missing from it.
+func (h *history) restartAtForeignValue(value *replay.Value) {
+	for _, w := range h.openWrites() {
+		w.Unjudged = true
+		w.Reason = "other people changed the key before the app did again, so no value shows whether it ran"
+	}
+	changesWholeValue := func(s step) bool { return s.replacesKey() || s.isIncrement() }
+	open := slices.DeleteFunc(slices.Clone(h.steps), func(s step) bool { return !s.isOpen() })
+	lacksPart := !slices.ContainsFunc(h.steps, changesWholeValue) && !afterSteps(value, h.steps).Agrees(value)
+	if !lacksPart {
+		open = slices.DeleteFunc(open, func(s step) bool { return !s.write.named })
+	}
+	h.restartAt(value, open, doubtAfterServersValue)
+}
+
+// seeSnapshot deals with a value that a compaction saved, or that a cache without a log holds. The steps so far have
+// no log rows of their own. The value includes them, unless one from the server had replaced them by then.
+func (h *history) seeSnapshot(value *replay.Value) {
+	total, isCounter := asCounter(value)
+	mayHaveEnded := func(s step) bool { return s.write.Lost || s.command.Expiry != "" }
+	switch {
+	case value.Agrees(afterSteps(nil, h.steps)):
+		h.baseIsDerived = allIncrements(h.steps)
+	case value == nil && !slices.ContainsFunc(h.steps, mayHaveEnded):
+		// The writes were made before the log was kept, or it was cleared.
+	case value == nil:
+		h.restartAt(nil, h.steps, "the device no longer has this key, so it may have expired or been deleted since")
+	case isCounter && allIncrements(h.steps):
+		for _, s := range h.steps {
+			total -= s.command.Number
+		}
+		h.base = counterValue(total)
+	case afterSteps(value, h.steps).Agrees(value):
+		*h = history{base: value, inBase: writesOf(h.steps), doubt: h.doubt}
+	default:
+		h.restartAt(value, h.steps, "the device's own value no longer has this write. "+
+			"Either the write was lost, or a later change replaced it")
+	}
+}
