@@ -3,6 +3,7 @@ package idbdump
 import (
 	"recached/idbdump/internal/jstext"
 	"recached/idbdump/internal/keycode"
+	"unicode/utf8"
 )
 
 // A Key is an IndexedDB key. Keys compare with == and < as they do in a browser.
@@ -26,6 +27,11 @@ func ArrayKey(elements ...Key) Key {
 
 func appendStringKey(dst []byte, s string) []byte {
 	dst = append(dst, keycode.String)
+	// Nearly every key is ASCII, in which each byte is a unit.
+	for s != "" && s[0] < utf8.RuneSelf {
+		dst = keycode.AppendUnit(dst, uint16(s[0]))
+		s = s[1:]
+	}
 	for unit := range jstext.Units(s) {
 		dst = keycode.AppendUnit(dst, unit)
 	}
