@@ -19,6 +19,9 @@ var patience = 10 * time.Second
 // maxWaitingAnswers is how far the goroutine that reads may get ahead of a call.
 const maxWaitingAnswers = 4
 
+// manyAnswers is more than a server gives in a millisecond.
+const manyAnswers = 500
+
 var (
 	errHungUp  = errors.New("it closed the connection")
 	errSurplus = errors.New("it sent more replies than it was sent commands, so its replies cannot be trusted")
@@ -87,6 +90,7 @@ func (c *Conn) receive() {
 		if err == nil && c.owed.Add(-1) < 0 {
 			err = c.explainUnasked(next)
 		}
+		c.socket.expectsMany.Store(c.owed.Load() > manyAnswers)
 		if err != nil {
 			c.readErr = c.explainReadError(err, last)
 			c.socket.Close()

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // chunkBytes is how much is written to the network at once.
@@ -17,6 +19,11 @@ type socket struct {
 	net.Conn
 	// plain is the connection below any TLS. Closing it never waits for the server.
 	plain net.Conn
+
+	// expectsMany is set while so many replies are owed that the server will not run out of work during a pause.
+	expectsMany atomic.Bool
+	// hadLittle is set if the last read found few bytes. Only the goroutine that reads uses it.
+	hadLittle bool
 
 	// lock guards the rest, because the WebSocket library answers pings from the goroutine that reads.
 	lock   sync.Mutex
@@ -52,6 +59,18 @@ func explainTLS(err error) error {
 
 // Close ends any read or write at once.
 func (s *socket) Close() error { return s.plain.Close() }
+
+// Read lets the replies to a long queue gather for a moment. Waking up for each one costs this side and a server
+// on the same computer more time than the replies themselves.
+func (s *socket) Read(data []byte) (int, error) {
+	const pause = time.Millisecond
+	if s.hadLittle && s.expectsMany.Load() {
+		time.Sleep(pause)
+	}
+	size, err := s.Conn.Read(data)
+	s.hadLittle = size < len(data)/2
+	return size, err
+}
 
 // gather holds writes back until flush. It calls onProgress as they go out, so that a slow upload is not a stall.
 func (s *socket) gather(onProgress func()) {
