@@ -154,7 +154,7 @@ func TestTheVersionIsGivenIfTheServerTells(t *testing.T) {
 	for config, want := range map[server.Config]string{
 		{URL: open.URL}:                             "0.3.2",
 		{URL: open.RedisURL, Password: "3"}:         "0.3.2",
-		{URL: scoped.URL, Token: scoped.Token("*")}: "",
+		{URL: scoped.URL, Token: scoped.Token("*")}: "0.3.2",
 		{URL: startRedis(t), Password: password}:    "",
 	} {
 		if got, err := dial(t, config).Version(t.Context()); got != want || err != nil {
