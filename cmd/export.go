@@ -81,8 +81,9 @@ func (a *app) exportDump(ctx context.Context, flags *exportFlags, args []string)
 		return err
 	}
 	in.db = in.cache.Captured(in.db)
-	if !in.cache.IsDump() {
-		in.db.Leftovers = nil // deleted writes leave a device only when the user asks for them, with recover
+	// Deleted writes leave a device only when the user asks for them, with recover. A redacted dump never has any.
+	if !in.cache.IsDump() || flags.redact {
+		in.db.Leftovers = nil
 	}
 	dump := in.db
 	if flags.redact {
