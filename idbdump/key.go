@@ -1,9 +1,10 @@
 package idbdump
 
 import (
+	"unicode/utf8"
+
 	"recached/idbdump/internal/jstext"
 	"recached/idbdump/internal/keycode"
-	"unicode/utf8"
 )
 
 // A Key is an IndexedDB key. Keys compare with == and < as they do in a browser.
