@@ -46,14 +46,33 @@ func OpenDatabase(path string) (*Database, error) {
 	return d, nil
 }
 
+// CloseWith closes a database that could not be read, and returns the error to report. If a checkpoint came in
+// between, the failure says nothing about the file, and the error is [driver.ErrConcurrentWrite].
+func (d *Database) CloseWith(failure error) error {
+	d.Close()
+	if d.CheckpointedSinceOpen() {
+		return driver.ErrConcurrentWrite
+	}
+	return fmt.Errorf("%s: %w", d.Path, failure)
+}
+
+// listAttempts is how often [HasTable] lists the tables, if each time a checkpoint may have hidden some.
+const listAttempts = 5
+
 // HasTable reports whether path is a SQLite file that lists a table of that name.
 func HasTable(path, table string) bool {
-	d, err := OpenDatabase(path)
-	if err != nil {
-		return false
+	for range listAttempts {
+		d, err := OpenDatabase(path)
+		if err != nil {
+			return false
+		}
+		d.Close()
+		found := d.Roots[table] != 0
+		if found || !d.CheckpointedSinceOpen() {
+			return found
+		}
 	}
-	defer d.Close()
-	return d.Roots[table] != 0
+	return false
 }
 
 // Columns of sqlite_schema, the table that lists all tables and indexes.

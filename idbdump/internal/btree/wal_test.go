@@ -2,9 +2,12 @@ package btree
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
+
+	"recached/idbdump/internal/driver"
 )
 
 const (
@@ -95,6 +98,21 @@ func TestACheckpointDuringAReadIsNoticed(t *testing.T) {
 	w.exec("PRAGMA wal_checkpoint(TRUNCATE)")
 	if !d.CheckpointedSinceOpen() {
 		t.Error("the checkpoint went unnoticed")
+	}
+}
+
+func TestAFailureAfterACheckpointIsNotBlamedOnTheFile(t *testing.T) {
+	w := newWriter(t, useWAL+createItems)
+	undisturbed := openDatabase(t, w.path)
+	err := undisturbed.CloseWith(undisturbed.Require("absent"))
+	if err == nil || !strings.Contains(err.Error(), "lacks the table absent") {
+		t.Errorf("with no checkpoint, got %v", err)
+	}
+	disturbed := openDatabase(t, w.path)
+	w.exec("PRAGMA wal_checkpoint(TRUNCATE)")
+	err = disturbed.CloseWith(disturbed.Require("absent"))
+	if !errors.Is(err, driver.ErrConcurrentWrite) {
+		t.Errorf("after a checkpoint, got %v", err)
 	}
 }
 

@@ -72,8 +72,7 @@ func openSQLite(path string) (*sqliteFile, error) {
 	}
 	f := &sqliteFile{Database: opened, schemas: map[int64]*idbdump.Schema{}}
 	if err := f.loadSchema(); err != nil {
-		f.Close()
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, f.CloseWith(err)
 	}
 	return f, nil
 }

@@ -1,7 +1,6 @@
 package firefox
 
 import (
-	"fmt"
 	"strings"
 
 	"recached/idbdump"
@@ -63,8 +62,7 @@ func openFile(path string) (*file, error) {
 	}
 	f := &file{Database: opened}
 	if err := f.loadSchema(); err != nil {
-		f.Close()
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, f.CloseWith(err)
 	}
 	return f, nil
 }

@@ -10,6 +10,7 @@ import (
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
+	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/sqlitecopy"
 	"recached/internal/files"
 )
@@ -20,12 +21,10 @@ const noWALCaveat = "no -wal file lies beside the database. " +
 // readCopy reads a temporary copy of the file, because SQLite writes to a file even to read it.
 func readCopy(ctx context.Context, path string) (*idbdump.Database, error) {
 	resolved := files.Resolve(path)
-	// SQLite silently ignores a damaged -wal file, so our own reader checks that first.
-	pages, err := btree.Open(resolved)
+	pages, err := checkWAL(ctx, resolved)
 	if err != nil {
 		return nil, err
 	}
-	pages.Close()
 	var db *idbdump.Database
 	err = sqlitecopy.With(resolved, func(from sqlitecopy.Querier) (err error) {
 		db, err = read(ctx, path, from)
@@ -40,6 +39,18 @@ func readCopy(ctx context.Context, path string) (*idbdump.Database, error) {
 		db.Caveats = []string{noWALCaveat}
 	}
 	return db, nil
+}
+
+// checkWAL looks for damage in the -wal file, which SQLite would silently ignore. The result is already closed.
+func checkWAL(ctx context.Context, path string) (*btree.File, error) {
+	return driver.ReadUntilStable(ctx, []string{path, path + "-wal"}, func() (*btree.File, bool, error) {
+		pages, err := btree.Open(path)
+		if err != nil {
+			return nil, false, err
+		}
+		pages.Close()
+		return pages, len(pages.Damage) > 0, nil
+	})
 }
 
 // read reads every table. A table that fails part-way becomes damage, and keeps the rows before the failure.
