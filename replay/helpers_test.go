@@ -20,7 +20,12 @@ func loadRows(rows string) *replay.Cache { return replay.Load(parseRows(rows), s
 // readRecorded reads the dump of a profile that a real SDK wrote.
 func readRecorded(t *testing.T, profile string) *idbdump.Database {
 	t.Helper()
-	file, err := os.Open("../fixtures/recorded/profiles/" + profile + ".dump.json")
+	return readDump(t, "../fixtures/recorded/profiles/"+profile+".dump.json")
+}
+
+func readDump(t *testing.T, path string) *idbdump.Database {
+	t.Helper()
+	file, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,11 +2,9 @@ package replay_test
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
-	"recached/idbdump"
 	"recached/internal/testtools/sim"
 	"recached/replay"
 )
@@ -14,16 +12,7 @@ import (
 // loadSample loads a cache whose reconnect was watched with the real SDK and server of 0.3.2.
 func loadSample(t *testing.T, name string) *replay.Cache {
 	t.Helper()
-	file, err := os.Open("../fixtures/recorded/server/" + name + ".json")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	db, err := idbdump.Read(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return replay.Load(db, sim.At)
+	return replay.Load(readDump(t, "../fixtures/recorded/server/"+name+".json"), sim.At)
 }
 
 // serverOf returns a server of a version, or of an unknown one for "".
