@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"recached/replay"
+	"recached/replay/internal/engine"
 )
 
 // An event is a write, a log row, or a write together with its log row.
@@ -123,11 +124,11 @@ func (h *history) add(e event) {
 	var err error
 	switch {
 	case e.write != nil:
-		added.command, err = parseCommand(e.write.Command)
+		added.command, err = engine.ParseStrings(e.write.Command)
 	case errors.Is(e.row.Problem, replay.ErrUnmodelled) || e.row.Command() == nil:
 		err = replay.ErrUnmodelled
 	default:
-		added.command, err = parseCommand(e.row.Command())
+		added.command, err = engine.ParseStrings(e.row.Command())
 	}
 	if err != nil || e.write != nil && !e.write.isSimulated() {
 		h.doubt = "one of its commands is not simulated by this tool"

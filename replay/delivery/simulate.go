@@ -5,7 +5,6 @@ import (
 
 	"recached/replay"
 	"recached/replay/internal/engine"
-	"recached/replay/internal/resp"
 )
 
 // A simulation runs commands on one key, as a server would. Its clock stands at the start of time, so that nothing
@@ -23,14 +22,6 @@ func newSimulation(value *replay.Value) simulation {
 		store.Put(anyKey, value.Type, value.Text, value.Items, 0)
 	}
 	return simulation{store: store, entry: store.Entry(anyKey)}
-}
-
-func parseCommand(command []string) (engine.Command, error) {
-	args := make([]resp.Arg, len(command))
-	for i, arg := range command {
-		args[i].Raw = arg
-	}
-	return engine.Parse(args)
 }
 
 func (s simulation) run(command *engine.Command) {
@@ -59,7 +50,7 @@ func afterSteps(value *replay.Value, steps []step) *replay.Value {
 func afterWrites(value *replay.Value, writes []*Write) *replay.Value {
 	s := newSimulation(value)
 	for _, w := range writes {
-		if command, err := parseCommand(w.Command); err == nil {
+		if command, err := engine.ParseStrings(w.Command); err == nil {
 			s.run(&command)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 
 	"recached/internal/words"
 	"recached/replay/internal/engine"
-	"recached/replay/internal/resp"
 )
 
 // keysChangedBy says, for the commands that a server logs, how many of the first arguments are keys that they change.
@@ -82,11 +81,7 @@ func (s *savedKeys) applyToKey(name string, args []string) {
 }
 
 func (s *savedKeys) run(name string, args []string, entry *engine.Entry) error {
-	elements := []resp.Arg{{Raw: name}}
-	for _, arg := range args {
-		elements = append(elements, resp.Arg{Raw: arg})
-	}
-	command, err := engine.Parse(elements)
+	command, err := engine.ParseStrings(append([]string{name}, args...))
 	if err != nil {
 		return err
 	}

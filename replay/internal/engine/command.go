@@ -113,6 +113,15 @@ func Parse(elements []resp.Arg) (Command, error) {
 	return command, err
 }
 
+// ParseStrings is [Parse] for a command whose elements are all strings.
+func ParseStrings(command []string) (Command, error) {
+	elements := make([]resp.Arg, len(command))
+	for i, text := range command {
+		elements[i].Raw = text
+	}
+	return Parse(elements)
+}
+
 func (c *Command) parseArgs() error {
 	for i, arg := range c.Args {
 		if !mayBeBinary(c.Name, i+1) && !utf8.ValidString(arg.Raw) {

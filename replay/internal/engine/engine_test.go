@@ -7,21 +7,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"recached/replay/internal/resp"
 )
 
 // now is the time in every store of these tests.
 const now = 1000
 
 // parseLine parses a command whose elements are separated by single spaces.
-func parseLine(line string) (Command, error) {
-	var elements []resp.Arg
-	for word := range strings.SplitSeq(line, " ") {
-		elements = append(elements, resp.Arg{Raw: word})
-	}
-	return Parse(elements)
-}
+func parseLine(line string) (Command, error) { return ParseStrings(strings.Split(line, " ")) }
 
 // runScript runs commands that are separated by "; " in a new store. It returns the error of the last one.
 func runScript(t *testing.T, kind StoreKind, script string) (store *Store, lastErr error) {
