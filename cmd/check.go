@@ -33,7 +33,7 @@ also occur in a healthy cache.
   recached check dump.json --server ws://localhost:6380
   recached check dump.json --server-files /var/lib/recached`,
 		RunE: func(command *cobra.Command, args []string) error {
-			cache, err := a.loadForChecks(command.Context(), source, args, func(c *loadedCache) bool {
+			cache, err := a.load(command.Context(), source, args, func(c *loadedCache) bool {
 				// With no server to ask, the search can only show that there are such writes, as leftovers already do.
 				return flags.givesKeys() || c.from.db.Leftovers == nil && c.looksLost()
 			})

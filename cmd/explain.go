@@ -34,7 +34,7 @@ For a HoldSend outbox, say what the next attempt to send will do with each item.
   recached explain dump.json --server-files /var/lib/recached --server-version 0.3.2
   recached explain --cdp 9222 --server ws://localhost:6380 --live-query 'todo:*'`,
 		RunE: func(command *cobra.Command, args []string) error {
-			cache, err := a.load(command.Context(), source, args)
+			cache, err := a.load(command.Context(), source, args, nil)
 			if err != nil {
 				return err
 			}

@@ -109,18 +109,41 @@ func (a *app) read(
 }
 
 // load reads the one source of a command that only prints a report, and works out what its rows mean.
-func (a *app) load(ctx context.Context, flags *sourceFlags, args []string) (*loadedCache, error) {
+//
+// It also searches the browser's files for deleted writes, if wantsSearch is not nil and says so. That is not done
+// always, because it takes time, and every healthy cache has deleted writes too.
+func (a *app) load(
+	ctx context.Context, flags *sourceFlags, args []string, wantsSearch func(*loadedCache) bool,
+) (*loadedCache, error) {
 	where, err := flags.location(args)
 	if err != nil {
 		return nil, err
 	}
-	in, err := a.read(ctx, flags, where, nil)
+	replayRows := func(in *input) (*loadedCache, error) {
+		a.progress.Step("Replaying")
+		return in.load(flags.at.resolve(a.now(), in.db))
+	}
+	var loaded *loadedCache
+	in, err := a.read(ctx, flags, where, func(in *input) (err error) {
+		if wantsSearch == nil || !in.cache.HasRemnants() {
+			return nil
+		}
+		// The search needs the source to be open, and only the replayed rows show whether it is wanted.
+		loaded, err = replayRows(in)
+		if err == nil && wantsSearch(loaded) {
+			// Damage that stops the search must not stop the other checks.
+			in.deleted, in.searchErr = a.searchFiles(ctx, in, nil)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	a.exitOnInterrupt()
-	a.progress.Step("Replaying")
-	return in.load(flags.at.resolve(a.now(), in.db))
+	if loaded != nil {
+		return loaded, nil
+	}
+	return replayRows(in)
 }
 
 // kind returns the kind of the database, and fails if it is not a cache.

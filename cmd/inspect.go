@@ -46,7 +46,7 @@ which tab is sending.`,
   recached inspect dump.json --server-files /var/lib/recached`,
 		RunE: func(command *cobra.Command, args []string) error {
 			hasServer := func(*loadedCache) bool { return flags.server.givesKeys() }
-			cache, err := a.loadForChecks(command.Context(), source, args, hasServer)
+			cache, err := a.load(command.Context(), source, args, hasServer)
 			if err != nil {
 				return err
 			}

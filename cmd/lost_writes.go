@@ -1,38 +1,9 @@
 package cmd
 
 import (
-	"context"
-
 	"recached/cmd/internal/report"
 	"recached/inspect"
 )
-
-// loadForChecks is [app.load] for a command that runs the checks. It also searches the browser's files for deleted
-// writes, if wantsSearch says so. That takes time, and every healthy cache has deleted writes too.
-func (a *app) loadForChecks(
-	ctx context.Context, flags *sourceFlags, args []string, wantsSearch func(*loadedCache) bool,
-) (*loadedCache, error) {
-	where, err := flags.location(args)
-	if err != nil {
-		return nil, err
-	}
-	var loaded *loadedCache
-	_, err = a.read(ctx, flags, where, func(in *input) (err error) {
-		a.progress.Step("Replaying")
-		loaded, err = in.load(flags.at.resolve(a.now(), in.db))
-		if err != nil || !in.cache.HasRemnants() || !wantsSearch(loaded) {
-			return err
-		}
-		// Damage that stops the search must not stop the other checks.
-		in.deleted, in.searchErr = a.searchFiles(ctx, in, nil)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	a.exitOnInterrupt()
-	return loaded, nil
-}
 
 // canHoldLostWrites reports whether the source has any place for writes that have left the outbox.
 func (in *input) canHoldLostWrites() bool { return in.cache.HasRemnants() || in.db.Leftovers != nil }

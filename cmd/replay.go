@@ -17,7 +17,7 @@ source. --at sets another time, or moves that one by an offset such as +2h.`,
   recached replay dump.json --key 'cart/*' --at +2h
   recached replay --cdp 9222 --json > state.json`,
 		RunE: func(command *cobra.Command, args []string) error {
-			cache, err := a.load(command.Context(), source, args)
+			cache, err := a.load(command.Context(), source, args, nil)
 			if err != nil {
 				return err
 			}
