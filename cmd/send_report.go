@@ -96,6 +96,10 @@ func (s *sending) cautionsForPending() (cautions []string) {
 
 func (s *sending) cautionsForLost() (cautions []string) {
 	source := s.cache.from
+	if s.hasWrite(func(w *delivery.Write) bool { return w.Unjudged && w.Lost }) {
+		cautions = append(cautions, "No value shows whether some of the writes above have run. If you know that one "+
+			"has not, send it with --write WIRE_ID. An increment that has already run would count a second time.")
+	}
 	if len(s.plan.Planned()) == 0 {
 		return cautions
 	}

@@ -227,3 +227,25 @@ func TestTheWritesThatAnOldSDKsReloadDroppedAllArrive(t *testing.T) {
 	u.send(server, afterOldReload, "--lost").exits(3)
 	u.serverHas(server, ideal.Values())
 }
+
+func TestIncrementsThatACounterMayLackAreHeldWithTheReason(t *testing.T) {
+	u := newUser(t)
+	db := sim.Parse(`wal 0,A,0 INCRBY n 1
+		wal 1,B,0 INCRBY n 20
+		wal 2,A,1 INCRBY n 300
+		wal 100,B,1 DEL n
+		wal 100,B,2 SET n 20
+		wal 200,B,3 INCRBY n 4000`)
+	lost := sim.Parse("out 0 A:0 INCRBY n 1\nout 1 B:0 INCRBY n 20\nout 2 A:1 INCRBY n 300\nout 3 B:1 INCRBY n 4000")
+	for _, row := range lost.Rows(replay.Outbox) {
+		db.Leftovers = append(db.Leftovers, idbdump.Remnant{Store: replay.Outbox, Row: row})
+	}
+	dump := u.dump(db)
+	server := u.startStandIn(standin.Options{}, []string{"SET", "n", "4020"})
+
+	u.run(3, "send", dump, "--lost", "--server", server.URL, "--yes").
+		says("held (the server's counter fell short", "--write")
+	u.serverHas(server, map[string]string{"n": "4020"})
+	u.send(server, dump, "--lost", "--write=A:4294967296", "--write=A:4294967297").exits(3)
+	u.serverHas(server, map[string]string{"n": "4321"})
+}

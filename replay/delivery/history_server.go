@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"slices"
 
 	"recached/replay"
@@ -54,13 +55,15 @@ func (h *history) seeServerValue(value *replay.Value, isLast bool) {
 const doubtAfterServersValue = "the server's value lacked a write before the app changed the key again. " +
 	"Either the write was lost, or somebody undid it"
 
-// restartAtForeignValue deals with a value that has other people's changes, from which the app has gone on.
-// Only a change to part of a document can still be seen to be missing from it.
+// restartAtForeignValue deals with a value that the log does not explain, from which the app has gone on. It has other
+// people's changes, or lacks writes that are not adjacent. Only a change to part of a document can still be seen to be
+// missing from it.
 func (h *history) restartAtForeignValue(value *replay.Value) {
 	for _, w := range h.openWrites() {
 		w.Unjudged = true
-		w.Reason = "other people changed the key before the app did again, so no value shows whether it ran"
+		w.Reason = "the app went on from a server's value that the log does not explain, so nothing shows whether it ran"
 	}
+	h.holdIncrementsThatMayBeMissing(value)
 	changesWholeValue := func(s step) bool { return s.replacesKey() || s.isIncrement() }
 	open := slices.DeleteFunc(slices.Clone(h.steps), func(s step) bool { return !s.isOpen() })
 	lacksPart := !slices.ContainsFunc(h.steps, changesWholeValue) && !afterSteps(value, h.steps).Agrees(value)
@@ -68,6 +71,23 @@ func (h *history) restartAtForeignValue(value *replay.Value) {
 		open = slices.DeleteFunc(open, func(s step) bool { return !s.write.named })
 	}
 	h.restartAt(value, open, doubtAfterServersValue)
+}
+
+// holdIncrementsThatMayBeMissing holds the increments that would bring a server's counter closer to the device's.
+// Other people usually add to a counter as the device does, so one that falls short is a sign of a loss.
+func (h *history) holdIncrementsThatMayBeMissing(value *replay.Value) {
+	onServer, serverHasCounter := asCounter(value)
+	onDevice, deviceHasCounter := asCounter(h.final)
+	if !serverHasCounter || !deviceHasCounter {
+		return
+	}
+	for _, s := range h.steps[lastIndex(h.steps, step.replacesKey)+1:] {
+		wouldNarrowTheGap := cmp.Compare(s.command.Number, 0) == cmp.Compare(onDevice, onServer)
+		if s.isOpen() && s.isIncrement() && wouldNarrowTheGap && !s.write.named {
+			s.write.settle(Held, "the server's counter fell short of the device's, and the app went on from there. "+
+				"Either increments were lost, or somebody else changed it")
+		}
+	}
 }
 
 // seeSnapshot deals with a value that a compaction saved, or that a cache without a log holds. The steps so far have

@@ -11,7 +11,7 @@ type Status string
 
 // The statuses of a key. The last two occur only after a delivery.
 const (
-	// KeyPresent means that no write to the key is missing.
+	// KeyPresent means that the server's value shows no write to the key to be missing.
 	KeyPresent Status = "present"
 	// KeyMissing means that the server's value shows which writes it lacks.
 	KeyMissing Status = "missing"

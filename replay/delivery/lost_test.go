@@ -36,6 +36,13 @@ func rescueCases() []rescueCase {
 		`wal 2000,A,4 JSET k $ {"x":1}; wal 3000,A,5 JSET k $.y 2; lost A:1 JSET k $.y 2`
 	const shared = "wal 0,A,0 INCRBY k 5; lost A:0 INCRBY k 5; wal 100,A,1 DEL k; wal 100,A,2 SET k 100; " +
 		"wal 200,A,3 INCRBY k 1; lost A:1 INCRBY k 1"
+	// Tab A's increments were skipped and tab B's ran, so the server's value lacks two that are not adjacent.
+	const twoGaps = "wal 0,A,0 INCRBY k 1; lost A:0 INCRBY k 1; wal 1,B,0 INCRBY k 20; lost B:0 INCRBY k 20; " +
+		"wal 2,A,1 INCRBY k 300; lost A:1 INCRBY k 300; wal 100,B,1 DEL k; wal 100,B,2 SET k 20; " +
+		"wal 200,B,3 INCRBY k 4000; lost B:1 INCRBY k 4000"
+	const twoGapsDown = "wal 0,A,0 INCRBY k -1; lost A:0 INCRBY k -1; wal 1,B,0 INCRBY k 20; lost B:0 INCRBY k 20; " +
+		"wal 2,A,1 INCRBY k -300; lost A:1 INCRBY k -300; wal 100,B,1 DEL k; wal 100,B,2 SET k 20; " +
+		"wal 200,B,3 INCRBY k 4000; lost B:1 INCRBY k 4000"
 	const compacted = "wal 900,B,0 SET k old; lost A:0 SET k new"
 	named := delivery.Options{Keys: []string{"k"}}
 	first := delivery.Options{Writes: []string{"A:4294967296"}}
@@ -83,6 +90,14 @@ func rescueCases() []rescueCase {
 			named, "resent not-sent", `{"title":"mine","x":1,"y":2}`},
 		{"an increment among other people's", shared, passed + "SET k 101", none, "not-sent not-sent", "101"},
 		{"an increment among other people's, named", shared, passed + "SET k 101", first, "resent not-sent", "106"},
+		{"a counter that fell short before the app went on", twoGaps, passed + "SET k 4020",
+			none, "held held held not-sent", "4020"},
+		{"a counter that lacks two subtractions", twoGapsDown, passed + "SET k 4020",
+			none, "held not-sent held not-sent", "4020"},
+		{"a counter that fell short, and lacks a later increment", twoGaps, passed + "SET k 20",
+			none, "held held held ran", "4020"},
+		{"a counter that fell short, named", twoGaps, passed + "SET k 4020",
+			delivery.Options{Writes: []string{"A:4294967296", "A:4294967297"}}, "resent held resent not-sent", "4321"},
 		{"pending writes that undo each other", "wal 0 SET k off; wal 1 SET k on; wal 2 SET k off; " +
 			"answered A:0 SET k off; out 0 A:1 SET k on; lost A:2 SET k off", "A:0 SET k off", none, "ran ran", "off"},
 		{"a pending write that would change nothing", "wal 0 DEL k; out 0 A:0 DEL k", "", none, "not-sent", ""},

@@ -28,7 +28,7 @@ func PrintSendPlan(p *view.Printer, r *report.Send) {
 		switch {
 		case w.Planned:
 			return p.Either(textIf(w.Lost, "lost"), "send"+textIf(w.Lost, " (lost)"))
-		case r.Lost && w.Result == delivery.Held && w.Client != nil:
+		case r.Lost && w.Result == delivery.Held && w.Client != nil && !w.Unjudged:
 			return "held" // its key says why
 		}
 		return resultCell(w)
