@@ -243,6 +243,7 @@ func TestIncrementsThatACounterMayLackAreHeldWithTheReason(t *testing.T) {
 	dump := u.dump(db)
 	server := u.startStandIn(standin.Options{}, []string{"SET", "n", "4020"})
 
+	u.run(0, "check", dump, "--server", server.URL).says("info write-lost", "3 increments may not have reached")
 	u.run(3, "send", dump, "--lost", "--server", server.URL, "--yes").
 		says("held (the server's counter fell short", "--write")
 	u.serverHas(server, map[string]string{"n": "4020"})

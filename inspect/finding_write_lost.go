@@ -25,7 +25,8 @@ wide-rows). A plain dump has neither.
 
 A write also leaves the outbox when it is delivered. So without the server's address or its files, the
 finding is only info, and says that there are writes to ask about. Even with them it is not certain,
-since somebody may have undone the write.`,
+since somebody may have undone the write. It is also only info if a counter fell short by an amount that
+does not show which increments are missing.`,
 		Example: `A user of an app on SDK 0.3.2 makes 14 edits offline, reloads the page, and later goes
 online. The outbox is then empty, but only one of the edits has reached the server. All 14 writes still
 lie beside the log rows.`,
@@ -82,6 +83,7 @@ func reportMissingWrites(c *checker) {
 		}
 	}
 	if lost == 0 {
+		reportDoubtfulIncrements(c)
 		return
 	}
 	var rows []Evidence
@@ -93,6 +95,28 @@ func reportMissingWrites(c *checker) {
 		Message: words.Counted(lost, "write", "has", "have") + " left the outbox without reaching the server, going by " +
 			"its " + words.Pick(len(keys), "value of ", "values of ") + words.Some(keys) + ".",
 		Symptom: "The edits are missing on other devices, and can vanish from this one.",
+		Advice:  "The writes still lie in the browser's files, so keep a copy of those.",
+		Next:    []Action{ActionSendLost},
+	})
+}
+
+// reportDoubtfulIncrements deals with a counter that has fallen short. The device has since taken the server's value,
+// so no other finding shows it.
+func reportDoubtfulIncrements(c *checker) {
+	doubtful := 0
+	for _, w := range c.judgedByServer().Writes {
+		if w.Unjudged && w.Result == delivery.Held {
+			doubtful++
+		}
+	}
+	if doubtful == 0 {
+		return
+	}
+	c.reportWithoutRows(Finding{
+		Severity: Info,
+		Message: words.Count(doubtful, "increment") + " may not have reached the server. A counter there fell short of " +
+			"the device's total, but somebody else may have changed it.",
+		Symptom: "Nothing, if the increments were delivered. Otherwise the counter is wrong on every device.",
 		Advice:  "The writes still lie in the browser's files, so keep a copy of those.",
 		Next:    []Action{ActionSendLost},
 	})
