@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -147,9 +148,10 @@ func (c *holdSendContents) check(_ context.Context, _ *report.Header, flags *ser
 }
 
 func (c *holdSendContents) describeRow(row inspect.Evidence) string {
+	const maxLength = 100
 	value, _ := c.outbox.DB.Get(row.Store, row.Key)
 	fields := value.Fields()
-	return words.Command([]string{fields["kind"], fields["stuckReason"], fields["lastError"]})
+	return words.Clip(strings.Join([]string{fields["kind"], fields["stuckReason"], fields["lastError"]}, " "), maxLength)
 }
 
 func (c *holdSendContents) diff(other contents) inspect.Difference {

@@ -194,7 +194,7 @@ func (c *recachedContents) describeRow(row inspect.Evidence) string {
 		command = command[prefixLength:]
 	}
 	if command == nil && row.Store != replay.KV { // the kv table of a mobile cache holds binary values
-		return words.Clip(value.Data, maxRawLength)
+		return words.Literal(words.Clip(value.Data, maxRawLength))
 	}
 	return words.Command(command)
 }

@@ -3,7 +3,6 @@ package words
 
 import (
 	"fmt"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -89,9 +88,6 @@ func Clip(text string, limit int) string {
 	return text[:end] + "…"
 }
 
-// Quote puts a key or another name from the user's data in double quotes, and shortens a long one.
-func Quote(name string) string { return `"` + Clip(name, maxNameLength) + `"` }
-
 // Some lists the first few names in quotes, and counts the rest: `"a", "b", "c" and 2 more`.
 func Some(names []string) string {
 	var quoted []string
@@ -103,6 +99,3 @@ func Some(names []string) string {
 	}
 	return english.WordSeries(quoted, "and")
 }
-
-// Command joins a command's name and arguments with spaces, and shortens a long result.
-func Command(args []string) string { return Clip(strings.Join(args, " "), maxCommandLength) }

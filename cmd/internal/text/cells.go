@@ -23,9 +23,9 @@ func idCell(p *view.Printer, id *replay.Bytes) string {
 	}
 	if p.OnTerminal() && len(*id) > longID {
 		// The shortened id gets no ellipsis, so that it can be copied into repair --drop, which accepts a prefix.
-		return strings.TrimSuffix(words.Clip(string(*id), shortID), "…")
+		return words.Literal(strings.TrimSuffix(words.Clip(string(*id), shortID), "…"))
 	}
-	return string(*id)
+	return words.Literal(string(*id))
 }
 
 func exactTime(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
@@ -68,17 +68,25 @@ func commandCells(command []replay.Bytes, raw *replay.Bytes) (name, key, argumen
 		if raw == nil {
 			return "?", "", ""
 		}
-		return "?", "", string(*raw)
+		return "?", "", words.Literal(string(*raw))
 	case 1:
-		return string(command[0]), "", ""
-	case 3: // the usual case, which needs no copy
-		return string(command[0]), string(command[1]), string(command[2])
+		return words.Literal(string(command[0])), "", ""
 	}
-	rest := make([]string, len(command)-2)
-	for i, argument := range command[2:] {
-		rest[i] = string(argument)
+	name = string(command[0])
+	rest := make([]string, 0, len(command)-2)
+	for i := 2; i < len(command); i++ {
+		rest = append(rest, words.Argument(name, i, len(command), string(command[i])))
 	}
-	return string(command[0]), string(command[1]), strings.Join(rest, " ")
+	return words.Literal(name), words.Literal(string(command[1])), strings.Join(rest, " ")
+}
+
+// commandCell gives a whole command in one cell.
+func commandCell(command []replay.Bytes, raw *replay.Bytes) string {
+	name, key, arguments := commandCells(command, raw)
+	if len(command) > 1 {
+		key = words.Part(string(command[1]), " ")
+	}
+	return strings.TrimSpace(name + " " + key + " " + arguments)
 }
 
 // valueCell gives a key's value on one line.
@@ -88,17 +96,35 @@ func valueCell(value *replay.Value) string {
 	}
 	switch value.Type {
 	case "list":
-		return "[" + strings.Join(value.Items, ", ") + "]"
+		return "[" + strings.Join(itemTexts(value.Items), ", ") + "]"
 	case "set":
-		return "{" + strings.Join(value.Items, ", ") + "}"
+		return "{" + strings.Join(itemTexts(value.Items), ", ") + "}"
 	case "hash", "zset":
 		var pairs []string
 		for pair := range slices.Chunk(value.Items, 2) {
-			pairs = append(pairs, pair[0]+": "+pair[1])
+			pairs = append(pairs, fieldNameText(pair[0])+": "+words.Part(pair[1], ","))
 		}
 		return "{" + strings.Join(pairs, ", ") + "}"
+	case "json":
+		return value.Text // in a document, a backslash always starts an escape
 	}
-	return value.Text
+	return words.Literal(value.Text)
+}
+
+func itemTexts(items []string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = words.Part(item, ",")
+	}
+	return texts
+}
+
+// fieldNameText shows a hash's field or a sorted set's member, which both a comma and a colon could seem to end.
+func fieldNameText(name string) string {
+	if strings.Contains(name, ",") {
+		return words.Part(name, ",")
+	}
+	return words.Part(name, ": ")
 }
 
 // valueField shows a key's value, of which a terminal gets a few lines.

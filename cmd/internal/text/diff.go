@@ -41,18 +41,19 @@ func printDiff(p *view.Printer, r *report.Diff) {
 }
 
 func keyChangeRow(p *view.Printer, change inspect.KeyChange) view.Row {
+	key := words.Literal(change.Key)
 	before, after := change.Before, change.After
 	switch {
 	case before == nil:
-		return row(view.Good, "added", change.Key, "", valueCell(after))
+		return row(view.Good, "added", key, "", valueCell(after))
 	case after == nil:
-		return row(view.Bad, "removed", change.Key, valueCell(before), "")
+		return row(view.Bad, "removed", key, valueCell(before), "")
 	case before.Same(after):
-		return row(view.Caution, p.Either("expiry", "deadline"), change.Key, expiryTime(before), expiryTime(after))
+		return row(view.Caution, p.Either("expiry", "deadline"), key, expiryTime(before), expiryTime(after))
 	case before.Type != after.Type:
-		return row(view.Caution, "changed", change.Key, before.Type+" "+valueCell(before), after.Type+" "+valueCell(after))
+		return row(view.Caution, "changed", key, before.Type+" "+valueCell(before), after.Type+" "+valueCell(after))
 	}
-	return row(view.Caution, "changed", change.Key, valueCell(before), valueCell(after))
+	return row(view.Caution, "changed", key, valueCell(before), valueCell(after))
 }
 
 func expiryTime(value *replay.Value) string {

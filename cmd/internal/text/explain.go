@@ -83,7 +83,7 @@ func fateCounts(counts map[replay.Fate]int) string {
 func printKey(p *view.Printer, r *report.Explain) {
 	history := r.Key
 	fields := []view.Field{
-		{Label: "Key", Value: string(history.Key), Style: view.Strong},
+		{Label: "Key", Value: words.Literal(string(history.Key)), Style: view.Strong},
 		valueField(p, "On reload", valueCell(history.Value)),
 	}
 	if r.OnServer != nil {
@@ -153,7 +153,7 @@ func printLiveQueries(p *view.Printer, r *report.Explain) {
 			onServer = "(not read)"
 		}
 		return row(reconciledStyle(key),
-			key.Key, actions[key.Key], valueCell(key.Local), onServer, textIf(key.Pending, "yes"))
+			words.Literal(key.Key), actions[key.Key], valueCell(key.Local), onServer, textIf(key.Pending, "yes"))
 	})
 	if slices.ContainsFunc(keys, func(key replay.Reconciled) bool { return key.Pending }) {
 		p.BlankLine()

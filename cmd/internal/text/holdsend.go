@@ -43,7 +43,8 @@ func printItems(p *view.Printer, r *report.Items) {
 		p.Heading("Items, in send order")
 		p.Table(columns, len(r.Items), func(i int) view.Row {
 			item := &r.Items[i]
-			return row(statusStyle(item.Status), item.Key, item.Kind, orEmpty(item.Owner), ageCell(p, item.WrittenAt, r.At),
+			return row(statusStyle(item.Status), words.Literal(item.Key), words.Literal(item.Kind),
+				words.Literal(orEmpty(item.Owner)), ageCell(p, item.WrittenAt, r.At),
 				strconv.Itoa(item.Attempts), string(item.Status), orEmpty(item.StuckReason))
 		})
 	}
@@ -99,6 +100,6 @@ func printFlush(p *view.Printer, r *report.Flush) {
 	}
 	p.Table(columns, len(r.Items), func(i int) view.Row {
 		item := &r.Items[i]
-		return row(statusStyle(item.Status), item.Key, item.Kind, string(item.Next), item.Why)
+		return row(statusStyle(item.Status), words.Literal(item.Key), words.Literal(item.Kind), string(item.Next), item.Why)
 	})
 }

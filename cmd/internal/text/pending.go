@@ -116,8 +116,7 @@ func printForecasts(p *view.Printer, writes []inspect.Pending) {
 	}
 	p.Table(columns, len(writes), func(i int) view.Row {
 		write := &writes[i]
-		name, key, arguments := commandCells(write.Command, write.Frame)
-		command := strings.TrimSpace(name + " " + key + " " + arguments)
+		command := commandCell(write.Command, write.Frame)
 		fate := fateCell(p, write.Fate)
 		if write.Reason != "" {
 			fate += " (" + write.Reason + ")"

@@ -24,6 +24,6 @@ func printReplay(p *view.Printer, r *report.Replay) {
 	p.BlankLine()
 	p.Table(columns, len(keys), func(i int) view.Row {
 		value := r.State.Lookup(keys[i])
-		return row(view.Plain, keys[i], value.Type, valueCell(value), expiryCell(p, value, r.At))
+		return row(view.Plain, words.Literal(keys[i]), value.Type, valueCell(value), expiryCell(p, value, r.At))
 	})
 }

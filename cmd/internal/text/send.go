@@ -3,7 +3,6 @@ package text
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -98,8 +97,7 @@ func printWrites(p *view.Printer, writes []*report.SentWrite, title string, last
 		if w.WireID != nil {
 			wireID = *w.WireID
 		}
-		name, key, arguments := commandCells(w.Command, nil)
-		return row(resultStyle(w), idCell(p, w.Client), wireID, strings.TrimSpace(name+" "+key+" "+arguments), lastCell(w))
+		return row(resultStyle(w), idCell(p, w.Client), wireID, commandCell(w.Command, nil), lastCell(w))
 	})
 }
 

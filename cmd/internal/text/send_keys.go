@@ -39,7 +39,7 @@ func printKeysToChange(p *view.Printer, all []report.JudgedKey) {
 	p.BlankLine()
 	p.Table(columns, len(keys), func(i int) view.Row {
 		key := keys[i]
-		cells := []string{key.Key, serverValueCell(key, key.Server), serverValueCell(key, key.Expected)}
+		cells := []string{words.Literal(key.Key), serverValueCell(key, key.Server), serverValueCell(key, key.Expected)}
 		if key.Status == delivery.KeyNamed {
 			return row(view.Caution, append(cells, "named")...)
 		}
@@ -75,7 +75,7 @@ func printDoubtfulKeys(p *view.Printer, all []report.JudgedKey, statuses ...deli
 			label = "not as planned "
 		}
 		p.BlankLine()
-		p.Labelled(view.Caution, label, view.Strong, key.Key)
+		p.Labelled(view.Caution, label, view.Strong, words.Literal(key.Key))
 		p.Fields(2,
 			valueField(p, "Device wrote", valueCell(key.Device)),
 			valueField(p, "Server has", serverValueCell(key, key.Server)),

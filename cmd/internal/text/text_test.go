@@ -131,11 +131,17 @@ func TestACountFromAPartlyReadCacheIsMarked(t *testing.T) {
 
 func TestValuesOfEachType(t *testing.T) {
 	for want, value := range map[string]*replay.Value{
-		"(absent)":     nil,
-		"text":         {Type: "string", Text: "text"},
-		"[a, b]":       {Type: "list", Items: []string{"a", "b"}},
-		"{a, b}":       {Type: "set", Items: []string{"a", "b"}},
-		"{a: 1, b: 2}": {Type: "hash", Items: []string{"a", "1", "b", "2"}},
+		"(absent)":       nil,
+		"text":           {Type: "string", Text: "text"},
+		"[a, b]":         {Type: "list", Items: []string{"a", "b"}},
+		"{a, b}":         {Type: "set", Items: []string{"a", "b"}},
+		"{a: 1, b: 2}":   {Type: "hash", Items: []string{"a", "1", "b", "2"}},
+		`a\\nb`:          {Type: "string", Text: `a\nb`},
+		`{"a":"\n"}`:     {Type: "json", Text: `{"a":"\n"}`},
+		`{"a, b"}`:       {Type: "set", Items: []string{"a, b"}},
+		`[""]`:           {Type: "list", Items: []string{""}},
+		`{"a: 1": 2}`:    {Type: "hash", Items: []string{"a: 1", "2"}},
+		`{a: "1, b: 2"}`: {Type: "hash", Items: []string{"a", "1, b: 2"}},
 	} {
 		if got := valueCell(value); got != want {
 			t.Errorf("got %s, want %s", got, want)
