@@ -31,8 +31,8 @@ func (a *app) inspectCommand() *cobra.Command {
 		Long: `Show the worst problem with a cache, a summary of what it holds, and its pending
 writes in the order in which the app will send them. Start here.
 
-The SERVER column is a forecast. It says what a server would do with the write,
-supposing that it has not received it before. With --server-files, it goes by
+The FORECAST column says what the server would do with the write at the next
+reconnect, if it has not received it before. With --server-files, it goes by
 the server's own record of what it has received. Where versions of the server
 differ, it gives each outcome, unless the server tells its version or you give
 it with --server-version. A write's age is shown only if the log still has the
@@ -57,7 +57,7 @@ which tab is sending.`,
 			return a.show(a.out, r)
 		},
 	}
-	command.Flags().BoolVar(&flags.log, "wal", false, "list the rows of the log")
+	command.Flags().BoolVar(&flags.log, "wal", false, "list the rows of the log; a terminal shows the newest")
 	command.Flags().BoolVar(&flags.tabs, "sessions", false, "draw a timeline of when each tab wrote")
 	flags.register(command)
 	flags.server.register(command)

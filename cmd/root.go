@@ -52,7 +52,7 @@ searched.
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsagesWrapped 80"))
 	root.SetHelpCommand(a.helpCommand())
 	a.registerFormats(root.PersistentFlags())
-	root.PersistentFlags().BoolVar(&a.allRows, "all", false, "on a terminal, show every row and not only the first 20")
+	root.PersistentFlags().BoolVar(&a.allRows, "all", false, "on a terminal, show every row and not only 20")
 	a.addGroup(root, &cobra.Group{ID: "read", Title: "Read a cache:"},
 		a.listCommand(), a.inspectCommand(), a.replayCommand(), a.explainCommand(),
 		a.checkCommand(), a.diffCommand(), a.exportCommand(), a.recoverCommand())

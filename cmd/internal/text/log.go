@@ -31,12 +31,23 @@ func outcomeCell(p *view.Printer, logged *inspect.Logged) (view.Style, string) {
 	return view.Caution, p.Either(outcome, outcome+": "+logged.Problem)
 }
 
+// newestRows returns the log rows to print. If they do not all fit, it keeps the newest, and says so.
+func newestRows[Row any](p *view.Printer, rows []Row) []Row {
+	hidden := len(rows) - p.RowsToShow(len(rows), view.RowLimit)
+	if hidden > 0 {
+		p.Text(view.Faint, "%s not shown; add --all, or pipe the output.",
+			words.Counted(hidden, "earlier row", "is", "are"))
+	}
+	return rows[hidden:]
+}
+
 func printLog(p *view.Printer, rows []inspect.Logged) {
 	p.Heading("Log, in replay order")
 	if len(rows) == 0 {
 		p.Text(view.Faint, "No rows.")
 		return
 	}
+	rows = newestRows(p, rows)
 	columns := []view.Column{
 		column("TIME (UTC)", view.Whole),
 		column("TAB", view.Whole),
@@ -54,15 +65,10 @@ func printLog(p *view.Printer, rows []inspect.Logged) {
 	})
 }
 
-// printKeyHistory prints the log rows of one key. If they do not all fit, it shows the newest.
+// printKeyHistory prints the log rows of one key.
 func printKeyHistory(p *view.Printer, rows []inspect.Touch) {
 	p.Heading("Log rows")
-	hidden := len(rows) - p.RowsToShow(len(rows), view.RowLimit)
-	if hidden > 0 {
-		p.Text(view.Faint, "%s not shown; add --all, or pipe the output.",
-			words.Counted(hidden, "earlier row", "is", "are"))
-	}
-	rows = rows[hidden:]
+	rows = newestRows(p, rows)
 	columns := []view.Column{
 		column("TIME (UTC)", view.Whole),
 		column("TAB", view.Whole),

@@ -29,22 +29,19 @@ func writeStyle(write *inspect.Pending) view.Style {
 	return fateStyle(write.Fate)
 }
 
-// fateCell words a fate as a forecast on a terminal. A pipe gets the word that the JSON has, which scripts match.
+// fateCell words a fate as a forecast. In a pipe it includes the word that the JSON has, which scripts search for.
 func fateCell(p *view.Printer, fate replay.Fate) string {
-	if !p.OnTerminal() {
-		return string(fate)
-	}
 	switch fate {
 	case replay.Runs:
-		return "would run"
+		return p.Either("would run", string(fate))
 	case replay.Duplicate:
-		return "would skip"
+		return p.Either("would skip", "would be skipped")
 	case replay.Rejected:
-		return "would refuse"
+		return p.Either("would refuse", "would be refused")
 	case replay.Blocks:
-		return "would hang up"
+		return p.Either("would hang up", string(fate))
 	case replay.Waits:
-		return "would not get"
+		return p.Either("would not get", string(fate))
 	}
 	return string(fate)
 }
@@ -71,9 +68,9 @@ func printPendingWrites(p *view.Printer, writes []inspect.Pending, at time.Time)
 		column("KEY", view.Clip),
 		column("VALUE", view.Clip),
 		column(p.Either("AGE", "WRITTEN"), view.Number),
-		column("SERVER", view.Whole),
+		column("FORECAST", view.Whole),
 	}
-	// In a pipe the other fates get a column of their own, so that SERVER stays one word.
+	// In a pipe the other fates get a column of their own, so that FORECAST holds just one.
 	hasOtherColumn := !p.OnTerminal() && countVersionDoubts(writes) > 0
 	if hasOtherColumn {
 		columns = append(columns, column("OTHERWISE", view.Whole))
@@ -112,7 +109,7 @@ func printForecasts(p *view.Printer, writes []inspect.Pending) {
 		column("CLIENT", view.Whole),
 		column("WIRE ID", view.Whole),
 		column("WRITE", view.Clip),
-		column(p.Either("SERVER", "FATE"), view.Wrap),
+		column("FORECAST", view.Wrap),
 	}
 	p.Table(columns, len(writes), func(i int) view.Row {
 		write := &writes[i]

@@ -61,11 +61,11 @@ func TestATerminalGetsAForecastAndAPipeGetsExactValues(t *testing.T) {
 		Pending: []inspect.Pending{pendingWrite(1, replay.Runs), pendingWrite(2, replay.Duplicate)},
 	}
 	wantLines(t, rendered(t, onATerminal, r),
-		`#  CLIENT    WIRE ID  COMMAND  KEY    VALUE          AGE  SERVER`,
+		`#  CLIENT    WIRE ID  COMMAND  KEY    VALUE          AGE  FORECAST`,
 		`1  3f9c2a71  101      SET      draft  a\nb EX 60  1m 30s`,
 		`2  3f9c2a71  102      SET      draft  a\nb EX 60  1m 30s  would skip`)
 	wantLines(t, rendered(t, inAPipe, r),
-		"2\t3f9c2a71-0000-4000-8000-000000000000\t102\tSET\tdraft\ta\\nb EX 60\t2025-03-14T09:58:30Z\tskipped")
+		"2\t3f9c2a71-0000-4000-8000-000000000000\t102\tSET\tdraft\ta\\nb EX 60\t2025-03-14T09:58:30Z\twould be skipped")
 }
 
 func TestAWriteInTroubleIsShownEvenAtTheEndOfALongOutbox(t *testing.T) {
@@ -77,6 +77,20 @@ func TestAWriteInTroubleIsShownEvenAtTheEndOfALongOutbox(t *testing.T) {
 	wantLines(t, rendered(t, onATerminal, r),
 		`50  3f9c2a71  150      SET draft a\nb EX 60  would refuse`,
 		` 1  3f9c2a71  101      SET draft a\nb EX 60  would run`)
+}
+
+func TestATerminalShowsTheNewestRowsOfALongLog(t *testing.T) {
+	r := &report.Inspect{}
+	for i := range 50 {
+		command := []replay.Bytes{"DEL", replay.Bytes(fmt.Sprint("k", i))}
+		r.Log = append(r.Log, inspect.Logged{Seq: new(float64(i)), Command: command})
+	}
+	output := rendered(t, onATerminal, r)
+	wantLines(t, output,
+		"30 earlier rows are not shown; add --all, or pipe the output.",
+		"SEQ  COMMAND  KEY",
+		" 30  DEL      k30")
+	wantLines(t, output, " 49  DEL      k49")
 }
 
 func TestALaneShowsAPendingWriteOverARowAtTheSameTime(t *testing.T) {
