@@ -11,7 +11,11 @@ import (
 // or "" for the repairs that run without being named.
 func actionSentence(action inspect.Action, findingID string) string {
 	if action == inspect.ActionRepair && findingID != "" {
-		return "To repair it, run `recached repair` with --fix " + findingID + "."
+		purpose := "To repair it"
+		if repairDiscards(findingID) {
+			purpose = "To discard those rows"
+		}
+		return purpose + ", run `recached repair` with --fix " + findingID + "."
 	}
 	return map[inspect.Action]string{
 		inspect.ActionRepair:         "To repair it, run `recached repair`.",
@@ -35,6 +39,12 @@ func actionSentence(action inspect.Action, findingID string) string {
 		inspect.ActionNameServerVersion: "If you know the server's version, give it with --server-version.",
 		inspect.ActionReadServerFiles:   "With --server-files, the server's .dedup file shows which writes it will skip.",
 	}[action]
+}
+
+func repairDiscards(findingID string) bool {
+	return slices.ContainsFunc(inspect.Definitions(), func(d inspect.Definition) bool {
+		return d.ID == findingID && d.RepairDiscards
+	})
 }
 
 // adviceWithActions returns a finding's advice, followed by a sentence for each of the given actions.

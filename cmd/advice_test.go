@@ -58,8 +58,8 @@ func TestEveryActionIsWordedWithACommandOrFlagThatExists(t *testing.T) {
 
 func TestOnlyTheRemarksThatHaveANextStepGetOne(t *testing.T) {
 	got := withNextSteps([]string{"First.", "Second."},
-		[]inspect.Note{{Text: "Second.", Next: inspect.ActionRepair, Finding: "stale-write"}})
-	want := []string{"First.", "Second. To repair it, run `recached repair` with --fix stale-write."}
+		[]inspect.Note{{Text: "Second.", Next: inspect.ActionRepair, Finding: "outbox-id-order"}})
+	want := []string{"First.", "Second. To repair it, run `recached repair` with --fix outbox-id-order."}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -18,7 +18,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Find what is wrong, and the command that repairs it",
 		Long: `Look for every known way in which a cache goes wrong. Each finding says what
 happened, what the app's user will notice, which rows show it, and what to do. A
-finding is marked "not certain" if the rows only suggest it.
+finding is marked "not certain" if the rows only suggest it. A command that
+throws a write away is labelled "Discard", and any other "Fix".
 
 With --server or --server-files, it also compares the cache with the server,
 and finds the writes that have left the outbox and never arrived.

@@ -18,6 +18,8 @@ type Definition struct {
 	Example string
 	// Repair says what the repair does and discards, or what to do where there is none.
 	Repair string
+	// RepairDiscards is set if the repair always throws away the rows that the finding names.
+	RepairDiscards bool
 	// RepairNeedsLog is set if the repair can depend on log rows, and so should run before a compaction erases them.
 	RepairNeedsLog bool
 	// RepairRunsWhenNamed is set if the user can ask for the repair even though the check has found nothing. The user may

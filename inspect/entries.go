@@ -78,6 +78,9 @@ func (e *entry) applyDefinition(findings []Finding) []Finding {
 		f.ID = e.ID
 		f.Severity = cmp.Or(f.Severity, e.Severity)
 		f.Remedy = cmp.Or(f.Remedy, e.Remedy)
+		if e.RepairDiscards && f.Remedy != NoRemedy {
+			f.Discards = true
+		}
 	}
 	return findings
 }

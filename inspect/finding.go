@@ -50,6 +50,8 @@ type Finding struct {
 	// Symptom is what the app's user would notice.
 	Symptom string `json:"symptom"`
 	Remedy  Remedy `json:"repair"`
+	// Discards is set if the repair throws away a write, or what a row holds, instead of putting it right.
+	Discards bool `json:"discards"`
 	// Advice says what the repair does, or what to do where there is none.
 	Advice string `json:"advice"`
 	// Order is set if the outbox is in the wrong order. It lists the positions of all pending writes,

@@ -70,9 +70,10 @@ func checkDoubledLists(c *checker) {
 		Advice:  "The repair keeps one copy. Run it before a compaction makes the doubling permanent.",
 	})
 	c.report(Finding{
-		Remedy:  ByName,
-		Certain: true,
-		Rows:    differingRows,
+		Remedy:   ByName,
+		Discards: true,
+		Certain:  true,
+		Rows:     differingRows,
 		Message: keysWithVerb(differingKeys, "holds a list that is", "hold lists that are") +
 			" in the log twice, and the copies differ.",
 		Symptom: symptom,

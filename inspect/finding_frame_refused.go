@@ -27,6 +27,7 @@ when the key has another type there, or the user may not write it.`,
 The server refuses a time to live of 0, so the session is never stored there.`,
 		Repair: `The repair removes the write, which stays in the backup. It runs only when you name it.
 It does not save the edit: correct the app's code, and make the edit again.`,
+		RepairDiscards: true,
 	},
 	check: checkRefusedWrites,
 	repair: func(r *repairer, f Finding) {

@@ -28,6 +28,7 @@ reaches the server, so the repair runs only when you name it. The write stays in
 device keeps showing its value.
 
 To keep the write, raise the server's limit instead.`,
+		RepairDiscards: true,
 	},
 	check: checkFrameSizes,
 	repair: func(r *repairer, f Finding) {

@@ -31,6 +31,7 @@ it is back at the next start.`,
 also removes the value that it holds. So the repair runs only when you name it.
 
 It leaves a row that has expired at the time being checked, if it has not yet at the real time.`,
+		RepairDiscards: true,
 	},
 	platforms: mobileOnly,
 	check:     checkMobileRows,

@@ -23,6 +23,7 @@ Subscribers get the message late, and perhaps twice. Whether that matters depend
 The laptop is next opened on Monday, and everyone in the room is told that Ada is typing.`,
 		Repair: `The repair removes the queued messages, which stay in the backup. Nobody receives them, so
 it runs only when you name it. Leave them if late is better than never.`,
+		RepairDiscards: true,
 	},
 	check: func(c *checker) {
 		rows := c.outboxRowsWhere(func(w *replay.Write) bool { return w.Name == "PUBLISH" && w.Client == "" })

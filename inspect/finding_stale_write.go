@@ -31,6 +31,7 @@ goes back to 19.90.`,
 		Repair: `The repair removes all of these writes, which stay in the backup. Their edits never reach
 the server, so it runs only when you name it. You can also remove single pending writes, and keep the
 rest.`,
+		RepairDiscards: true,
 	},
 	platforms: browserOnly,
 	check: func(c *checker) {

@@ -36,6 +36,7 @@ failed after creating part of its path. The other fails only at the time being c
 the real time.
 
 There is no repair for rows that this tool does not model. Look at them in the log.`,
+		RepairDiscards: true,
 	},
 	platforms: browserOnly,
 	check: func(c *checker) {

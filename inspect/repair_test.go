@@ -21,6 +21,11 @@ func TestAProposalLeavesTheCacheItselfUnchanged(t *testing.T) {
 			if proposesChange != (f.Remedy != inspect.NoRemedy) {
 				t.Errorf("%s: %s has the remedy %q and the steps %q", hazard.Name, f.ID, f.Remedy, proposal.Steps)
 			}
+			// Moving rows to earlier times loses those times, but no write.
+			losesData := len(proposal.Losses) > 0 && f.ID != "clock-ahead"
+			if f.Discards != losesData {
+				t.Errorf("%s: %s has Discards %t, and its repair loses %q", hazard.Name, f.ID, f.Discards, proposal.Losses)
+			}
 			if f.Remedy == inspect.Automatic && len(proposal.Losses)+len(proposal.DroppedFrames) > 0 {
 				t.Errorf("%s: the automatic repair of %s loses %q", hazard.Name, f.ID, proposal.Losses)
 			}

@@ -37,9 +37,14 @@ func printFinding(p *view.Printer, finding report.Finding) {
 	p.Labelled(severityStyle(finding.Severity), string(finding.Severity)+" ", view.Strong, title)
 	fields := []view.Field{field("What", finding.Message), field("Users see", finding.Symptom)}
 	fields = append(fields, rowFields(p, finding)...)
-	if finding.Fix == "" {
+	switch {
+	case finding.Fix == "":
 		fields = append(fields, field("Advice", finding.Advice))
-	} else {
+	case finding.Discards:
+		// The advice comes first, so that it is read before the command is copied.
+		advice := view.Field{Label: "Take care", Value: finding.Advice, Style: view.Caution}
+		fields = append(fields, advice, codeField("Discard", finding.Fix))
+	default:
 		fields = append(fields, codeField("Fix", finding.Fix), field("", finding.Advice))
 	}
 	p.Fields(2, append(fields, codeField("More", "recached help "+finding.ID))...)
