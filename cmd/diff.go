@@ -15,14 +15,14 @@ func (a *app) diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "diff A B",
 		Short: "Show how two caches differ",
-		Long: `Show the keys that B adds, removes or changes compared with A, and the pending
-writes that only one of them has. A write that has only moved within the outbox
-does not count as a difference.
+		Long: `Show the keys that B adds, removes or changes compared with A, the pending
+writes that only one of them has, and any change in the send order.
 
 Both caches are replayed at the same time: --at, or else the later of the times
 at which they were captured.
 
-The exit code is 3 if they differ.`,
+The exit code is 3 if their keys or their pending writes differ. If only the
+send order does, as after a repair, it is 0.`,
 		Example: `  recached diff before.json after.json
   recached diff backup.json --cdp 9222`,
 		RunE: func(command *cobra.Command, args []string) error { return a.runDiff(command.Context(), source, args) },

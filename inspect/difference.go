@@ -7,7 +7,7 @@ import (
 )
 
 // A Difference is how a second cache differs from a first, in its keys and its pending writes.
-// The keys of rows and the order of the outbox are not compared.
+// The keys of rows are not compared.
 type Difference struct {
 	Added   []KeyChange `json:"added"`
 	Removed []KeyChange `json:"removed"`
@@ -15,10 +15,20 @@ type Difference struct {
 	// Appeared holds the pending writes that only the second has, and Gone those that only the first has.
 	Appeared []Pending `json:"pending_appeared"`
 	Gone     []Pending `json:"pending_gone"`
+	// OrderChanged is set if the pending writes that both have are sent in another order, and Moved holds those that
+	// have changed places. That does not count for [Difference.Empty].
+	OrderChanged bool         `json:"send_order_changed"`
+	Moved        []MovedWrite `json:"pending_moved"`
 	// Notes are remarks about the two caches. They do not count as differences.
 	Notes []string `json:"notes"`
 	// Advice holds those of the Notes that have a next step.
 	Advice []Note `json:"-"`
+}
+
+// A MovedWrite is a pending write of the second cache, with the position that it has in the first.
+type MovedWrite struct {
+	Pending        `json:",inline"`
+	PositionBefore int `json:"position_before"`
 }
 
 // A KeyChange is a key with its value in each cache. A value is nil where the key is absent.
@@ -28,7 +38,7 @@ type KeyChange struct {
 	After  *replay.Value `json:"after"`
 }
 
-// Empty reports whether the caches are the same.
+// Empty reports whether the caches have the same keys and the same pending writes, in whatever order.
 func (d Difference) Empty() bool {
 	return len(d.Added)+len(d.Removed)+len(d.Changed)+len(d.Appeared)+len(d.Gone) == 0
 }

@@ -2,6 +2,7 @@ package text
 
 import (
 	"slices"
+	"strconv"
 
 	"recached/cmd/internal/report"
 	"recached/cmd/internal/view"
@@ -11,9 +12,13 @@ import (
 )
 
 func printDiff(p *view.Printer, r *report.Diff) {
-	if r.Same {
+	switch {
+	case r.Same && r.OrderChanged:
+		p.Text(view.Caution, "At %s, both have the same keys and pending writes, but the send order differs.",
+			words.Moment(r.At))
+	case r.Same:
 		p.Text(view.Good, "No differences at %s.", words.Moment(r.At))
-	} else {
+	default:
 		p.Text(view.Strong, "%s added, %s removed and %s changed; %s appeared and %s disappeared.",
 			words.Count(len(r.Added), "key"), words.Number(len(r.Removed)), words.Number(len(r.Changed)),
 			words.Count(len(r.Appeared), "pending write"), words.Number(len(r.Gone)))
@@ -37,7 +42,26 @@ func printDiff(p *view.Printer, r *report.Diff) {
 		p.Heading("Pending writes that disappeared")
 		printPendingWrites(p, r.Gone, r.At)
 	}
+	if r.OrderChanged {
+		printMovedWrites(p, r.Moved)
+	}
 	p.List(view.Caution, "Note:", r.Notes)
+}
+
+func printMovedWrites(p *view.Printer, writes []inspect.MovedWrite) {
+	columns := []view.Column{
+		column("BEFORE", view.Number),
+		column("AFTER", view.Number),
+		column("CLIENT", view.Whole),
+		column("WIRE ID", view.Whole),
+		column("WRITE", view.Clip),
+	}
+	p.Heading("Pending writes that changed places in the send order")
+	p.Table(columns, len(writes), func(i int) view.Row {
+		write := &writes[i]
+		return row(view.Plain, strconv.Itoa(write.PositionBefore), strconv.Itoa(write.Position),
+			idCell(p, write.Client), wireIDCell(&write.Pending), commandCell(write.Command, write.Frame))
+	})
 }
 
 func keyChangeRow(p *view.Printer, change inspect.KeyChange) view.Row {
