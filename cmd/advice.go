@@ -32,7 +32,7 @@ func adviceForType[E error](word func(E) string) advice {
 
 // findAdvice returns the text of the first advice that applies to err, or "".
 func findAdvice(err error) string {
-	for _, advise := range slices.Concat(sourceAdvice(), planAdvice()) {
+	for _, advise := range slices.Concat(pathAdvice(), sourceAdvice(), planAdvice()) {
 		if text := advise(err); text != "" {
 			return text
 		}
@@ -48,6 +48,9 @@ func withAdvice(message string, err error) string {
 	}
 	if heading, leadsToList := strings.CutSuffix(message, ":"); leadsToList {
 		return heading + ". " + strings.TrimSuffix(text, ".") + ":"
+	}
+	if strings.HasSuffix(message, "?") {
+		return message + " " + text
 	}
 	return strings.TrimSuffix(message, ".") + ". " + text
 }

@@ -48,7 +48,7 @@ func (a *app) find(ctx context.Context, flags *sourceFlags, where location) (*so
 	a.progress.Step("Looking for the cache")
 	found, err := source.Find(ctx, query)
 	if err != nil {
-		return nil, err
+		return nil, explainBadPath(err, where.path)
 	}
 	a.warnOfInterruptions(found)
 	return found, nil

@@ -1,20 +1,6 @@
 package cmd
 
-import (
-	"github.com/spf13/cobra"
-
-	"recached/replay"
-)
-
-// A keyFilter is the --key flag of the commands that list rows.
-type keyFilter struct{ pattern string }
-
-func (f *keyFilter) register(command *cobra.Command) {
-	command.Flags().StringVar(&f.pattern, "key", "",
-		"show only the keys that match `GLOB`, in which * is any text and ? is one byte")
-}
-
-func (f *keyFilter) matches(key string) bool { return f.pattern == "" || replay.Match(f.pattern, key) }
+import "github.com/spf13/cobra"
 
 type inspectFlags struct {
 	keyFilter
@@ -50,6 +36,7 @@ which tab is sending.`,
 			if err != nil {
 				return err
 			}
+			a.suggestKeys(cache, &flags.keyFilter)
 			r, err := cache.inspect(command.Context(), cache.header, &flags)
 			if err != nil {
 				return err

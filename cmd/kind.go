@@ -64,6 +64,8 @@ type contents interface {
 	unknown() []string
 	// pendingCount is how many writes still wait for the server.
 	pendingCount() int
+	// knownKeys returns every key that a row names, whether or not it still has a value.
+	knownKeys() []string
 	// describeRow says in a few words what a row holds.
 	describeRow(inspect.Evidence) string
 

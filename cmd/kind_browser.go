@@ -48,7 +48,7 @@ func (c browserContents) logRows(filter *keyFilter) []inspect.Logged {
 	}
 	rows := []inspect.Logged{} // not nil, which in the report means that the log was not asked for
 	for i := range c.cache.Log {
-		if filter.pattern == "" || wanted[i] {
+		if filter.acceptsAll() || wanted[i] {
 			rows = append(rows, inspect.LogRow(&c.cache.Log[i]))
 		}
 	}

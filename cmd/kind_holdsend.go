@@ -83,6 +83,8 @@ type holdSendContents struct {
 func (c *holdSendContents) unknown() []string { return c.outbox.DB.Problems() }
 func (c *holdSendContents) pendingCount() int { return c.outbox.Unsent() }
 
+func (c *holdSendContents) knownKeys() []string { return c.outbox.Keys() }
+
 func (c *holdSendContents) items(wanted func(key string) bool) []holdsend.Item {
 	return slices.DeleteFunc(slices.Clone(c.outbox.Items), func(item holdsend.Item) bool { return !wanted(item.Key) })
 }

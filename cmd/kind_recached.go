@@ -63,6 +63,8 @@ func (c *recachedContents) replayed() *replay.Cache { return c.cache }
 func (c *recachedContents) unknown() []string       { return c.cache.Unknown }
 func (c *recachedContents) pendingCount() int       { return len(c.cache.Pending) }
 
+func (c *recachedContents) knownKeys() []string { return inspect.KnownKeys(c.cache) }
+
 // readServer finds out what the flags can tell of the server, and notes that in the header.
 func (c *recachedContents) readServer(
 	ctx context.Context, header *report.Header, flags *serverFlags,
@@ -105,7 +107,7 @@ func (c *recachedContents) overview(
 	waiting := words.Counted(c.pendingCount(), "write", "waits", "wait") + " for the server"
 	wanted := func(write *replay.Write) bool {
 		// A write that the server would refuse has no Keys, so its first argument is tried too.
-		return filter.pattern == "" || slices.ContainsFunc(write.Keys, filter.matches) ||
+		return filter.acceptsAll() || slices.ContainsFunc(write.Keys, filter.matches) ||
 			len(write.Command) > 1 && filter.matches(write.Command[1])
 	}
 	return &report.Inspect{

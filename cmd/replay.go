@@ -21,6 +21,7 @@ source. --at sets another time, or moves that one by an offset such as +2h.`,
 			if err != nil {
 				return err
 			}
+			a.suggestKeys(cache, &filter)
 			r, err := cache.replay(cache.header, &filter)
 			if err != nil {
 				return err

@@ -104,3 +104,12 @@ func (o *Outbox) Unsent() (n int) {
 	}
 	return n
 }
+
+// Keys returns the items' idempotency keys, in send order.
+func (o *Outbox) Keys() []string {
+	keys := make([]string, len(o.Items))
+	for i := range o.Items {
+		keys[i] = o.Items[i].Key
+	}
+	return keys
+}

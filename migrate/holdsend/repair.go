@@ -87,7 +87,9 @@ func newRepairRun(p *migrate.Plan, original *holdsend.Outbox, choice Choice) *re
 func (r *repairRun) checkChangeable(key idbdump.Key) error {
 	item := r.items[key]
 	if item == nil {
-		return fault.Errorf(migrate.ErrNoSuchWrite, "none of the items has the key %s", key)
+		name, _ := key.Text()
+		return fault.Errorf(migrate.ErrNoSuchWrite, "none of the items has the key %s.%s",
+			key, words.DidYouMean(name, r.original.Keys()))
 	}
 	policy := r.original.Policy
 	if policy.Claimed(item, r.original.At) || policy.Claimed(item, r.choice.Now) {

@@ -30,7 +30,8 @@ func Lost(db *idbdump.Database, at time.Time, options Options) (*Plan, error) {
 	}
 	for _, name := range options.Keys {
 		if writesByKey[name] == nil {
-			return nil, fault.Errorf(idbdump.ErrUsage, "no pending or lost write has the key %s", words.Quote(name))
+			return nil, fault.Errorf(idbdump.ErrUsage, "no pending or lost write has the key %s.%s",
+				words.Quote(name), words.DidYouMean(name, slices.Collect(maps.Keys(writesByKey))))
 		}
 	}
 	clashing := clashingIDs(p.Writes)

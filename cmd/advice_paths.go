@@ -1,0 +1,67 @@
+package cmd
+
+import (
+	"errors"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"recached/cmd/internal/view"
+	"recached/idbdump/source"
+	"recached/replay/server"
+)
+
+// An addressAsPathError means that a source does not exist, and looks like a URL or a port.
+type addressAsPathError struct {
+	error
+	advice string
+}
+
+func (e *addressAsPathError) Unwrap() error { return e.error }
+
+func pathAdvice() []advice {
+	return []advice{adviceForType(func(err *addressAsPathError) string { return err.advice })}
+}
+
+// explainBadPath adds to a failed search what the user may have meant by the path.
+func explainBadPath(err error, path string) error {
+	if !errors.Is(err, source.ErrBadPath) {
+		return err
+	}
+	if advice := adviseOnAddress(path); advice != "" {
+		return &addressAsPathError{error: err, advice: advice}
+	}
+	return err
+}
+
+// adviseOnAddress names the flag that takes an address. It returns "" for a text that is none.
+func adviseOnAddress(text string) string {
+	if _, err := strconv.ParseUint(strings.TrimPrefix(text, ":"), 10, 16); err == nil {
+		return "For a running browser's debugging port, give " + flagText("--cdp", text) + "."
+	}
+	hasScheme := strings.Contains(text, "://")
+	if !hasScheme {
+		text = "http://" + text
+	}
+	address, err := url.Parse(text)
+	if err != nil || !hasScheme && address.Port() == "" {
+		return ""
+	}
+	origin := address.Scheme + "://" + address.Host
+	isSocket := server.IsSyncURL(text)
+	switch {
+	case address.Scheme == "file":
+		return "Give the file's path, without file://: " + view.ShellLine(address.Path)
+	case isSocket && strings.HasPrefix(address.Path, "/devtools/"):
+		return "For a running browser, put --cdp before that URL."
+	case isSocket || strings.HasPrefix(address.Scheme, "redis"):
+		return "A server's URL goes after --server. The source is a profile, a dump file, or --cdp PORT."
+	case address.Port() != "":
+		return "If that is the app, give " + flagText("--origin", origin) + " to find its cache in the " +
+			"installed browsers. If it is a browser's debugging address, give " + flagText("--cdp", origin) + "."
+	}
+	return "To find that app's cache in the installed browsers, give " + flagText("--origin", origin) + "."
+}
+
+// flagText sets a flag and its value off from the sentence, so that the full stop is not copied with them.
+func flagText(flag, value string) string { return "`" + view.ShellLine(flag, value) + "`" }
