@@ -70,7 +70,7 @@ type contents interface {
 	describeRow(inspect.Evidence) string
 
 	inspect(context.Context, report.Header, *inspectFlags) (report.Report, error)
-	replay(report.Header, *keyFilter) (report.Report, error)
+	replay(report.Header, *replayFlags) (report.Report, error)
 	explain(context.Context, report.Header, *explainFlags) (report.Report, error)
 	// check adds to the header what it has found out about the server.
 	check(context.Context, *report.Header, *serverFlags) ([]inspect.Finding, error)

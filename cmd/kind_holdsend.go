@@ -112,7 +112,7 @@ func (c *holdSendContents) inspect(
 	}, nil
 }
 
-func (c *holdSendContents) replay(report.Header, *keyFilter) (report.Report, error) {
+func (c *holdSendContents) replay(report.Header, *replayFlags) (report.Report, error) {
 	return nil, c.kind.refuse("replay")
 }
 

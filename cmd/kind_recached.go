@@ -3,7 +3,6 @@ package cmd
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -117,13 +116,6 @@ func (c *recachedContents) overview(
 		Durability: report.NewDurability(c.cache.DB),
 		Pending:    inspect.PendingWrites(c.cache, c.cache.ReconnectTo(server), wanted),
 	}, nil
-}
-
-//nolint:unparam // the interface has the error for the kinds that have nothing to replay
-func (c *recachedContents) replay(header report.Header, filter *keyFilter) (report.Report, error) {
-	state := c.cache.State()
-	maps.DeleteFunc(state, func(key string, _ replay.Value) bool { return !filter.matches(key) })
-	return &report.Replay{Header: header, Rows: c.cache.Counts, State: state}, nil
 }
 
 func (c *recachedContents) explain(

@@ -59,6 +59,16 @@ type Replay struct {
 	Header `json:",inline"`
 	Rows   replay.Counts `json:"rows"`
 	State  replay.State  `json:"state"`
+	// Search is the text that every value in State contains, if the user gave one.
+	Search string `json:"search,omitempty"`
+	// Largest lists the keys of State by falling size. It is nil unless the user asked for it.
+	Largest []KeySize `json:"largest,omitzero"`
+}
+
+// A KeySize says how large a key's value is.
+type KeySize struct {
+	Key   replay.Bytes `json:"key"`
+	Bytes int          `json:"bytes"`
 }
 
 // Explain is what a reload and a reconnect would do with a Recached cache.

@@ -143,6 +143,12 @@ func TestACountFromAPartlyReadCacheIsMarked(t *testing.T) {
 	wantLines(t, rendered(t, inAPipe, r), start+"1200", start+"1200?", start+"?")
 }
 
+func TestATerminalShowsThePartOfAValueThatWasSearchedFor(t *testing.T) {
+	long := strings.Repeat("é", 500) + " the Launch moves"
+	r := &report.Replay{State: replay.State{"draft": {Type: "string", Text: long}}, Search: "launch"}
+	wantLines(t, rendered(t, onATerminal, r), "draft  string  …ééééé the Launch moves")
+}
+
 func TestValuesOfEachType(t *testing.T) {
 	for want, value := range map[string]*replay.Value{
 		"(absent)":       nil,
