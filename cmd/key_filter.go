@@ -31,6 +31,25 @@ func (f *keyFilter) matches(key string) bool {
 	return f.acceptsAll() || slices.ContainsFunc(f.patterns, func(pattern string) bool { return replay.Match(pattern, key) })
 }
 
+// expand returns the keys that the patterns stand for, each once. A pattern stands for itself if it is one of the
+// known keys, or if it matches none of them.
+func (f *keyFilter) expand(known []string) (keys []string) {
+	seen := map[string]bool{}
+	for _, pattern := range f.given() {
+		matching := keysMatching(pattern, known)
+		if matching == nil || slices.Contains(matching, pattern) {
+			matching = []string{pattern}
+		}
+		for _, key := range matching {
+			if !seen[key] {
+				keys = append(keys, key)
+			}
+			seen[key] = true
+		}
+	}
+	return keys
+}
+
 // keysMatching returns the keys that a pattern matches.
 func keysMatching(pattern string, keys []string) (matching []string) {
 	for _, key := range keys {

@@ -122,12 +122,25 @@ func (c *holdSendContents) explain(
 	if flags.comparesWithServer() {
 		return nil, c.kind.refuse("a comparison with the server")
 	}
-	items := c.items(func(key string) bool { return flags.key == "" || key == flags.key })
-	if flags.key != "" && len(items) == 0 {
-		return nil, usageError("there is no item with the key %s. It was delivered, cancelled or never stored. "+
-			"`recached recover` may still find it in the browser's files.", words.Quote(flags.key))
+	named := flags.keys.expand(c.knownKeys())
+	unmatched := map[string]bool{}
+	for _, key := range named {
+		unmatched[key] = true
+	}
+	items := c.items(func(key string) bool {
+		isNamed := unmatched[key]
+		delete(unmatched, key)
+		return isNamed || named == nil
+	})
+	if i := slices.IndexFunc(named, func(key string) bool { return unmatched[key] }); i >= 0 {
+		return nil, usageError("%s", noSuchItem(named[i]))
 	}
 	return &report.Flush{Header: header, Items: items, Policy: describePolicy(c.outbox.Policy)}, nil
+}
+
+func noSuchItem(key string) string {
+	return "there is no item with the key " + words.Quote(key) + ". It was delivered, cancelled or never stored. " +
+		"`recached recover` may still find it in the browser's files."
 }
 
 func describePolicy(policy holdsend.Policy) string {

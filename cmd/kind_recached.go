@@ -118,56 +118,6 @@ func (c *recachedContents) overview(
 	}, nil
 }
 
-func (c *recachedContents) explain(
-	ctx context.Context, header report.Header, flags *explainFlags,
-) (report.Report, error) {
-	sdk, err := c.sdk(flags.sdk)
-	if err != nil {
-		return nil, err
-	}
-	server, err := c.readServer(ctx, &header, &flags.serverFlags)
-	if err != nil {
-		return nil, err
-	}
-	forecast := c.cache.ReconnectTo(server)
-	r := &report.Explain{
-		Header:    header,
-		StartUp:   c.cache.StartUp(sdk),
-		Reconnect: inspect.Forecast(c.cache, forecast, sdk, int(flags.outboxCap)),
-		SDKGiven:  flags.sdk != "",
-	}
-	if dangers := r.StartUp.Dangers; r.StartUp.DependsOnSDK {
-		dangers[len(dangers)-1] += " For a surer forecast, give the app's exact SDK version with --sdk."
-	}
-	if flags.key != "" {
-		r.Key = new(inspect.Explain(c.cache, forecast, flags.key))
-		wasRead := server.Keys != nil && !server.Unread[flags.key] && slices.Contains(inspect.KnownKeys(c.cache), flags.key)
-		if wasRead {
-			r.OnServer = &report.ServerValue{Value: server.Keys.Lookup(flags.key)}
-		}
-	}
-	if len(flags.liveQueries) > 0 {
-		if server.Keys == nil {
-			return nil, usageError("--live-query needs to know what the server holds. " +
-				"Add --server URL, --server-state FILE, or --server-files with the server's snapshot.")
-		}
-		r.Reconcile = new(c.cache.ReconcileWith(sdk, flags.liveQueries, server))
-	}
-	return r, nil
-}
-
-// sdk returns the SDK whose version the user gave or, with none given, the one that the rows suggest.
-func (c *recachedContents) sdk(version string) (replay.SDK, error) {
-	if version == "" {
-		return c.cache.SDK(), nil
-	}
-	sdk, err := replay.ParseSDK(version)
-	if err != nil {
-		return sdk, usageError("--sdk: %w", err)
-	}
-	return sdk, nil
-}
-
 func (c *recachedContents) check(
 	ctx context.Context, header *report.Header, flags *serverFlags,
 ) ([]inspect.Finding, error) {

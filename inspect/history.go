@@ -32,14 +32,47 @@ type Touch struct {
 
 // Explain traces a key through the log and the outbox. If forecast is the zero value, it uses c.Reconnect(nil).
 func Explain(c *replay.Cache, forecast replay.Forecast, key string) History {
-	h := History{Key: replay.Bytes(key), Value: c.Lookup(key)}
-	h.Pending = PendingWrites(c, forecast, func(w *replay.Write) bool {
-		isInvalidWriteToKey := w.Problem != nil && len(w.Command) > 1 && w.Command[1] == key
-		return slices.Contains(w.Keys, key) || isInvalidWriteToKey
-	})
+	return ExplainEach(c, forecast, []string{key})[0]
+}
+
+// ExplainEach is [Explain] for several keys. It goes through the outbox only once.
+func ExplainEach(c *replay.Cache, forecast replay.Forecast, keys []string) []History {
+	pendingByKey := map[string][]Pending{}
+	for _, key := range keys {
+		pendingByKey[key] = []Pending{}
+	}
+	isPending := make(map[int]bool, len(c.Pending))
+	for i, pending := range PendingWrites(c, forecast, nil) {
+		isPending[c.Pending[i].Twin] = true
+		for _, key := range keysNamedBy(&c.Pending[i]) {
+			if earlier, isWanted := pendingByKey[key]; isWanted {
+				pendingByKey[key] = append(earlier, pending)
+			}
+		}
+	}
+	histories := make([]History, len(keys))
+	for i, key := range keys {
+		histories[i] = History{Key: replay.Bytes(key), Value: c.Lookup(key), Pending: pendingByKey[key]}
+		histories[i].findReason(c, isPending)
+	}
+	return histories
+}
+
+// keysNamedBy returns each key of a write once. The first argument of an invalid write counts as its key.
+func keysNamedBy(w *replay.Write) []string {
+	keys := slices.Clone(w.Keys)
+	if w.Problem != nil && len(w.Command) > 1 {
+		keys = append(keys, w.Command[1])
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// findReason fills in why the key has its value. isPending has the positions of the pending writes' log rows.
+func (h *History) findReason(c *replay.Cache, isPending map[int]bool) {
 	var lastApplied *replay.Record
 	if c.Platform().HasLog() {
-		lastApplied = h.traceLog(c)
+		lastApplied = h.traceLog(c, isPending)
 		h.Reason = h.reasonFromLog(lastApplied)
 	} else {
 		h.explainMobileRow(c)
@@ -50,15 +83,10 @@ func Explain(c *replay.Cache, forecast replay.Forecast, key string) History {
 	if len(c.Unknown) > 0 {
 		h.Reason += ". This may be wrong, because some rows could not be read, or hold commands that this tool does not know"
 	}
-	return h
 }
 
 // traceLog fills in h.Rows and h.ExpiredAt. It returns the key's last row that a reload applies, or nil.
-func (h *History) traceLog(c *replay.Cache) (lastApplied *replay.Record) {
-	isPending := make(map[int]bool, len(c.Pending))
-	for i := range c.Pending {
-		isPending[c.Pending[i].Twin] = true
-	}
+func (h *History) traceLog(c *replay.Cache, isPending map[int]bool) (lastApplied *replay.Record) {
 	for i, value := range c.Trace(string(h.Key)) {
 		row := &c.Log[i]
 		after := value()

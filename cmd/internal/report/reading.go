@@ -75,15 +75,32 @@ type KeySize struct {
 type Explain struct {
 	Header  `json:",inline"`
 	StartUp replay.StartUp `json:"startup"`
-	// Key is nil unless the user asked about one key.
+	// Key is the key that the user asked about. Of several, it is the last one named, and nil if that was a pattern.
 	Key *inspect.History `json:"key,omitzero"`
 	// OnServer goes with Key. It is nil unless the server's value of that key is known.
-	OnServer  *ServerValue      `json:"key_on_server,omitzero"`
+	OnServer *ServerValue `json:"key_on_server,omitzero"`
+	// Keys is nil unless the user named several keys, or a pattern that matches some.
+	Keys      []ExplainedKey    `json:"keys,omitzero"`
 	Reconnect inspect.Reconnect `json:"reconnect"`
 	// Reconcile is nil unless the user gave the app's live queries.
 	Reconcile *replay.Reconciliation `json:"reconcile,omitzero"`
 	// SDKGiven is true if the user named the SDK's version, and false if it was inferred from the rows.
 	SDKGiven bool `json:"sdk_given"`
+}
+
+// An ExplainedKey says why one key has its value.
+type ExplainedKey struct {
+	inspect.History `json:",inline"`
+	// OnServer is nil unless the server's value of the key is known.
+	OnServer *ServerValue `json:"on_server,omitzero"`
+}
+
+// ExplainedKeys returns every key that the user asked about.
+func (r *Explain) ExplainedKeys() []ExplainedKey {
+	if r.Keys == nil && r.Key != nil {
+		return []ExplainedKey{{History: *r.Key, OnServer: r.OnServer}}
+	}
+	return r.Keys
 }
 
 // Check is the findings on a cache.

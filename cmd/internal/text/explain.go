@@ -18,8 +18,8 @@ func printExplain(p *view.Printer, r *report.Explain) {
 	}
 	printServer(p, r.Server)
 	printUnknown(p, r.Unknown)
-	if r.Key != nil {
-		printKey(p, r)
+	if keys := r.ExplainedKeys(); keys != nil {
+		printKeys(p, r, keys)
 	} else {
 		printReload(p, r)
 		printReconnect(p, r.Reconnect, r.Server)
@@ -80,36 +80,6 @@ func fateCounts(counts map[replay.Fate]int) string {
 	return strings.Join(parts, ", ")
 }
 
-func printKey(p *view.Printer, r *report.Explain) {
-	history := r.Key
-	fields := []view.Field{
-		{Label: "Key", Value: words.Literal(string(history.Key)), Style: view.Strong},
-		valueField(p, "On reload", valueCell(history.Value)),
-	}
-	if r.OnServer != nil {
-		fields = append(fields, valueField(p, "On server", valueCell(r.OnServer.Value)))
-	}
-	if history.Value != nil {
-		fields = append(fields,
-			field("Type", history.Value.Type),
-			field(p.Either("Time left", "Expires"), expiryCell(p, history.Value, r.At)))
-	}
-	p.BlankLine()
-	p.Fields(0, append(fields, field("Why", history.Reason))...)
-	if len(history.Rows) > 0 {
-		printKeyHistory(p, history.Rows)
-	}
-	p.Heading("Pending writes")
-	if len(history.Pending) == 0 {
-		p.Text(view.Plain, "No write to this key is waiting for the server.")
-		return
-	}
-	printForecasts(p, history.Pending)
-	printVersionDoubt(p, history.Pending, r.Server)
-	p.BlankLine()
-	p.Text(view.Plain, "%s", r.Reconnect.IfApplied)
-}
-
 func reconciledStyle(key replay.Reconciled) view.Style {
 	switch key.Action {
 	case "removed":
@@ -128,8 +98,12 @@ func printLiveQueries(p *view.Printer, r *report.Explain) {
 	p.Text(view.Plain, "The live queries cover %s. %s not covered, and will not be updated.",
 		words.Count(len(r.Reconcile.Keys), "key"), words.Counted(r.Reconcile.Uncovered, "local key", "is", "are"))
 	p.Items(r.Reconcile.Notes...)
+	isNamed := map[string]bool{}
+	for _, key := range r.ExplainedKeys() {
+		isNamed[string(key.Key)] = true
+	}
 	keys := slices.DeleteFunc(slices.Clone(r.Reconcile.Keys), func(key replay.Reconciled) bool {
-		return r.Key != nil && key.Key != string(r.Key.Key)
+		return len(isNamed) > 0 && !isNamed[key.Key]
 	})
 	if len(keys) == 0 {
 		return
