@@ -31,7 +31,7 @@ func actionSentence(action inspect.Action, findingID string) string {
 		inspect.ActionExplainKey:     "`recached explain --key KEY` shows a key's writes.",
 		inspect.ActionShowLog:        "`recached inspect --wal` lists the log.",
 		inspect.ActionShowKeys:       "`recached replay` shows the keys.",
-		inspect.ActionSetClock:       "To check the cache as of another time, give --at.",
+		inspect.ActionSetClock:       "--at sets the time being checked, and --until leaves out later rows.",
 		inspect.ActionNameOwner:      "--owner names the user who is signed in to the app.",
 		inspect.ActionChooseItems:    "--item limits the repair to the items that you name.",
 		inspect.ActionDropUnreadable: "To make a change that loses the unreadable rows, give --drop-unreadable.",

@@ -55,6 +55,7 @@ also occur in a healthy cache.
 	}
 	flags.register(command)
 	source.register(command)
+	source.registerUntil(command)
 	source.kinds.registerSettings(command)
 	return command
 }
@@ -83,6 +84,7 @@ func (c *loadedCache) reportFinding(finding inspect.Finding, flags *serverFlags)
 		r.Fix = c.from.command("send", append(flags.connectFlags.args(), "--lost")...)
 	}
 	r.Advice = adviceWithActions(finding, otherActions)
+	c.pointToUntil(&r)
 	return r
 }
 

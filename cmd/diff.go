@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"recached/cmd/internal/report"
+	"recached/inspect"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -28,6 +29,7 @@ send order does, as after a repair, it is 0.`,
 		RunE: func(command *cobra.Command, args []string) error { return a.runDiff(command.Context(), source, args) },
 	}
 	source.register(command)
+	source.registerUntil(command)
 	return command
 }
 
@@ -71,11 +73,15 @@ func compare(first, second *input, at time.Time) (*report.Diff, error) {
 	difference := before.diff(after.contents)
 	difference.Notes = withNextSteps(difference.Notes, difference.Advice)
 	unknown := slices.Concat(before.header.Unknown, after.header.Unknown)
-	return &report.Diff{
+	r := &report.Diff{
 		At:         at,
 		Same:       difference.Empty(),
 		Complete:   len(unknown) == 0,
 		Unknown:    unknown,
 		Difference: difference,
-	}, nil
+	}
+	if first.past != nil {
+		r.Until = []*inspect.Past{first.past, second.past}
+	}
+	return r, nil
 }

@@ -62,6 +62,7 @@ For a HoldSend outbox, say what the next attempt to send will do with each item.
 	command.Flags().StringVar(&flags.sdk, "sdk", "", "the app's SDK `version`, in place of a guess from the rows")
 	flags.register(command)
 	source.register(command)
+	source.registerUntil(command)
 	source.kinds.registerSettings(command)
 	return command
 }

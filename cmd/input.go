@@ -9,6 +9,7 @@ import (
 	"recached/cmd/internal/report"
 	"recached/idbdump"
 	"recached/idbdump/source"
+	"recached/inspect"
 	"recached/internal/fault"
 	"recached/replay"
 )
@@ -19,6 +20,8 @@ type input struct {
 	location location
 	cache    *source.Cache
 	db       *idbdump.Database
+	// past is set if --until has taken the later rows out of db.
+	past *inspect.Past
 	// deleted holds what a search of the cache's files has found. It is nil unless the command has made one.
 	deleted []idbdump.Remnant
 	// searchErr is why that search failed, for a command that goes on without it.
@@ -94,6 +97,9 @@ func (a *app) read(
 	a.progress.Step("Reading the cache")
 	in := &input{sourceFlags: flags, location: where, cache: cache}
 	in.db, err = cache.Read(ctx)
+	if err == nil {
+		err = in.goBack(a.now())
+	}
 	if err == nil && whileOpen != nil {
 		err = whileOpen(in)
 	}
@@ -125,7 +131,7 @@ func (a *app) load(
 	}
 	var loaded *loadedCache
 	in, err := a.read(ctx, flags, where, func(in *input) (err error) {
-		if wantsSearch == nil || !in.cache.HasRemnants() {
+		if wantsSearch == nil || !in.cache.HasRemnants() || in.past != nil {
 			return nil
 		}
 		// The search needs the source to be open, and only the replayed rows show whether it is wanted.
@@ -140,10 +146,14 @@ func (a *app) load(
 		return nil, err
 	}
 	a.exitOnInterrupt()
-	if loaded != nil {
-		return loaded, nil
+	if loaded == nil {
+		loaded, err = replayRows(in)
 	}
-	return replayRows(in)
+	if err != nil {
+		return nil, err
+	}
+	a.warnOfLaterRows(loaded)
+	return loaded, nil
 }
 
 // kind returns the kind of the database, and fails if it is not a cache.
@@ -161,6 +171,8 @@ type loadedCache struct {
 	from   *input
 	kind   *kind
 	header report.Header
+	// atIsInThePast is set if there are log rows after --at, and none after the time that would be used without it.
+	atIsInThePast bool
 }
 
 func (in *input) load(at time.Time) (*loadedCache, error) {
@@ -170,6 +182,9 @@ func (in *input) load(at time.Time) (*loadedCache, error) {
 	}
 	loaded := k.load(in, at)
 	unknown := adviseOnUnreadable(loaded.unknown())
+	if in.past != nil {
+		unknown = append(unknown, in.past.Unknown...)
+	}
 	header := report.Header{
 		Kind:      k.name,
 		Origin:    in.cache.Origin,
@@ -178,6 +193,7 @@ func (in *input) load(at time.Time) (*loadedCache, error) {
 		Storage:   in.cache.Format,
 		DiskBytes: in.cache.DiskBytes,
 		At:        at,
+		Until:     in.past,
 		Complete:  len(unknown) == 0,
 		Unknown:   unknown,
 		Warnings:  in.cache.Warnings,

@@ -49,6 +49,7 @@ which tab is sending.`,
 	flags.register(command)
 	flags.server.register(command)
 	source.register(command)
+	source.registerUntil(command)
 	source.kinds.registerSettings(command)
 	return command
 }

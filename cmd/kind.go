@@ -64,6 +64,8 @@ type contents interface {
 	unknown() []string
 	// pendingCount is how many writes still wait for the server.
 	pendingCount() int
+	// past returns the cache as it was at an earlier time.
+	past(until time.Time) (*inspect.Past, error)
 	// knownKeys returns every key that a row names, whether or not it still has a value.
 	knownKeys() []string
 	// describeRow says in a few words what a row holds.

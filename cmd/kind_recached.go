@@ -68,6 +68,10 @@ func (c *recachedContents) knownKeys() []string { return inspect.KnownKeys(c.cac
 func (c *recachedContents) readServer(
 	ctx context.Context, header *report.Header, flags *serverFlags,
 ) (replay.Server, error) {
+	if c.from.past != nil && flags.givesKeys() {
+		return replay.Server{}, usageError("--until cannot be combined with a comparison with the server, " +
+			"whose values at that time are not known")
+	}
 	view, err := flags.read(ctx, c.cache)
 	if err != nil {
 		return replay.Server{}, err
@@ -102,7 +106,7 @@ func (c *recachedContents) overview(
 	}
 	findings := c.findings(server, &flags.server)
 	filter := &flags.keyFilter
-	checkCommand := c.from.command("check", slices.Concat(c.from.at.args(), flags.server.args())...)
+	checkCommand := c.from.command("check", slices.Concat(c.from.timeArgs(), flags.server.args())...)
 	waiting := words.Counted(c.pendingCount(), "write", "waits", "wait") + " for the server"
 	wanted := func(write *replay.Write) bool {
 		// A write that the server would refuse has no Keys, so its first argument is tried too.

@@ -28,9 +28,11 @@ Show each key with its type, its value and the time until it expires.
 "recached get" prints one value whole.
 
 Expiry is judged at the time when the dump was captured, or now for any other
-source. --at sets another time, or moves that one by an offset such as +2h.`,
+source. --at sets another time, or moves that one by an offset such as +2h. It
+only moves the clock. To see the cache as it was, give --until.`,
 		Example: `  recached replay --profile ~/.config/chromium
   recached replay dump.json --key 'cart/*' --at +2h
+  recached replay dump.json --until 2025-03-14T09:01:00Z
   recached replay dump.json --largest
   recached replay dump.json --search 'launch moves'
   recached replay --cdp 9222 --json > state.json`,
@@ -52,6 +54,7 @@ source. --at sets another time, or moves that one by an offset such as +2h.`,
 		"show only the keys whose value contains this `text`, in upper or lower case")
 	command.Flags().BoolVar(&flags.largest, "largest", false, "show each value's size, and put the largest first")
 	source.register(command)
+	source.registerUntil(command)
 	return command
 }
 

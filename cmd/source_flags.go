@@ -16,7 +16,7 @@ func (l location) isNamed() bool { return l != location{} }
 type sourceFlags struct {
 	origin, database string
 	cdpProfile       string
-	at               timeFlag
+	at, until        timeFlag
 	kinds            kinds
 	// databaseIsOptional accepts a cache of any name if none has the name that --database gives. restore sets it to
 	// read its dump, because its --database is meant for the target.

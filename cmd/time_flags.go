@@ -40,7 +40,7 @@ func parseDuration(text string) (time.Duration, error) {
 	return time.Duration(dayCount)*day + duration, nil
 }
 
-// A timeFlag is --at: either a fixed time, or an offset from the time that would be used without the flag.
+// A timeFlag is --at or --until: either a fixed time, or an offset from the time that would be used without the flag.
 type timeFlag struct {
 	text   string
 	fixed  time.Time
@@ -80,17 +80,19 @@ func parseTime(text string) (time.Time, error) {
 	return parsed, nil
 }
 
+func (t *timeFlag) isGiven() bool { return t.text != "" }
+
 // resolve returns the time being checked. That is the flag's fixed time, or else the latest time at which one of the
 // databases was captured, plus the flag's offset. A database that is not from a dump counts as captured now.
 func (t *timeFlag) resolve(now time.Time, databases ...*idbdump.Database) time.Time {
 	at := t.fixed
 	if at.IsZero() {
-		at = latestCapture(now, databases)
+		at = latestCapture(now, databases...)
 	}
 	return at.Add(t.offset).UTC().Truncate(time.Millisecond)
 }
 
-func latestCapture(now time.Time, databases []*idbdump.Database) (latest time.Time) {
+func latestCapture(now time.Time, databases ...*idbdump.Database) (latest time.Time) {
 	for _, db := range databases {
 		captured := db.CapturedAt
 		if captured.IsZero() {
@@ -103,9 +105,9 @@ func latestCapture(now time.Time, databases []*idbdump.Database) (latest time.Ti
 	return latest
 }
 
-// args repeats the flag for a suggested command. It is empty if the flag was not given.
+// args repeats --at for a suggested command. It is empty if the flag was not given.
 func (t *timeFlag) args() []string {
-	if t.text == "" {
+	if !t.isGiven() {
 		return nil
 	}
 	return []string{"--at", t.text}

@@ -122,10 +122,12 @@ type Finding struct {
 
 // Diff is how a second cache differs from a first.
 type Diff struct {
-	At                 time.Time `json:"at"`
-	Same               bool      `json:"same"`
-	Complete           bool      `json:"complete"`
-	Unknown            []string  `json:"unknown"`
+	At time.Time `json:"at"`
+	// Until has an entry for each of the two caches, if the user asked for them as they were at an earlier time.
+	Until              []*inspect.Past `json:"until,omitzero"`
+	Same               bool            `json:"same"`
+	Complete           bool            `json:"complete"`
+	Unknown            []string        `json:"unknown"`
 	inspect.Difference `json:",inline"`
 }
 

@@ -41,8 +41,10 @@ type Header struct {
 	Storage   string `json:"storage"`
 	DiskBytes int64  `json:"disk_bytes"`
 	// At is the time being checked, which decides what has expired and how old each write is.
-	At       time.Time `json:"at"`
-	Complete bool      `json:"complete"`
+	At time.Time `json:"at"`
+	// Until is nil unless the user asked for the cache as it was at an earlier time.
+	Until    *inspect.Past `json:"until,omitzero"`
+	Complete bool          `json:"complete"`
 	// Unknown lists the reasons why the result is not complete.
 	Unknown  []string `json:"unknown"`
 	Warnings []string `json:"warnings"`

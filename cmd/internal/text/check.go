@@ -12,6 +12,8 @@ import (
 )
 
 func printCheck(p *view.Printer, r *report.Check) {
+	printPast(p, r.Until)
+	printServer(p, r.Server)
 	counts := map[inspect.Severity]int{}
 	for _, finding := range r.Findings {
 		counts[finding.Severity]++

@@ -12,6 +12,9 @@ import (
 )
 
 func printDiff(p *view.Printer, r *report.Diff) {
+	for _, past := range r.Until {
+		printPast(p, past)
+	}
 	switch {
 	case r.Same && r.OrderChanged:
 		p.Text(view.Caution, "At %s, both have the same keys and pending writes, but the send order differs.",

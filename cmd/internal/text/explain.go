@@ -13,6 +13,7 @@ import (
 )
 
 func printExplain(p *view.Printer, r *report.Explain) {
+	printPast(p, r.Until)
 	for _, danger := range r.StartUp.Dangers {
 		p.Text(view.Bad, "%s", danger)
 	}

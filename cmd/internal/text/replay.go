@@ -11,6 +11,7 @@ import (
 )
 
 func printReplay(p *view.Printer, r *report.Replay) {
+	printPast(p, r.Until)
 	keys := r.State.Keys()
 	for i, size := range r.Largest {
 		keys[i] = string(size.Key)

@@ -18,7 +18,6 @@ func Print(p *view.Printer, r report.Report) error {
 	case *report.Change:
 		printChangeResult(p, r)
 	case *report.Check:
-		printServer(p, r.Server)
 		printCheck(p, r)
 	case *report.Diff:
 		printDiff(p, r)
