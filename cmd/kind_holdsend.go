@@ -98,11 +98,9 @@ func (c *holdSendContents) inspect(
 	if flags.server.comparesWithServer() {
 		return nil, c.kind.refuse("a comparison with the server")
 	}
-	waiting := words.Counted(c.pendingCount(), "item", "waits", "wait") + " to be sent"
-	checkCommand := c.from.command("check", slices.Concat(c.from.at.args(), c.kind.givenSettings())...)
 	return &report.Items{
 		Header:     header,
-		Verdict:    report.NewVerdict(c.outbox.Check(), waiting, c.notChecked(nil), checkCommand),
+		Verdict:    c.verdict(),
 		Version:    c.outbox.DB.Version,
 		Sender:     c.outbox.Sender(),
 		Durability: report.NewDurability(c.outbox.DB),
@@ -110,6 +108,26 @@ func (c *holdSendContents) inspect(
 		Limits: "The stored rows cannot show items from a private window, items that the browser has evicted, " +
 			"or items that the app kept only in memory because it could not use IndexedDB.",
 	}, nil
+}
+
+// verdict sums up the findings. Items are stuck for different reasons, each with a finding of its own. So where the
+// first finding does not have them all, the verdict counts them itself.
+func (c *holdSendContents) verdict() report.Verdict {
+	findings := c.outbox.Check()
+	waiting := words.Counted(c.pendingCount(), "item", "waits", "wait") + " to be sent"
+	checkCommand := c.from.command("check", slices.Concat(c.from.at.args(), c.kind.givenSettings())...)
+	verdict := report.NewVerdict(findings, waiting, c.notChecked(nil), checkCommand)
+	stuck := 0
+	for i := range c.outbox.Items {
+		if c.outbox.Items[i].Status == holdsend.Stuck {
+			stuck++
+		}
+	}
+	if stuck > 0 && stuck > len(findings[0].Rows) {
+		verdict.Text = fmt.Sprintf("Error: %s stuck. There are %s in all.",
+			words.Counted(stuck, "item", "is", "are"), words.Count(len(verdict.Problems), "problem"))
+	}
+	return verdict
 }
 
 func (c *holdSendContents) replay(report.Header, *replayFlags) (report.Report, error) {

@@ -28,8 +28,8 @@ A request that was refused will probably be refused again, unless the cause has 
 	check: func(o *Outbox) []inspect.Finding {
 		isStuck := func(item *Item) bool { return item.Status == Stuck && item.State == "stuck" && !item.hasKeyConflict() }
 		return o.reportItems(isStuck, itemReport{
-			ofOne:     "is stuck.",
-			ofSeveral: "are stuck.",
+			ofOne:     "is stuck, and can be retried under the same key.",
+			ofSeveral: "are stuck, and can be retried under the same keys.",
 			symptom:   "The request will never be sent again.",
 			advice: "The repair retries it under the same key, so the server can spot a repeat. " +
 				"A request that was refused will probably be refused again.",

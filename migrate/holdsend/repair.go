@@ -53,7 +53,7 @@ func Repair(
 	}
 	r.narrowEdit()
 	result := r.loadResult()
-	p.CautionUnrepaired(result.Check())
+	p.CautionUnrepaired(r.aboutChosenItems(result))
 	return p, r.verify(result)
 }
 
@@ -134,6 +134,19 @@ func (r *repairRun) repairIfWanted(f inspect.Finding) error {
 	}
 	r.Include(current.ProposeRepair(f))
 	return nil
+}
+
+// aboutChosenItems returns the findings of an outbox. If the user has chosen items, it checks only those, so that no
+// advice is about another item.
+func (r *repairRun) aboutChosenItems(outbox *holdsend.Outbox) []inspect.Finding {
+	if len(r.choice.Items) == 0 {
+		return outbox.Check()
+	}
+	chosen := *outbox
+	chosen.Items = slices.DeleteFunc(slices.Clone(outbox.Items), func(item holdsend.Item) bool {
+		return !slices.Contains(r.choice.Items, item.Key)
+	})
+	return chosen.Check()
 }
 
 // narrowEdit limits what the edit expects to find unchanged to the items and fields that it writes. An open tab can
