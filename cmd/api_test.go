@@ -39,6 +39,8 @@ func TestRootRunsEveryCommandWithTheStreamsItIsGiven(t *testing.T) {
 		switch command.Name() {
 		case "diff":
 			args = append(args, dump, "-")
+		case "get":
+			args = append(args, "draft", "-")
 		case "restore":
 			args = append(args, dump, "--from=-")
 		case "send":

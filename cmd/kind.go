@@ -73,6 +73,7 @@ type contents interface {
 
 	inspect(context.Context, report.Header, *inspectFlags) (report.Report, error)
 	replay(report.Header, *replayFlags) (report.Report, error)
+	get(header report.Header, key string) (*report.Get, error)
 	explain(context.Context, report.Header, *explainFlags) (report.Report, error)
 	// check adds to the header what it has found out about the server.
 	check(context.Context, *report.Header, *serverFlags) ([]inspect.Finding, error)

@@ -153,7 +153,8 @@ func (c *holdSendContents) explain(
 	if i := slices.IndexFunc(named, func(key string) bool { return unmatched[key] }); i >= 0 {
 		return nil, usageError("%s", noSuchItem(named[i]))
 	}
-	return &report.Flush{Header: header, Items: items, Policy: describePolicy(c.outbox.Policy)}, nil
+	policy := describePolicy(c.outbox.Policy)
+	return &report.Flush{Header: header, Items: items, Policy: policy, OneNamed: len(named) == 1}, nil
 }
 
 func noSuchItem(key string) string {

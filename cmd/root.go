@@ -54,7 +54,7 @@ searched.
 	a.registerFormats(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.allRows, "all", false, "on a terminal, show every row and not only 20")
 	a.addGroup(root, &cobra.Group{ID: "read", Title: "Read a cache:"},
-		a.listCommand(), a.inspectCommand(), a.replayCommand(), a.explainCommand(),
+		a.listCommand(), a.inspectCommand(), a.replayCommand(), a.getCommand(), a.explainCommand(),
 		a.checkCommand(), a.diffCommand(), a.exportCommand(), a.recoverCommand())
 	a.addGroup(root, &cobra.Group{ID: "change", Title: "Change a cache:"},
 		a.repairCommand(), a.compactCommand(), a.migrateCommand(), a.clearCommand(), a.restoreCommand())

@@ -72,6 +72,21 @@ func (s *sourceFlags) register(command *cobra.Command) {
 	flags.Var(&s.at, "at", "work as if it were this time: RFC 3339, Unix ms, or an offset such as +1h")
 }
 
+// takeFirstArgument returns the argument that a command has before its source, and the other arguments.
+// In "--profile DIR KEY" that is KEY, since DIR belongs to the flag.
+func (s *sourceFlags) takeFirstArgument(args []string) (first string, others []string) {
+	position := 0
+	if len(args) > 1 && slices.Contains(s.fromFlags, flagLocation{argsBefore: 0}) {
+		position = 1
+	}
+	for i := range s.fromFlags {
+		if s.fromFlags[i].argsBefore > position {
+			s.fromFlags[i].argsBefore--
+		}
+	}
+	return args[position], slices.Delete(slices.Clone(args), position, position+1)
+}
+
 // location returns the location that a command with one source was given.
 func (s *sourceFlags) location(args []string) (location, error) {
 	locations, err := s.locations(args, 1)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
+	"recached/idbdump"
 	"recached/internal/testtools/sim"
 )
 
@@ -29,6 +30,23 @@ func TestTablesFitTheTerminal(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestATerminalGetsAWholeValueLaidOutAndEscaped(t *testing.T) {
+	u := newUser(t)
+	u.env = []string{"NO_COLOR=1"}
+	long := strings.Repeat("x", 5000)
+	for want, command := range map[string][]string{
+		"\n\none\n\\x1b[2Jtwo \\\\n\n": {"SET", "k", "one\n\x1b[2Jtwo \\n"},
+		"\n{\n  \"n\": 1.50\n}\n":      {"SET", "k", `{"n":1.50}`},
+		"00000000  89 50 4e 47":        {"SET", "k", "\x89PNG"},
+		long:                           {"SET", "k", long},
+		"\n1  b\n2  \"\"\n":            {"RPUSH", "k", "b", ""},
+		"\n名前  1\nid    7\n":           {"ZADD", "k", "1", "名前", "7", "id"},
+	} {
+		db := sim.Empty().With("wal", []idbdump.Row{{Key: sim.WALKey(sim.Start, "A", 0), Value: sim.Frame(command...)}})
+		u.onTerminal(80, "get", "k", u.dump(db)).end().exits(0).says(want).omits("\x1b")
 	}
 }
 

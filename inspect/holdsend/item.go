@@ -19,6 +19,7 @@ type Item struct {
 	Key string `json:"key"`
 	// Kind is the app's label for the request.
 	Kind      string     `json:"kind"`
+	Payload   Payload    `json:"payload"`
 	Owner     *string    `json:"owner"`
 	WrittenAt *time.Time `json:"written_at"`
 	Attempts  int        `json:"attempts"`

@@ -21,4 +21,6 @@ type Flush struct {
 	// Policy says in words which settings of the app the forecast assumes.
 	Policy string          `json:"policy"`
 	Items  []holdsend.Item `json:"items"`
+	// OneNamed is set if the user asked about one item, whose request is then shown too.
+	OneNamed bool `json:"-"`
 }

@@ -22,6 +22,9 @@ func statusStyle(status holdsend.Status) view.Style {
 	return view.Plain
 }
 
+// widthForPayloads is the narrowest terminal on which the list of items also shows the start of each payload.
+const widthForPayloads = 100
+
 func printItems(p *view.Printer, r *report.Items) {
 	printVerdict(p, r.Verdict)
 	p.Fields(0, append(headerFields(r.Header),
@@ -39,17 +42,39 @@ func printItems(p *view.Printer, r *report.Items) {
 			column("TRIES", view.Number),
 			column("STATUS", view.Whole),
 			column("REASON", view.Whole),
+			column("PAYLOAD", view.Clip),
 		}
 		p.Heading("Items, in send order")
+		hasRoomForPayload := !p.OnTerminal() || p.Width >= widthForPayloads
 		p.Table(columns, len(r.Items), func(i int) view.Row {
 			item := &r.Items[i]
 			return row(statusStyle(item.Status), words.Literal(item.Key), words.Literal(item.Kind),
-				words.Literal(orEmpty(item.Owner)), ageCell(p, item.WrittenAt, r.At),
-				strconv.Itoa(item.Attempts), string(item.Status), orEmpty(item.StuckReason))
+				words.Literal(orEmpty(item.Owner)), ageCell(p, item.WrittenAt, r.At), strconv.Itoa(item.Attempts),
+				string(item.Status), orEmpty(item.StuckReason), textIf(hasRoomForPayload, string(item.Payload)))
 		})
+		p.BlankLine()
+		p.Text(view.Faint, "`recached get KEY` shows an item's request and its whole payload.")
 	}
 	p.BlankLine()
 	p.Text(view.Faint, "%s", r.Limits)
+}
+
+// printRequest prints what is stored of an item's request, other than its payload.
+func printRequest(p *view.Printer, item *holdsend.Item) {
+	written := ""
+	if item.WrittenAt != nil {
+		written = words.Moment(*item.WrittenAt)
+	}
+	status := string(item.Status) + ", after " + words.Count(item.Attempts, "attempt")
+	p.Fields(0,
+		view.Field{Label: "Idempotency-Key", Value: words.Literal(item.Key), Style: view.Strong},
+		field("Kind", words.Literal(item.Kind)),
+		field("URL", "not stored; the app works it out when it sends the item"),
+		field("Owner", words.Literal(orEmpty(item.Owner))),
+		field("Written", written),
+		view.Field{Label: "Status", Value: status, Style: statusStyle(item.Status)},
+		field("Last error", words.Literal(item.LastError)),
+		field("Next flush", string(item.Next)+": "+item.Why))
 }
 
 func orEmpty(text *string) string {
@@ -102,4 +127,10 @@ func printFlush(p *view.Printer, r *report.Flush) {
 		item := &r.Items[i]
 		return row(statusStyle(item.Status), words.Literal(item.Key), words.Literal(item.Kind), string(item.Next), item.Why)
 	})
+	if r.OneNamed {
+		p.Heading("The request")
+		printRequest(p, &r.Items[0])
+		p.BlankLine()
+		printText(p, string(r.Items[0].Payload))
+	}
 }

@@ -29,6 +29,8 @@ func Print(p *view.Printer, r report.Report) error {
 		printFailure(p, r)
 	case *report.Flush:
 		printFlush(p, r)
+	case *report.Get:
+		printGet(p, r)
 	case *report.Help:
 		printHelp(p, r)
 	case *report.Inspect:

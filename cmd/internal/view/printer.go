@@ -32,6 +32,8 @@ const (
 const (
 	// maxTextWidth keeps paragraphs readable on a wide terminal.
 	maxTextWidth = 110
+	// maxLabelWidth keeps one long label from pushing every value of a list to the right.
+	maxLabelWidth = 32
 	// RowLimit is how many rows of a table or a list a terminal shows, unless all are asked for.
 	RowLimit = 20
 )
@@ -136,6 +138,14 @@ func (p *Printer) Labelled(labelStyle Style, label string, style Style, text str
 	p.paragraph(labelStyle, label, style, text, min(p.Width, maxTextWidth))
 }
 
+// Lines prints a text line by line, and leaves the wrapping to the terminal, so that a line can be copied whole.
+func (p *Printer) Lines(text string) {
+	for line := range strings.Lines(text) {
+		p.out.WriteString(Escape(strings.TrimSuffix(line, "\n")) + "\n")
+	}
+	p.afterText = true
+}
+
 // Prose is [Printer.Labelled] for help text. It wraps in a pipe too, where the reader is usually a pager.
 func (p *Printer) Prose(label, text string) {
 	width := usualWidth
@@ -189,15 +199,20 @@ type Field struct {
 func (p *Printer) Fields(indent int, fields ...Field) {
 	labelWidth := 0
 	for _, field := range fields {
-		labelWidth = max(labelWidth, len(field.Label))
+		labelWidth = max(labelWidth, widthOf(field.Label))
 	}
+	labelWidth = min(labelWidth, maxLabelWidth)
 	for _, field := range fields {
 		if field.Value != "" {
-			label := fmt.Sprintf("%*s%-*s  ", indent, "", labelWidth, field.Label)
+			padding := max(labelWidth-widthOf(field.Label), 0)
+			label := fmt.Sprintf("%*s%s%*s  ", indent, "", field.Label, padding, "")
 			p.Labelled(Faint, label, field.Style, field.Value)
 		}
 	}
 }
+
+// widthOf returns how many columns a text takes once it is escaped.
+func widthOf(text string) int { return lipgloss.Width(Escape(text)) }
 
 // List prints a bulleted list under a heading, and nothing if there are no items.
 func (p *Printer) List(style Style, heading string, items []string) {
