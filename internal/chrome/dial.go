@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -24,6 +25,8 @@ const (
 	maxDiscoverySize = 1 << 20
 	// socketPath starts the path of the WebSocket that addresses the browser as a whole.
 	socketPath = "/devtools/browser"
+	// loopback is where a browser listens for debuggers, unless it is told otherwise.
+	loopback = "127.0.0.1"
 )
 
 // loneSurrogates lets through half of a surrogate pair, which a page's title may hold.
@@ -37,15 +40,9 @@ var ErrAddress = errors.New("expected a port, host:port, or an http:// or ws:// 
 
 // Dial connects to a browser at a port, a host and port, or a URL.
 func Dial(ctx context.Context, address string) (*Conn, error) {
-	if _, err := strconv.ParseUint(address, 10, 16); err == nil {
-		address = "127.0.0.1:" + address
-	}
-	if !strings.Contains(address, "://") {
-		address = "http://" + address
-	}
-	endpoint, err := url.Parse(address)
-	if err != nil || endpoint.Port() == "" && endpoint.Scheme == "http" || endpoint.Host == "" {
-		return nil, ErrAddress
+	endpoint, err := parseAddress(address)
+	if err != nil {
+		return nil, err
 	}
 	isOtherSocket := endpoint.Path != "" && !strings.HasPrefix(endpoint.Scheme, "http")
 	if !strings.HasPrefix(endpoint.Path, socketPath) && !isOtherSocket {
@@ -61,6 +58,35 @@ func Dial(ctx context.Context, address string) (*Conn, error) {
 		return nil, err
 	}
 	return newConn(socket), nil
+}
+
+// parseAddress completes an address to a URL. The scheme defaults to http, and the host to this computer.
+func parseAddress(address string) (*url.URL, error) {
+	address = strings.TrimSpace(address)
+	if start, _, _ := strings.Cut(address, "/"); isPort(start) {
+		address = ":" + address
+	}
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	endpoint, err := url.Parse(address)
+	if err != nil {
+		return nil, ErrAddress
+	}
+	port := endpoint.Port()
+	needsPort := endpoint.Scheme == "http" || endpoint.Hostname() == ""
+	if (needsPort || port != "") && !isPort(port) {
+		return nil, ErrAddress
+	}
+	if endpoint.Hostname() == "" {
+		endpoint.Host = net.JoinHostPort(loopback, port)
+	}
+	return endpoint, nil
+}
+
+func isPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && port > 0
 }
 
 // discover asks the browser for the path of its WebSocket, and puts that in endpoint.
