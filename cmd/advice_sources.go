@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ func sourceAdvice() []advice {
 		adviceFor(source.ErrNoConnection,
 			"Check the address after --cdp, or read the browser's files with --profile DIR."),
 		adviceFor(source.ErrNeedsOrigin, "Give it with --origin."),
-		adviceFor(source.ErrNeedsRunningBrowser, "To go through the running browser, give --cdp PORT."),
+		adviseOnRunningBrowser,
 		adviceFor(source.ErrNeedsOtherBrowser,
 			"Name a browser's program with --browser, or make the change with --cdp or --script."),
 		adviceFor(source.ErrNeedsOtherBackup, "Give --backup FILE to save the backup somewhere else."),
@@ -31,6 +32,18 @@ func sourceAdvice() []advice {
 		adviceFor(source.ErrTabsOpen,
 			"Then run the command again with --origin, which is needed to find the cache once no tab is open."),
 	}
+}
+
+// adviseOnRunningBrowser tells a profile that is in use from one whose files can never be changed.
+func adviseOnRunningBrowser(err error) string {
+	switch {
+	case !errors.Is(err, source.ErrNeedsRunningBrowser):
+		return ""
+	case errors.Is(err, source.ErrReadOnly):
+		return "Give --script for a patch to paste into its console, or start it with --remote-debugging-port and " +
+			"give --cdp PORT. -o FILE saves the changed cache as a dump."
+	}
+	return "To go through the running browser, give --cdp PORT."
 }
 
 // adviseOnSeveralCaches names the flags that can tell the caches apart.

@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"recached/cmd/internal/report"
@@ -37,11 +38,20 @@ func (a *app) planChange(ctx context.Context, c *change, target *input) (*planne
 		return nil, err
 	}
 	plan.Cautions = withNextSteps(plan.Cautions, plan.Advice)
+	if !plan.Empty() {
+		if err := writer.Check(plan.Edit); err != nil {
+			return nil, err
+		}
+	}
 	if err := writer.Allow(plan.Edit); err != nil {
 		if !c.dryRun {
 			return nil, err
 		}
-		plan.Caution("This change cannot be made yet: %s", describeError(err))
+		when := "yet"
+		if errors.Is(err, source.ErrReadOnly) {
+			when = "here"
+		}
+		plan.Caution("This change cannot be made %s: %s", when, describeError(err))
 	}
 	r := newChangeReport(c, target, plan)
 	r.Interrupted = writer.Interrupted
@@ -64,7 +74,9 @@ func (a *app) writeOptions(ctx context.Context, c *change, target *input) (optio
 	if c.output != "" || c.script {
 		options.Redirect = func(db *idbdump.Database) error { return a.writeChangedDump(ctx, c.output, target, db) }
 	}
-	if c.backup == "" && !c.noBackup {
+	if c.script { // the script downloads a backup of its own
+		options.Backup = ""
+	} else if c.backup == "" && !c.noBackup {
 		options.Backup, err = source.DefaultBackup(target.cache, c.name)
 	}
 	return options, err

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -22,7 +21,10 @@ import (
 // It fails with [idbdump.ErrBusy] while another process is changing the same cache.
 func (c *Change) Apply(ctx context.Context, edit idbdump.Edit) error {
 	after, err := edit.Apply(c.Before)
-	if err != nil || c.options.DryRun {
+	if err != nil {
+		return err
+	}
+	if err := c.Check(edit); err != nil || c.options.DryRun {
 		return err
 	}
 	return c.withLock(ctx, func() error {
@@ -30,7 +32,7 @@ func (c *Change) Apply(ctx context.Context, edit idbdump.Edit) error {
 			return err
 		}
 		if err := c.saveBackup(after); err != nil {
-			return fault.Errorf(ErrNeedsOtherBackup, "save the backup %s: %w", c.options.Backup, files.Cause(err))
+			return c.backupError(err)
 		}
 		err := c.write(ctx, edit, after)
 		nothingChanged := err != nil && !errors.Is(err, idbdump.ErrUnconfirmed)
@@ -82,7 +84,7 @@ func (c *Change) withLock(ctx context.Context, work func() error) error {
 			"%s cannot be changed safely where it is: %w. Copy it to a local disk to change it", c.cache.Path, err)
 	}
 	if err != nil {
-		return fmt.Errorf("write in %s: %w", filepath.Dir(path), files.Cause(err))
+		return folderError(filepath.Dir(path), err)
 	}
 	defer lock.Release()
 	// The app may have been started while the user read the plan.
@@ -197,7 +199,9 @@ func (c *Change) classifyFailure(ctx context.Context, failure error) error {
 	if c.Shared || errors.Is(failure, idbdump.ErrBusy) {
 		return failure
 	}
-	status, _ := c.target.Prepare(ctx, driver.Options{DryRun: true}) // as a dry run, it only reports
+	options := c.driverOptions()
+	options.DryRun = true // so that Prepare only reports
+	status, _ := c.target.Prepare(ctx, options)
 	current, err := c.cache.Read(ctx)
 	if err != nil || !c.sameAsBefore(current) || status.Interrupted {
 		return unconfirmedError("the change failed part-way", failure)

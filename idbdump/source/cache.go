@@ -30,7 +30,8 @@ type Cache struct {
 	// DiskBytes is the size of its store, including any other databases in it.
 	// It is 0 in a running browser and for JSON files.
 	DiskBytes int64 `json:"disk_bytes"`
-	// Writable is false if it cannot be changed where it is, as in an archive or a format that is only read.
+	// Writable is false if it cannot be changed where it is: in an archive, in a format that is only read, or in a
+	// closed profile if its origin is not http or https.
 	Writable bool `json:"writable"`
 	// Warnings are facts about its store that the user should be told.
 	Warnings []string `json:"warnings"`
@@ -42,7 +43,6 @@ type Cache struct {
 }
 
 func (f *Found) newCache(store driver.Store, info driver.Info, db *idbdump.Database) *Cache {
-	_, writable := store.(driver.Writable)
 	cache := &Cache{
 		Origin:    cmp.Or(info.Origin, db.Origin),
 		Partition: info.Partition,
@@ -50,7 +50,7 @@ func (f *Found) newCache(store driver.Store, info driver.Info, db *idbdump.Datab
 		Format:    info.Format,
 		Path:      f.userPaths(info.Path),
 		DiskBytes: files.StampOf(info.Files...).Bytes,
-		Writable:  writable && f.whyReadOnly == "",
+		Writable:  f.whyReadOnly == "" && canWrite(store, db),
 		Warnings:  slices.Concat(info.Warnings, f.warnings),
 		found:     f,
 		store:     store,

@@ -11,7 +11,8 @@ import (
 
 // Options are the settings of a [Change].
 type Options struct {
-	// DryRun makes a change that checks its edit, and writes nothing.
+	// DryRun makes a change that checks its edit, and writes nothing. It fails wherever the real change is certain to,
+	// except for a source that is only ever read, such as an archive. [Change.Allow] reports that.
 	DryRun bool
 	// Backup is a new file for a dump of the old rows. If it is empty, no backup is kept. See [DefaultBackup].
 	Backup string
@@ -48,7 +49,7 @@ type Change struct {
 // Begin checks that the cache can be changed at present, and reads it. It writes nothing.
 func (c *Cache) Begin(ctx context.Context, options Options) (*Change, error) {
 	backup := options.Backup
-	if backup != "" && !options.DryRun && (files.Exists(backup) || files.Exists(backup+keptSuffix)) {
+	if backup != "" && (files.Exists(backup) || files.Exists(backup+keptSuffix)) {
 		return nil, driver.UsageError(ErrNeedsOtherBackup, "%s exists, and a backup is never overwritten", backup)
 	}
 	change := &Change{cache: c, options: options}
@@ -73,12 +74,18 @@ func (c *Cache) Begin(ctx context.Context, options Options) (*Change, error) {
 func (c *Change) prepare(ctx context.Context) (err error) {
 	target, writable := c.cache.store.(driver.Writable)
 	switch {
-	case c.options.DryRun && !c.cache.Writable:
-		return nil
 	case c.cache.found.whyReadOnly != "":
-		return driver.UsageError(ErrReadOnly, "%s", c.cache.found.whyReadOnly)
+		err = driver.UsageError(ErrReadOnly, "%s", c.cache.found.whyReadOnly)
 	case !writable:
-		return driver.UsageError(ErrReadOnly, "%s files can be read, but not changed", c.cache.Format)
+		err = driver.UsageError(ErrReadOnly, "%s files can be read, but not changed", c.cache.Format)
+	}
+	if err != nil && c.options.DryRun {
+		// Nobody expects to change a zip in place, and a dry run is how to see what a change would do to one.
+		c.status.Obstacle = err
+		return nil
+	}
+	if err != nil {
+		return err
 	}
 	if c.options.Backup != "" {
 		c.KeptIn = c.options.Backup + keptSuffix
@@ -126,6 +133,7 @@ func (c *Change) driverOptions() driver.Options {
 }
 
 // Allow fails with [idbdump.ErrBusy] and [ErrTabsOpen] if a tab is open and the edit needs all tabs closed.
+// In a dry run it also names whatever else the user must do before the real change, such as closing the browser.
 func (c *Change) Allow(edit idbdump.Edit) error { return c.status.Allow(edit) }
 
 // ExportScript returns a script for a browser's console that downloads a dump of a database.

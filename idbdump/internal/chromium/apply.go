@@ -22,20 +22,13 @@ func (s *Store) Prepare(_ context.Context, options driver.Options) (driver.Statu
 		return driver.Status{}, err
 	}
 	status := driver.Status{Swaps: true, Interrupted: s.currentSwap().begun()}
+	err := s.checkClosed()
 	if options.DryRun {
+		_, _, noBrowser := chooseBrowser(s, options)
+		status.Obstacle = cmp.Or(err, noBrowser)
 		return status, nil
 	}
-	// Refuse a SQLite file that was copied out of its profile now, before the caller locks the store. The lock file
-	// is made beside the file's folder, so it would land among the user's own files.
-	if s.onlyFile != "" && s.info.Origin == "" {
-		return status, s.errNoOrigin()
-	}
-	return status, s.checkClosed()
-}
-
-func (s *Store) errNoOrigin() error {
-	return fault.Errorf(idbdump.ErrUsage,
-		"the origin of %s is not known from its path. Name the whole profile instead", s.info.Path)
+	return status, err
 }
 
 // Apply makes the edit in a temporary profile, checks the resulting files, and swaps them in.
@@ -44,10 +37,6 @@ func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdum
 	after, err := edit.Apply(before)
 	if err != nil {
 		return err
-	}
-	if s.onlyFile != "" && s.onlyFile != sqliteName(before.Name) {
-		return fault.Errorf(idbdump.ErrUsage,
-			"%s does not have the file name that a browser gives this database. Name the profile instead", s.info.Path)
 	}
 	mustKeep, err := s.format.invariants(s, before.Name)
 	if err != nil {

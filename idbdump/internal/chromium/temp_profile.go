@@ -43,13 +43,6 @@ type tempProfile struct {
 }
 
 func newTempProfile(original *Store, origin string, options driver.Options) (*tempProfile, error) {
-	if origin == "" {
-		return nil, original.errNoOrigin()
-	}
-	if !devtools.CanOpenBlank(origin) {
-		return nil, driver.UsageError(driver.ErrNeedsRunningBrowser,
-			"the storage of %s can be changed only while its own browser is running", origin)
-	}
 	program, parent, err := chooseBrowser(original, options)
 	if err != nil {
 		return nil, err
@@ -98,12 +91,8 @@ func (p *tempProfile) change(
 	// Merely listing the databases can make a browser rewrite them.
 	otherFiles := p.store.format.otherDatabaseFiles(p.original, before.Name)
 	isOtherFile := func(name string) bool { return slices.Contains(otherFiles, name) }
-	sharesFiles := len(mustKeep.others) > 0 && len(otherFiles) == 0
+	sharesFiles := p.original.sharesFiles(before.Name, mustKeep)
 	rebuild := shouldRebuild(before, after, edit)
-	if sharesFiles && len(before.Damage) > 0 {
-		return fault.Errorf(driver.ErrNeedsFreshStore, "the store is damaged and also holds other databases, "+
-			"which a browser could erase on opening it. Save the cache as a dump, and load that into another profile")
-	}
 	if sharesFiles || !rebuild {
 		p.options.Report("Copying the store")
 		if err := p.copyIn(func(name string) bool { return !isOtherFile(name) }); err != nil {

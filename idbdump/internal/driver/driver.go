@@ -1,7 +1,8 @@
 // Package driver defines what package source needs from each way of storing IndexedDB data.
 //
 // A [Format] recognises and opens files. What it opens is a [Store], which can be read. A store
-// may also be [Writable], [Recoverable] or a [Swapper]. The rest of this package is shared by the drivers.
+// may also be [Writable], [Limited], [Recoverable] or a [Swapper].
+// The rest of this package is shared by the drivers.
 package driver
 
 import (
@@ -78,10 +79,20 @@ func SplitStorageKey(key string) (origin, partition string) {
 type Writable interface {
 	Store
 	// Prepare reports the store's state, or fails if the store cannot be changed at present. It writes nothing.
+	// In a dry run, a failure that may pass is reported as [Status.Obstacle].
 	Prepare(ctx context.Context, options Options) (Status, error)
 	// Apply makes the whole edit or none of it. before is the database as it was read.
 	// The caller holds the lock on [Info.Lock].
 	Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options Options) error
+}
+
+// A Limited is a [Writable] that cannot take every edit. Its methods write nothing, so a dry run calls them too.
+// They are called before [Writable.Apply], which need not check the same again.
+type Limited interface {
+	// CheckDatabase fails if no edit at all can be made to the database where it is. Its rows may be left out.
+	CheckDatabase(db *idbdump.Database) error
+	// CheckEdit fails if this edit cannot be made. before is the database as it was read.
+	CheckEdit(before *idbdump.Database, edit idbdump.Edit, options Options) error
 }
 
 // Status is what a caller must know about a store before it plans a change.
@@ -95,10 +106,17 @@ type Status struct {
 	Swaps bool
 	// Interrupted is set if an earlier change was killed and left files to clean up.
 	Interrupted bool
+	// Obstacle is set only in a dry run. It is what would stop a change at present, but may be gone by the time of
+	// the real one, such as a program that has the store open.
+	Obstacle error
 }
 
 // Allow fails with [idbdump.ErrBusy] and [ErrTabsOpen] if a tab is open and the edit needs all tabs closed.
+// It also fails if there is an obstacle, unless the edit is empty.
 func (s Status) Allow(edit idbdump.Edit) error {
+	if s.Obstacle != nil && !edit.Empty() {
+		return s.Obstacle
+	}
 	if edit.Alone == "" || s.OpenTabs == 0 {
 		return nil
 	}

@@ -120,7 +120,7 @@ func TestAnEditOfARowThatChangedMeanwhileWritesNothing(t *testing.T) {
 
 func TestADamagedFileIsNotWrittenTo(t *testing.T) {
 	store, before := openAndRead(t, copyOfFixture(t, "DROP TABLE meta"))
-	err := store.Apply(t.Context(), before, idbdump.Diff(before, before.With("kv", nil)), driver.Options{})
+	err := store.(driver.Limited).CheckDatabase(before)
 	if !errors.Is(err, driver.ErrNeedsFreshStore) {
 		t.Errorf("got %v", err)
 	}

@@ -17,28 +17,43 @@ import (
 
 // Prepare fails if an app has the file open, since the app keeps its own copy of the rows in memory.
 func (f *file) Prepare(_ context.Context, options driver.Options) (driver.Status, error) {
-	path := f.Description.Files[0]
-	if !options.DryRun && (files.InUse(path) || files.InUse(path+"-shm")) {
-		return driver.Status{}, fault.Errorf(idbdump.ErrBusy,
-			"%s is open in another program. Stop the app, or change a copy of the file and its -wal", f.Description.Path)
+	err := f.checkClosed()
+	if options.DryRun {
+		return driver.Status{Obstacle: err}, nil
 	}
-	return driver.Status{}, nil
+	return driver.Status{}, err
 }
 
-// Apply checks the rows, changes them and reads them back, in one transaction.
-func (f *file) Apply(ctx context.Context, before *idbdump.Database, edit idbdump.Edit, options driver.Options) error {
-	if _, err := f.Prepare(ctx, options); err != nil {
-		return err
+func (f *file) checkClosed() error {
+	path := f.Description.Files[0]
+	if files.InUse(path) || files.InUse(path+"-shm") {
+		return fault.Errorf(idbdump.ErrBusy,
+			"%s is open in another program. Stop the app, or change a copy of the file and its -wal", f.Description.Path)
 	}
-	if len(before.Damage) > 0 {
+	return nil
+}
+
+// CheckDatabase fails if the file is damaged.
+func (*file) CheckDatabase(db *idbdump.Database) error {
+	if len(db.Damage) > 0 {
 		return fault.Errorf(driver.ErrNeedsFreshStore,
 			"the file is damaged, and writing to it could lose more. Save it as a dump, and load that into a fresh file")
 	}
+	return nil
+}
+
+// CheckEdit fails if the edit is of more than rows, or if the file is write-protected.
+func (f *file) CheckEdit(_ *idbdump.Database, edit idbdump.Edit, _ driver.Options) error {
 	addsOrDropsTable := func(s idbdump.StoreEdit) bool { return s.Create != nil || s.Drop }
 	if edit.From != edit.To || slices.ContainsFunc(edit.Stores, addsOrDropsTable) {
 		return fault.Errorf(idbdump.ErrUsage, "the version and the tables of a mobile file are never changed")
 	}
-	if err := checkWritable(f.Description.Path); err != nil {
+	return checkWritable(f.Description.Path)
+}
+
+// Apply checks the rows, changes them and reads them back, in one transaction.
+func (f *file) Apply(ctx context.Context, _ *idbdump.Database, edit idbdump.Edit, _ driver.Options) error {
+	if err := f.checkClosed(); err != nil {
 		return err
 	}
 	db, err := sqlitecopy.Open(f.Description.Path, "_txlock=immediate&_pragma=synchronous(FULL)")
