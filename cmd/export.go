@@ -30,6 +30,9 @@ func (a *app) exportCommand() *cobra.Command {
 read. With --database, it saves any other IndexedDB database of plain data. If a
 row cannot be read, both the dump and standard error say so.
 
+If writes may be at risk, first take the device offline, and do not reload or
+reopen the app. Going online or reloading can lose the writes it has not sent.
+
 --script prints a script to paste into the console of any browser, on a page of
 the app. It downloads the dump there. It only reads, and sends nothing anywhere.
 

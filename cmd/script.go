@@ -2,9 +2,13 @@ package cmd
 
 import (
 	"io"
+	"slices"
 
 	"recached/cmd/internal/report"
+	"recached/idbdump"
 	"recached/idbdump/source"
+	"recached/migrate"
+	"recached/replay"
 )
 
 // finishWithScript prints the plan, and a script that carries it out in a browser's console.
@@ -21,7 +25,7 @@ func (a *app) finishWithScript(c *change, r *report.Change) error {
 		return err
 	}
 	if r.Needed && !c.dryRun {
-		script, err := source.PatchScript(r.Edit)
+		script, err := source.PatchScript(editForPatch(r.Plan))
 		if err != nil {
 			return err
 		}
@@ -34,6 +38,26 @@ func (a *app) finishWithScript(c *change, r *report.Change) error {
 		return nil
 	}
 	return a.show(a.out, r)
+}
+
+// editForPatch marks a cache's outbox as a queue. The app may well start before the patch is pasted, and it then gives
+// its pending writes new keys.
+func editForPatch(plan *migrate.Plan) idbdump.Edit {
+	edit := plan.Edit
+	// Without any wire id, writes with the same bytes could be new ones that were made after the old ones were sent.
+	if !replay.IsCache(plan.Before) || !slices.ContainsFunc(plan.Before.Rows(replay.Outbox), hasWireID) {
+		return edit
+	}
+	edit.Stores = slices.Clone(edit.Stores)
+	for i := range edit.Stores {
+		edit.Stores[i].Queue = edit.Stores[i].Name == replay.Outbox
+	}
+	return edit
+}
+
+func hasWireID(row idbdump.Row) bool {
+	command := replay.Decode(row.Value)
+	return len(command) > 0 && command[0] == "DEDUP"
 }
 
 // writeScript writes a script to a file or to standard output. If standard output is taken by a

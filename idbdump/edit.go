@@ -45,6 +45,10 @@ type StoreEdit struct {
 	// Fields, if set, limits the replacement of an object in a running browser to these top-level fields.
 	// Only they must be as expected, and only they are written, so another tab's writes to the rest are kept.
 	Fields []string
+	// Queue marks a list of pending writes whose keys only give their order, and which an app moves to new keys when
+	// it starts. In a page, an edit with [Edit.Alone] then also accepts the expected rows under other keys, if they
+	// are in the same order. If the edit only reorders or removes rows, newer rows may follow them, and stay last.
+	Queue bool
 }
 
 // Diff returns the edit that turns before into after. For each object store that changes, it lists all the old rows in

@@ -21,6 +21,7 @@ type storeEditHead struct {
 	Create  *Schema  `json:"create"`
 	Drop    bool     `json:"drop"`
 	Fields  []string `json:"fields"`
+	Queue   bool     `json:"queue"`
 	Delete  []Key    `json:"delete"`
 	NextKey uint64   `json:"nextKey"`
 }
@@ -42,7 +43,7 @@ func (e Edit) MarshalJSON() ([]byte, error) {
 	for i, store := range e.Stores {
 		head, err := marshalASCII(storeEditHead{
 			Name: store.Name, Create: store.Create, Drop: store.Drop,
-			Fields: store.Fields, Delete: store.Delete, NextKey: store.NextKey,
+			Fields: store.Fields, Queue: store.Queue, Delete: store.Delete, NextKey: store.NextKey,
 		})
 		if err != nil {
 			return nil, err

@@ -50,8 +50,14 @@ function sameJson(a, b) {
 /** @type {(a: DumpValue, b: DumpValue) => boolean} */
 const sameValue = (a, b) => ("unreadable" in a && "unreadable" in b) || sameJson(a, b);
 
-/** @param {string} what */
-const changedError = (what) => failure("busy", `the database changed after it was read: ${what}`);
+class ChangedError extends Error {
+  name = "busy";
+
+  /** @param {string} what */
+  constructor(what) {
+    super(`the database changed after it was read: ${what}`);
+  }
+}
 
 // Throws unless the rows are as the edit expects. Returns key ranges that cover the rows to delete and no others.
 /** @type {(store: IDBObjectStore, change: StoreEdit, noNewRows: boolean, tick: Progress) => Promise<IDBKeyRange[]>} */
@@ -66,9 +72,9 @@ async function checkRows(store, change, noNewRows, tick) {
     for (const { key, value } of batch) {
       const id = JSON.stringify(encodeKey(key));
       const expected = notSeenYet.get(id);
-      if (!expected && noNewRows) throw changedError(`${store.name} row ${id} was added`);
+      if (!expected && noNewRows) throw new ChangedError(`${store.name} row ${id} was added`);
       if (expected && !sameValue(expected, encodeValue(value))) {
-        throw changedError(`${store.name} row ${id} is no longer the same`);
+        throw new ChangedError(`${store.name} row ${id} is no longer the same`);
       }
       notSeenYet.delete(id);
       const isDeleted = toDelete.has(id);
@@ -78,7 +84,7 @@ async function checkRows(store, change, noNewRows, tick) {
     }
   }
   const [missing] = notSeenYet.keys();
-  if (missing !== undefined) throw changedError(`${store.name} row ${missing} is gone`);
+  if (missing !== undefined) throw new ChangedError(`${store.name} row ${missing} is gone`);
   return ranges.map(({ first, last }) => IDBKeyRange.bound(first, last));
 }
 
@@ -96,7 +102,7 @@ async function keepOtherFields(store, change) {
     if (!replacement) continue;
     const current = await resultOf(store.get(decodeKey(expected.key)));
     if (!sameValue(encodeEdited(current), encodeEdited(decodeValue(expected.value)))) {
-      throw changedError(`${store.name} row ${id} is no longer the same`);
+      throw new ChangedError(`${store.name} row ${id} is no longer the same`);
     }
     const otherFields = Object.entries(current).filter(([name]) => !change.fields.includes(name));
     const merged = Object.fromEntries([...otherFields, ...editedFields(decodeValue(replacement.value))]);
@@ -137,7 +143,7 @@ async function addRows(store, rows) {
     resultOf(store.add(decodeValue(row.value), store.keyPath === null ? decodeKey(row.key) : undefined)));
   await Promise.all(requests).catch((error) => {
     if (error.name !== "ConstraintError") throw error;
-    throw changedError(`a row was added to ${store.name} under a key that the change needs`);
+    throw new ChangedError(`a row was added to ${store.name} under a key that the change needs`);
   });
 }
 
@@ -147,6 +153,7 @@ async function changeStore(transaction, change, noNewRows, tick) {
   if (existsAlready) {
     const store = transaction.objectStore(change.name);
     if (change.fields.length) await keepOtherFields(store, change);
+    if (change.queue && noNewRows && !change.drop) await followQueue(store, change, tick);
     const ranges = await checkRows(store, change, noNewRows || change.drop, tick);
     await Promise.all(ranges.map((range) => resultOf(store.delete(range))));
   }
@@ -168,7 +175,7 @@ async function runTransaction(transaction, edit, version, tick) {
     transaction.onabort = resolve;
   });
   try {
-    if (version !== edit.from) throw changedError(`its version is now ${version}, not ${edit.from}`);
+    if (version !== edit.from) throw new ChangedError(`its version is now ${version}, not ${edit.from}`);
     for (const change of edit.stores) await changeStore(transaction, change, edit.alone, tick);
     tick();
   } catch (error) {
@@ -199,7 +206,7 @@ const runInUpgrade = (name, version, blockedMessage, work) => new Promise((resol
   };
   resultOf(request)
     .then((db) => db.close(), () => {}) // if the upgrade failed, outcome says why
-    .then(() => outcome ?? Promise.reject(changedError("its version has changed")))
+    .then(() => outcome ?? Promise.reject(new ChangedError("its version has changed")))
     .then(resolve, reject);
 });
 
@@ -209,7 +216,7 @@ const runInUpgrade = (name, version, blockedMessage, work) => new Promise((resol
 async function requireNoOtherConnection(edit) {
   const db = await openExisting(edit.database);
   db.close();
-  if (db.version !== edit.from) throw changedError(`its version is now ${db.version}, not ${edit.from}`);
+  if (db.version !== edit.from) throw new ChangedError(`its version is now ${db.version}, not ${edit.from}`);
   const blocked = "a tab or worker of the app has the database open, and would go on sending from its memory. " +
     "Close every tab of the app, and this one too if it runs the app. No new tab can load its cache until then";
   await runInUpgrade(edit.database, db.version + 1, blocked, async (transaction) => transaction.abort());

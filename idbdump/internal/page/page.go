@@ -6,6 +6,7 @@
 //	read.js       reads a database as a dump
 //	leftovers.js  finds lost writes beside the rows, for that dump
 //	change.js     applies an edit in one transaction
+//	queue.js      fits that edit to an outbox whose rows have new keys
 //	download.js   saves a dump as a download
 //	patch.js      downloads a backup, and applies an edit
 //	jobs.js       runs jobs for package devtools
@@ -28,6 +29,8 @@ var (
 	leftoversJS string
 	//go:embed change.js
 	changeJS string
+	//go:embed queue.js
+	queueJS string
 	//go:embed download.js
 	downloadJS string
 	//go:embed patch.js
@@ -47,19 +50,22 @@ func joinScripts(scripts ...string) string {
 
 // JobRunner returns an expression whose value is the object that package devtools calls.
 func JobRunner() string {
-	return "(() => {\n" + joinScripts(readJS, leftoversJS, changeJS, jobsJS) + "return makeJobRunner();\n})()"
+	return "(() => {\n" + joinScripts(readJS, leftoversJS, changeJS, queueJS, jobsJS) + "return makeJobRunner();\n})()"
 }
 
 const (
-	exportHeading = `// Paste this into the console of a page of the app. It downloads a dump of one IndexedDB
+	exportHeading = `// FIRST go offline, and do not reload or close the app, or open it in another tab. Going online or
+// reloading can lose the writes that it has not sent yet.
+// Then paste this into the console of the app's open tab. It downloads a dump of one IndexedDB
 // database. It only reads, and it sends nothing anywhere.
 `
 	patchHeading = `// Paste this into the console of a page of the app. It downloads a backup, and then changes one
 // IndexedDB database in one transaction. It changes nothing if the rows are not as expected,
 // and it sends nothing anywhere. The change is the data at the end.
 `
-	closeTabsHeading = `// FIRST close every tab of the app, and open an address of its origin that does not run it,
-// such as /robots.txt. An open tab could lose writes. The script stops if one has the database open.
+	closeTabsHeading = `// FIRST close every tab of the app. Only then go back online, and open an address of its
+// origin that does not run it, such as /robots.txt. An open tab could lose writes.
+// The script stops if one has the database open.
 `
 	// reportOutcome ends a console script, and prints how it went.
 	reportOutcome = `})().then((outcome) => {
@@ -92,7 +98,7 @@ func PatchScript(edit idbdump.Edit) (string, error) {
 		heading = closeTabsHeading + heading
 	}
 	call := "await patch(JSON.parse(String.raw`" + escaped + "`))"
-	return consoleScript(heading, joinScripts(readJS, leftoversJS, downloadJS, changeJS, patchJS), call), nil
+	return consoleScript(heading, joinScripts(readJS, leftoversJS, downloadJS, changeJS, queueJS, patchJS), call), nil
 }
 
 func consoleScript(heading, code, call string) string {

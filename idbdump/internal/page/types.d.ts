@@ -41,6 +41,7 @@ interface StoreEdit {
   create: Schema | null;
   drop: boolean;
   fields: string[];
+  queue: boolean;
   delete: Json[];
   nextKey: number;
   expect: DumpRow[];
