@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,10 +20,12 @@ type exportFlags struct {
 	output         string
 	script, redact bool
 	keep           []string
+	format         exportFormat
+	asOrigin       string
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	flags := &exportFlags{sourceFlags: newSourceFlags()}
+	flags := &exportFlags{sourceFlags: newSourceFlags(), format: dumpFormat}
 	command := &cobra.Command{
 		Use:   "export [SOURCE]",
 		Short: "Save a cache as a dump file",
@@ -38,18 +41,28 @@ the app. It downloads the dump there. It only reads, and sends nothing anywhere.
 
 --redact makes a dump for a public bug report. It replaces keys, fields,
 members, values and the origin. It keeps types, order, times, tab ids and wire
-ids, and values that were equal stay equal.`,
+ids, and values that were equal stay equal.
+
+--format playwright writes a file for Playwright's storageState option, so that
+a test starts with this cache. --as-origin makes it for the origin that the test
+opens. If a storage state cannot hold something, export says so.`,
 		Example: `  recached export --profile ~/.config/chromium -o dump.json
   recached export --script > capture.js
-  recached export dump.json --redact --keep 'config:*' -o public.json`,
+  recached export dump.json --redact --keep 'config:*' -o public.json
+  recached export dump.json --format playwright -o state.json
+  recached export dump.json --format playwright --as-origin http://localhost:5173`,
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {
 			case len(flags.keep) > 0 && !flags.redact:
 				return usageError("--keep works only with --redact")
+			case flags.asOrigin != "" && flags.format != playwrightFormat:
+				return usageError("--as-origin works only with --format playwright")
+			case flags.script && flags.format != dumpFormat:
+				return usageError("--script always downloads a dump. You can export that dump with --format.")
 			case flags.script:
 				return a.exportScript(flags, args)
 			}
-			return a.exportDump(command.Context(), flags, args)
+			return a.exportRows(command.Context(), flags, args)
 		},
 	}
 	command.Flags().StringVarP(&flags.output, "output", "o", "", "write to `file`, not to standard output")
@@ -58,6 +71,9 @@ ids, and values that were equal stay equal.`,
 		"replace the keys and values, so that the dump can be shared")
 	command.Flags().StringArrayVar(&flags.keep, "keep", nil,
 		"with --redact, leave the keys that match `GLOB` as they are; may be repeated")
+	flags.format.register(command)
+	command.Flags().StringVar(&flags.asOrigin, "as-origin", "",
+		"with --format playwright, load the cache at this `origin`, and not at its own")
 	flags.register(command)
 	return command
 }
@@ -74,12 +90,15 @@ func (a *app) exportScript(flags *exportFlags, args []string) error {
 	return a.show(a.out, &script)
 }
 
-func (a *app) exportDump(ctx context.Context, flags *exportFlags, args []string) error {
+func (a *app) exportRows(ctx context.Context, flags *exportFlags, args []string) error {
 	where, err := flags.location(args)
 	if err != nil {
 		return err
 	}
 	in, err := a.read(ctx, flags.sourceFlags, where, nil)
+	if errors.Is(err, idbdump.ErrMissing) && flags.format == playwrightFormat && flags.origin != "" {
+		a.warn("--origin chooses among the caches of the source. To load one at another origin, give --as-origin.")
+	}
 	if err != nil {
 		return err
 	}
@@ -95,12 +114,17 @@ func (a *app) exportDump(ctx context.Context, flags *exportFlags, args []string)
 			return err
 		}
 	}
-	if err := a.writeDump(flags.output, dump); err != nil {
-		return err
-	}
 	unknown := adviseOnUnreadable(in.db.Problems())
 	r := &report.Export{Complete: len(unknown) == 0, Unknown: unknown}
 	r.Rows, _ = dump.Size()
+	if flags.format == playwrightFormat {
+		err = a.exportStorageState(flags, in, dump, r)
+	} else {
+		err = a.writeDump(flags.output, dump)
+	}
+	if err != nil {
+		return err
+	}
 	if isStdout(flags.output) {
 		return a.showText(a.err, r)
 	}

@@ -138,6 +138,8 @@ type Export struct {
 	Rows     int      `json:"rows"`
 	Complete bool     `json:"complete"`
 	Unknown  []string `json:"unknown"`
+	// Omitted says what the cache has, and the chosen format cannot hold.
+	Omitted []string `json:"omitted,omitempty"`
 }
 
 // Recover lists the deleted rows that were found in a cache's files.

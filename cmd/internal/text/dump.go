@@ -16,6 +16,7 @@ func printExport(p *view.Printer, r *report.Export) {
 		p.Text(view.Good, "Wrote %s to %s.", words.Count(r.Rows, "row"), r.Output)
 	}
 	printUnknown(p, r.Unknown)
+	p.List(view.Caution, "This format cannot hold everything:", r.Omitted)
 }
 
 func printRecover(p *view.Printer, r *report.Recover) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"recached/idbdump"
+	"recached/idbdump/internal/jstext"
 	"recached/idbdump/internal/keycode"
 )
 
@@ -28,7 +29,7 @@ func (n *Node) At(path idbdump.KeyPath) *Node {
 	for _, dotted := range path.Paths {
 		part := n
 		for name := range strings.FieldsFuncSeq(dotted, func(r rune) bool { return r == '.' }) {
-			part = part.Field(name)
+			part = part.keyPathStep(name)
 		}
 		if !path.Array {
 			return part
@@ -36,6 +37,21 @@ func (n *Node) At(path idbdump.KeyPath) *Node {
 		parts.Items = append(parts.Items, part)
 	}
 	return parts
+}
+
+// keyPathStep is [Node.Field], except that a key path may also name the length of a string or an array.
+func (n *Node) keyPathStep(name string) *Node {
+	if n == nil || name != "length" {
+		return n.Field(name)
+	}
+	switch n.Type {
+	case String:
+		units := slices.Collect(jstext.Units(string(n.Data)))
+		return &Node{Type: Number, Number: float64(len(units))}
+	case Array:
+		return &Node{Type: Number, Number: float64(len(n.Items))}
+	}
+	return n.Field(name)
 }
 
 // Key converts n to an IndexedDB key. It returns "" if n is nil, or is a value that cannot be a key.

@@ -1,4 +1,4 @@
-// Package playwright reads the IndexedDB part of the storage state that Playwright saves.
+// Package playwright reads and writes the IndexedDB part of the storage state that Playwright saves and loads.
 //
 //	{"origins": [{"origin": ..., "indexedDB": [
 //	  {"name": ..., "version": ..., "stores": [
@@ -35,9 +35,18 @@ type state struct {
 }
 
 type database struct {
-	Name    string  `json:"name"`
-	Version uint64  `json:"version"`
-	Stores  []store `json:"stores"`
+	Name       string     `json:"name"`
+	Version    uint64     `json:"version"`
+	Stores     []store    `json:"stores"`
+	Provenance provenance `json:"idbdump"`
+}
+
+// A provenance is what [Write] adds to a database, and Playwright ignores. Without it, a state that lacks rows
+// would be read back as complete, and a redacted one as real.
+type provenance struct {
+	Redacted bool             `json:"redacted,omitzero"`
+	Damage   []idbdump.Damage `json:"damage,omitempty"`
+	Caveats  []string         `json:"caveats,omitempty"`
 }
 
 type store struct {
@@ -117,7 +126,10 @@ func Read(path string, r io.Reader) ([]driver.Store, error) {
 }
 
 func (d database) convert(path, origin string, memory *arena.Arena) *idbdump.Database {
-	db := &idbdump.Database{Origin: origin, Name: d.Name, Version: d.Version}
+	db := &idbdump.Database{
+		Origin: origin, Name: d.Name, Version: d.Version,
+		Redacted: d.Provenance.Redacted, Damage: d.Provenance.Damage, Caveats: d.Provenance.Caveats,
+	}
 	for _, saved := range d.Stores {
 		converted := idbdump.Store{Name: saved.Name, Schema: saved.schema()}
 		seen := map[idbdump.Key]bool{}

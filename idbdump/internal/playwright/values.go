@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"strconv"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -120,8 +119,7 @@ func decodeEncoded(n *clone.Node) (*clone.Node, error) {
 	case n.Field("v") != nil:
 		return decodeNamedValue(string(n.Field("v").Data))
 	case n.Field("d") != nil:
-		date, err := time.Parse(time.RFC3339, string(n.Field("d").Data))
-		return &clone.Node{Type: clone.Date, Number: float64(date.UnixMilli())}, err
+		return decodeDate(string(n.Field("d").Data))
 	case n.Field("ab") != nil:
 		return decodeBinary(clone.ArrayBuffer, n.Field("ab"))
 	case typedArrayKind != nil && string(typedArrayKind.Data) == "ui8":
