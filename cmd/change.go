@@ -20,13 +20,16 @@ Like every change, it first prints its plan, and checks that plan by replaying
 the result. On a terminal it then asks; elsewhere it needs --yes and a named
 TARGET. It saves a backup, makes the change whole or not at all, reads the
 result back, and prints the command that undoes it. After a failure the cache is
-as it was, unless the exit code is 6.`
+as it was, unless the exit code is 6. With -o and a file that does not exist
+yet, nothing is at risk, so it does not ask and saves no backup.`
 
 // A change is a command that writes to a cache. All of them take the same steps: plan, consent, backup, apply, report.
 type change struct {
 	*sourceFlags
 	yes, dryRun, noBackup, dropUnreadable, script bool
 	backup, output, browser                       string
+	// outputIsNew is set if the result goes to a file that did not exist when the command started.
+	outputIsNew bool
 
 	// name is the command's name.
 	name string
@@ -63,14 +66,17 @@ func (a *app) makeChangeCommand(c *change, command *cobra.Command) *cobra.Comman
 	return command
 }
 
+// savesBackup is false if the user wants no backup, or if the change replaces nothing and the user asked for none.
+func (c *change) savesBackup() bool { return c.backup != "" || !c.noBackup && !c.outputIsNew }
+
 func (a *app) checkChangeFlags(c *change, where location) error {
-	writesNothing := c.dryRun || c.script
+	risksNothing := c.dryRun || c.script || c.outputIsNew
 	switch {
 	case c.noBackup && c.backup != "":
 		return usageError("--backup and --no-backup contradict each other")
 	case c.backup != "" && c.output != "" && files.Resolve(c.backup) == files.Resolve(c.output):
 		return usageError("--backup and -o name the same file")
-	case !where.isNamed() && !writesNothing && !a.canAsk():
+	case !where.isNamed() && !risksNothing && !a.canAsk():
 		return usageError("name the cache to %s with a path, --profile DIR or --cdp. "+
 			"`recached list` shows the caches in the installed browsers.", c.name)
 	}
@@ -82,6 +88,7 @@ func (a *app) runChange(ctx context.Context, c *change, args []string) error {
 	if err != nil {
 		return err
 	}
+	c.outputIsNew = !c.script && !isStdout(c.output) && !files.Exists(c.output)
 	if err := a.checkChangeFlags(c, where); err != nil {
 		return err
 	}
@@ -145,7 +152,7 @@ func (a *app) carryOut(ctx context.Context, c *plannedChange) error {
 	case c.output != "":
 		// There is nothing to change, but the -o file is still written, since a script may go on to read it.
 		c.report.Output = c.output
-		return a.writeChangedDump(ctx, c.output, c.target, c.target.db)
+		return a.writeChangedDump(ctx, c.change, c.target, c.target.db)
 	case c.report.Interrupted || c.hasConsent():
 		// There is nothing to change in the rows, but an earlier change that was killed may have left files behind.
 		if err := a.getConsent(ctx, c); err != nil {

@@ -18,7 +18,10 @@ func warnOfErasedWrites(r *report.Change, c *change, rewritesStore bool) {
 	}
 	const erases = "This change can erase the copy of the SDK's memory that is stored with the rows. "
 	whereKept := "The backup keeps them, and `recached recover` and `recached send --lost` read a backup."
-	if c.noBackup && !c.script {
+	switch {
+	case c.outputIsNew:
+		whereKept = "The source stays as it is, and keeps them."
+	case c.noBackup && !c.script:
 		whereKept = "With --no-backup, nothing keeps them, so run `recached recover` first."
 	}
 	count := countWritesInBuffers(r.Before)
@@ -64,8 +67,8 @@ func countWritesInBuffers(db *idbdump.Database) (count int) {
 
 // rememberDiscarded keeps send --lost from taking the writes that a change has discarded for lost ones.
 func (a *app) rememberDiscarded(c *plannedChange) {
-	if c.noBackup {
-		return // the user wants nothing to be kept
+	if !c.savesBackup() {
+		return // such a change leaves nothing in the state folder
 	}
 	if err := c.target.cache.RememberDiscarded(c.report.Discarded); err != nil {
 		a.warn("the discarded writes could not be noted (%v), so `recached send --lost` may take them for lost ones", err)

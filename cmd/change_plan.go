@@ -72,11 +72,11 @@ func (a *app) writeOptions(ctx context.Context, c *change, target *input) (optio
 		Progress: a.progress.Step,
 	}
 	if c.output != "" || c.script {
-		options.Redirect = func(db *idbdump.Database) error { return a.writeChangedDump(ctx, c.output, target, db) }
+		options.Redirect = func(db *idbdump.Database) error { return a.writeChangedDump(ctx, c, target, db) }
 	}
 	if c.script { // the script downloads a backup of its own
 		options.Backup = ""
-	} else if c.backup == "" && !c.noBackup {
+	} else if c.backup == "" && c.savesBackup() {
 		options.Backup, err = source.DefaultBackup(target.cache, c.name)
 	}
 	return options, err

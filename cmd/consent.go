@@ -15,7 +15,10 @@ import (
 func (a *app) canAsk() bool { return view.IsTerminal(a.in) && view.IsTerminal(a.err) }
 
 // hasConsent counts --yes only if the user named the target, so that a script never changes whatever a search finds.
-func (c *plannedChange) hasConsent() bool { return c.yes && c.target.location.isNamed() }
+// A change into a new file needs no consent, since it replaces nothing.
+func (c *plannedChange) hasConsent() bool {
+	return c.outputIsNew || c.yes && c.target.location.isNamed()
+}
 
 // getConsent returns nil if the user agrees to the plan of a change.
 func (a *app) getConsent(ctx context.Context, c *plannedChange) error {

@@ -34,13 +34,26 @@ func (a *app) writeOutput(path string, write func(io.Writer) error) error {
 		}
 		return view.IgnoreClosedPipe(errors.Join(write(stream), stream.Close()))
 	}
-	if err := a.replaceFile(path, write); err != nil {
-		return fmt.Errorf("write %s: %w", path, files.Cause(err))
-	}
-	return nil
+	return writeFile(path, write, func() error { return a.keepOldFile(path) })
 }
 
-func (a *app) replaceFile(path string, write func(io.Writer) error) error {
+// writeNewFile writes a file that the user has not agreed to replace, and fails if one has appeared at the path.
+func writeNewFile(path string, write func(io.Writer) error) error {
+	return writeFile(path, write, func() error {
+		if files.Exists(path) {
+			return fault.Errorf(idbdump.ErrBusy, "another program has just created it, so it was left as it is")
+		}
+		return nil
+	})
+}
+
+// writeFile writes a file whole or not at all. It calls beforeRename last of all, which can still stop it.
+func writeFile(path string, write func(io.Writer) error, beforeRename func() error) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("write %s: %w", path, files.Cause(err))
+		}
+	}()
 	lock, err := files.AcquireIfPossible(path)
 	if errors.Is(err, files.ErrHeld) {
 		return fault.Errorf(idbdump.ErrBusy, "%w; wait until that process has ended", err)
@@ -49,7 +62,7 @@ func (a *app) replaceFile(path string, write func(io.Writer) error) error {
 		return err
 	}
 	defer lock.Release()
-	return files.Replace(path, write, func(string) error { return a.keepOldFile(path) })
+	return files.Replace(path, write, func(string) error { return beforeRename() })
 }
 
 // keepOldFile copies a file that is about to be replaced to a numbered name, since it may be someone's only copy.
@@ -77,8 +90,13 @@ func (a *app) writeDump(path string, db *idbdump.Database) error {
 }
 
 // writeChangedDump writes the result of a change as a dump. If that is a file, it reads the file back to be sure.
-func (a *app) writeChangedDump(ctx context.Context, path string, target *input, changed *idbdump.Database) error {
-	err := a.writeOutput(path, func(w io.Writer) error {
+func (a *app) writeChangedDump(ctx context.Context, c *change, target *input, changed *idbdump.Database) error {
+	path := c.output
+	save := a.writeOutput
+	if c.outputIsNew {
+		save = writeNewFile
+	}
+	err := save(path, func(w io.Writer) error {
 		// If -o names the target itself, another process may have changed it since it was read.
 		// The check is made here because this function runs while the file is locked.
 		if !isStdout(path) && files.Resolve(path) == files.Resolve(target.cache.Path) {
