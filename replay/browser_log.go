@@ -192,7 +192,8 @@ func (r *logReplay) markIfRebuild(position int) {
 	if !writtenTogether || record.Outcome != Applied {
 		return
 	}
-	recreatesKey := previous.Name == "DEL" && r.summaries[position].canRecreateKey
+	deletesOnlyThisKey := previous.Name == "DEL" && !r.summaries[position-1].deletesSeveralKeys
+	recreatesKey := deletesOnlyThisKey && r.summaries[position].canRecreateKey
 	addsExpiryTime := previous.Rebuild && record.Name == "PEXPIREAT"
 	if recreatesKey || addsExpiryTime {
 		previous.Rebuild = true

@@ -20,6 +20,7 @@ func TestRowsThatLookLikeTheServersAreMarked(t *testing.T) {
 		"wal 0,A,0 DEL k; wal 21,A,1 SET k v":                                  "[false false]",
 		"wal 0,A,0 DEL k; wal 0,B,0 SET k v":                                   "[false false]",
 		"wal 0,A,0 DEL k; wal 0,A,1 SET other v":                               "[false false]",
+		"wal 0,A,0 DEL k other; wal 0,A,1 SET k v":                             "[false false]",
 		"wal 0 DEL k; wal 1 SET k v":                                           "[false false]",
 	} {
 		var marks []bool
