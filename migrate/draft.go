@@ -24,6 +24,8 @@ type draft struct {
 	mayDiscard map[string]bool
 	// droppedFrames counts the pending writes that the plan removes on purpose, by their frame.
 	droppedFrames map[string]int
+	// addedFrames counts the pending writes that the plan adds on purpose, by their frame.
+	addedFrames map[string]int
 }
 
 // beginOnCache starts a plan that depends on what the rows mean, and so fails for any other app's database.
@@ -50,6 +52,7 @@ func newDraft(db *idbdump.Database, options Options) (*draft, error) {
 		mayChange:     map[string]bool{},
 		mayDiscard:    map[string]bool{},
 		droppedFrames: map[string]int{},
+		addedFrames:   map[string]int{},
 	}
 	if inspect.LooksLost(d.original) {
 		d.advise(inspect.Note{

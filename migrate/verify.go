@@ -95,8 +95,8 @@ func (d *draft) verifyKeys(result *replay.Cache) (changed int, _ error) {
 }
 
 // verifyWrites fails if the change adds a pending write, removes one, or makes the server skip one that it would have
-// run. The writes in d.droppedFrames may be removed. before and after are the forecasts of a reconnect for the original
-// and for the result.
+// run. The writes in d.droppedFrames may be removed, and those in d.addedFrames added. before and after are the
+// forecasts of a reconnect for the original and for the result.
 func (d *draft) verifyWrites(result *replay.Cache, before, after replay.Forecast) error {
 	// gained holds, for each frame, its number of writes in the result minus its number in the original. Copies of a
 	// write are not counted.
@@ -121,7 +121,7 @@ func (d *draft) verifyWrites(result *replay.Cache, before, after replay.Forecast
 		}
 	}
 	for frame, n := range gained {
-		if n > 0 || -n > d.droppedFrames[frame] {
+		if n > d.addedFrames[frame] || -n > d.droppedFrames[frame] {
 			return fmt.Errorf("the outbox would gain or lose the write %s", words.Quote(frame))
 		}
 	}

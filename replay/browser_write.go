@@ -1,0 +1,89 @@
+package replay
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"recached/idbdump"
+	"recached/replay/internal/engine"
+)
+
+// log adds the log rows for a command that has just changed entry. existed says whether the key had a value before.
+func (w *writer) log(command []string, entry *engine.Entry, existed bool) {
+	expiry := strconv.FormatUint(min(entry.ExpiresAt, math.MaxInt64), 10)
+	switch command[0] {
+	case "SET":
+		// From 0.5 on, the SDK logs the expiry time, so that a reload does not start the time to live again.
+		if entry.ExpiresAt != 0 && w.sdk.UsesTabIDs() {
+			command = []string{"SET", entry.Key, command[2], "PXAT", expiry}
+		}
+		w.logged = append(w.logged, command)
+		return
+	case "DEL", "PEXPIREAT":
+		w.logged = append(w.logged, command)
+		return
+	case "HSET", "RPUSH", "SADD", "ZADD":
+		// The SDK gets collections only from the server, and logs them whole. So a second RPUSH for one list means
+		// that the list was logged twice. A queued write keeps its own row if it can, since that shows its age.
+		if !w.queue || command[0] == "RPUSH" && existed {
+			if !slices.Contains(w.loggedWhole, entry.Key) {
+				w.loggedWhole = append(w.loggedWhole, entry.Key)
+			}
+			w.RepeatsOldData = true
+			return
+		}
+	}
+	w.logged = append(w.logged, command)
+	// Without this row, a reload after the expiry time would run the command on a missing key, and bring it back.
+	if entry.ExpiresAt != 0 && w.sdk.UsesTabIDs() {
+		w.logged = append(w.logged, []string{"PEXPIREAT", entry.Key, expiry})
+		w.RepeatsOldData = true
+	}
+}
+
+// logWholeValue adds the log rows that replace a collection with its final value.
+func (w *writer) logWholeValue(key string) {
+	value := w.Values[key]
+	if value == nil || value.Type == engine.String || value.Type == engine.JSON {
+		return // a later command has removed or replaced the collection
+	}
+	removal := []string{"DEL", key}
+	if w.queue || len(w.original.History(key)) > 0 {
+		// With a DEL, the rows would look like a value from the server that has overwritten an edit.
+		removal = []string{"PEXPIREAT", key, "1"}
+	}
+	w.logged = append(w.logged, removal)
+	w.logged = append(w.logged, w.cache.keys.Find(key).SnapshotCommands()...)
+}
+
+// saveLog puts the new log rows after all others, as a new tab would. It returns that tab's id.
+func (w *writer) saveLog() (tabID string, _ error) {
+	for _, key := range w.loggedWhole {
+		w.logWholeValue(key)
+	}
+	frames := make([]string, len(w.logged))
+	for i, command := range w.logged {
+		frames[i] = Encode(command...)
+	}
+	tabID = uuid.NewString()
+	keyAt := numberedAfter(w.DB.Rows(WAL))
+	if w.sdk.UsesTabIDs() {
+		millis := w.nextLogTime()
+		keyAt = func(i int) idbdump.Key { return LogKey(millis, tabID, float64(i)) }
+	}
+	return tabID, w.appendRows(WAL, frames, keyAt)
+}
+
+// nextLogTime returns the time being checked or, if the log has reached that, a millisecond after its last row.
+func (w *writer) nextLogTime() float64 {
+	millis := float64(w.cache.At.UnixMilli())
+	log := w.cache.Log
+	if len(log) == 0 {
+		return millis
+	}
+	last := log[len(log)-1].Time
+	return max(millis, math.Floor(last)+1, math.Nextafter(last, math.Inf(1))) // adding 1 leaves a huge number as it is
+}
