@@ -41,6 +41,8 @@ func TestRootRunsEveryCommandWithTheStreamsItIsGiven(t *testing.T) {
 			args = append(args, dump, "-")
 		case "get":
 			args = append(args, "draft", "-")
+		case "write":
+			args = append(args, "-", "--", "SET", "draft", "w")
 		case "restore":
 			args = append(args, dump, "--from=-")
 		case "send":
@@ -50,8 +52,8 @@ func TestRootRunsEveryCommandWithTheStreamsItIsGiven(t *testing.T) {
 		default:
 			args = append(args, "-")
 		}
-		if command.Flag("dry-run") != nil {
-			args = append(args, "--dry-run")
+		if command.Flag("backup") != nil || command.Name() == "send" {
+			args = slices.Insert(args, 1, "--dry-run")
 		}
 		var stdout, stderr bytes.Buffer
 		root := cmd.Root()

@@ -67,8 +67,8 @@ func countWritesInBuffers(db *idbdump.Database) (count int) {
 
 // rememberDiscarded keeps send --lost from taking the writes that a change has discarded for lost ones.
 func (a *app) rememberDiscarded(c *plannedChange) {
-	if !c.savesBackup() {
-		return // such a change leaves nothing in the state folder
+	if c.noBackup || c.outputIsNew {
+		return // the user wants nothing to be kept, or has not been asked to give up any write
 	}
 	if err := c.target.cache.RememberDiscarded(c.report.Discarded); err != nil {
 		a.warn("the discarded writes could not be noted (%v), so `recached send --lost` may take them for lost ones", err)

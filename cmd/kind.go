@@ -51,9 +51,10 @@ type kind struct {
 
 	repair  func(*idbdump.Database, migrate.Options, *repairFlags) (*migrate.Plan, error)
 	restore func(target, dump *idbdump.Database, options migrate.Options, discardNewer bool) (*migrate.Plan, error)
-	// compact, upgrade and clear are nil where they do not apply.
+	// compact, upgrade, clear and write are nil where they do not apply.
 	compact, upgrade func(*idbdump.Database, migrate.Options) (*migrate.Plan, error)
 	clear            func(db *idbdump.Database, options migrate.Options, keys, outbox bool) (*migrate.Plan, error)
+	write            func(*idbdump.Database, migrate.Options, migrate.Writes) (*migrate.Plan, error)
 	// whyNot explains why a command or a flag does not apply to this kind, and what to use in its place.
 	whyNot string
 }

@@ -27,6 +27,7 @@ func recachedKind(platform replay.Platform, title string) *kind {
 		repair:   repairRecached,
 		restore:  migrate.Restore,
 		clear:    migrate.Clear,
+		write:    migrate.Write,
 		// migrate.Compact and migrate.Upgrade themselves refuse a mobile cache, which has no log.
 		compact: migrate.Compact,
 		upgrade: migrate.Upgrade,

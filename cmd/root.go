@@ -57,7 +57,8 @@ searched.
 		a.listCommand(), a.inspectCommand(), a.replayCommand(), a.getCommand(), a.explainCommand(),
 		a.checkCommand(), a.diffCommand(), a.exportCommand(), a.recoverCommand())
 	a.addGroup(root, &cobra.Group{ID: "change", Title: "Change a cache:"},
-		a.repairCommand(), a.compactCommand(), a.migrateCommand(), a.clearCommand(), a.restoreCommand())
+		a.repairCommand(), a.compactCommand(), a.migrateCommand(), a.clearCommand(), a.restoreCommand(),
+		a.writeCommand())
 	a.addGroup(root, &cobra.Group{ID: "send", Title: "Get writes to the server:"}, a.sendCommand())
 	return root
 }

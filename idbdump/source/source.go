@@ -81,6 +81,24 @@ type alias struct{ temporary, name string }
 
 // Find searches for databases. Finding none is not an error here: see [Found.One].
 func Find(ctx context.Context, query Query) (*Found, error) {
+	f, err := newFound(query)
+	if err != nil {
+		return nil, err
+	}
+	err = f.findStores(ctx)
+	if err == nil {
+		f.listCaches(ctx)
+		err = ctx.Err()
+	}
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// newFound completes a query, and returns the result of a search that has not begun.
+func newFound(query Query) (*Found, error) {
 	origin, err := normaliseOrigin(query.Origin)
 	if err != nil {
 		return nil, err
@@ -92,17 +110,7 @@ func Find(ctx context.Context, query Query) (*Found, error) {
 	if query.Getenv == nil {
 		query.Getenv = os.Getenv
 	}
-	f := &Found{query: query, state: findStateFolder(query.Getenv)}
-	err = f.findStores(ctx)
-	if err == nil {
-		f.listCaches(ctx)
-		err = ctx.Err()
-	}
-	if err != nil {
-		f.Close()
-		return nil, err
-	}
-	return f, nil
+	return &Found{query: query, state: findStateFolder(query.Getenv)}, nil
 }
 
 func (f *Found) findStores(ctx context.Context) error {
