@@ -41,6 +41,8 @@ func TestRootRunsEveryCommandWithTheStreamsItIsGiven(t *testing.T) {
 			args = append(args, dump, "-")
 		case "get":
 			args = append(args, "draft", "-")
+		case "backups":
+			t.Setenv("XDG_STATE_HOME", t.TempDir())
 		case "write":
 			args = append(args, "-", "--", "SET", "draft", "w")
 		case "restore":

@@ -58,7 +58,7 @@ searched.
 		a.checkCommand(), a.diffCommand(), a.exportCommand(), a.recoverCommand())
 	a.addGroup(root, &cobra.Group{ID: "change", Title: "Change a cache:"},
 		a.repairCommand(), a.compactCommand(), a.migrateCommand(), a.clearCommand(), a.restoreCommand(),
-		a.writeCommand())
+		a.writeCommand(), a.backupsCommand())
 	a.addGroup(root, &cobra.Group{ID: "send", Title: "Get writes to the server:"}, a.sendCommand())
 	return root
 }

@@ -34,9 +34,11 @@ func (c *Change) Apply(ctx context.Context, edit idbdump.Edit) error {
 		if err := c.saveBackup(after); err != nil {
 			return c.backupError(err)
 		}
+		c.rememberTarget()
 		err := c.write(ctx, edit, after)
 		nothingChanged := err != nil && !errors.Is(err, idbdump.ErrUnconfirmed)
 		if nothingChanged && c.options.Backup != "" {
+			c.cache.found.state.forgetTarget(c.options.Backup)
 			return errors.Join(err, os.Remove(c.options.Backup), os.RemoveAll(c.KeptIn))
 		}
 		return err

@@ -24,6 +24,7 @@ const keptSuffix = ".files"
 //
 //	backups/NAME.json         the backups that were given no other path
 //	backups/NAME.json.files/  their kept folders
+//	targets/NAME.json.target  which cache each of those backups was made of
 //	kept/HASH                 for one store, a list of its kept folders, one a line
 //	discarded                 a hash of each pending write that a change has removed on purpose
 type stateFolder struct {
@@ -62,6 +63,8 @@ func (s stateFolder) makeFolderFor(path string) error {
 	return nil
 }
 
+const backupTimeLayout = "20060102T150405Z"
+
 var unsafeInFileName = regexp.MustCompile(`[^\w.]+`)
 
 // DefaultBackup returns a new path in the user's state folder for a backup of c.
@@ -71,7 +74,7 @@ func DefaultBackup(c *Cache, action string) (string, error) {
 	if err != nil {
 		return "", fault.Errorf(ErrNeedsOtherBackup, "find a folder for the backup: %w", err)
 	}
-	now := c.found.query.Now().UTC().Format("20060102T150405Z")
+	now := c.found.query.Now().UTC().Format(backupTimeLayout)
 	_, host, _ := strings.Cut(c.Origin, "://")
 	subject := unsafeInFileName.ReplaceAllString(cmp.Or(host, c.Name), "-")
 	name := fmt.Sprintf("%s-%.60s-%s-%.4s.json", now, subject, action, strings.ToLower(rand.Text()))

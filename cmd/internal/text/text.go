@@ -15,6 +15,10 @@ import (
 // Print prints a report. For a change it prints only the result, since [PrintPlan] comes before the user's consent.
 func Print(p *view.Printer, r report.Report) error {
 	switch r := r.(type) {
+	case *report.Backups:
+		printBackups(p, r)
+	case *report.BackupDeletion:
+		printDeletionResult(p, r)
 	case *report.Change:
 		printChangeResult(p, r)
 	case *report.Check:
