@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -22,8 +23,6 @@ const (
 	// commandTimeout is how long one command may take. Long jobs are polled, so no command needs more.
 	commandTimeout = 15 * time.Second
 	maxMessageSize = 1 << 30
-	// eventBuffer is how many events may wait for a listener. Later ones are dropped.
-	eventBuffer = 64
 )
 
 // A Conn is a DevTools connection. As a [cdp.Session] it addresses the browser itself.
@@ -33,23 +32,20 @@ type Conn struct {
 	// closed is closed once no more messages will arrive.
 	closed chan struct{}
 
-	mu     sync.Mutex
-	lastID int64
+	lastID atomic.Int64
+
+	mu sync.Mutex
 	// waiting has a channel for the reply to each command, by its id.
 	waiting   map[int64]chan *message
 	listeners map[eventFilter]chan jsonv2.Value
+	// handleEvent is nil until [Conn.HandleEvents] sets it.
+	handleEvent func(Event)
 }
 
 // A Session addresses one tab or worker.
 type Session struct {
 	conn *Conn
 	id   target.SessionID
-}
-
-// An eventFilter selects one kind of event from one tab or worker.
-type eventFilter struct {
-	session target.SessionID
-	method  string
 }
 
 // A message is a command, a reply or an event.
@@ -83,12 +79,18 @@ func (c *Conn) Close() {
 	<-c.closed
 }
 
+// Closed returns a channel that is closed once the connection has ended.
+func (c *Conn) Closed() <-chan struct{} { return c.closed }
+
 // Attach returns a session for a tab or worker.
 func (c *Conn) Attach(ctx context.Context, id target.ID) (*Session, error) {
 	params := target.AttachToTargetParams{TargetID: id, Flatten: new(true)}
 	attached, err := cdp.Call(ctx, c, target.AttachToTarget, params)
-	return &Session{conn: c, id: attached.SessionID}, err
+	return c.SessionOf(attached.SessionID), err
 }
+
+// SessionOf returns the session that has an id, such as one that the browser attached by itself.
+func (c *Conn) SessionOf(id target.SessionID) *Session { return &Session{conn: c, id: id} }
 
 // receive passes each message to whoever waits for it, until the connection ends.
 func (c *Conn) receive() {
@@ -104,14 +106,14 @@ func (c *Conn) receive() {
 		if err != nil || jsonv2.Unmarshal(data.Bytes(), received, loneSurrogates) != nil {
 			return
 		}
+		if received.Method != "" {
+			c.deliverEvent(received)
+			continue
+		}
 		c.mu.Lock()
 		if reply, ok := c.waiting[received.ID]; ok {
 			reply <- received
 			delete(c.waiting, received.ID)
-		}
-		select {
-		case c.listeners[eventFilter{received.Session, received.Method}] <- received.Params:
-		default:
 		}
 		c.mu.Unlock()
 	}
@@ -119,15 +121,8 @@ func (c *Conn) receive() {
 
 // Call implements [cdp.Session].
 func (s *Session) Call(ctx context.Context, method string, params, result any) error {
-	c := s.conn
-	reply := make(chan *message, 1)
-	c.mu.Lock()
-	c.lastID++
-	request := message{ID: c.lastID, Session: s.id, Method: method}
-	c.waiting[request.ID] = reply
-	c.mu.Unlock()
-
-	if err := c.send(ctx, request, params); err != nil {
+	reply, err := s.start(ctx, method, params)
+	if err != nil {
 		return err
 	}
 	select {
@@ -136,7 +131,7 @@ func (s *Session) Call(ctx context.Context, method string, params, result any) e
 			return fmt.Errorf("%s: %s", method, answer.Error.Message)
 		}
 		return jsonv2.Unmarshal(answer.Result, result, loneSurrogates)
-	case <-c.closed:
+	case <-s.conn.closed:
 		return fmt.Errorf("%w: the connection closed", ErrGone)
 	case <-time.After(commandTimeout):
 		return fmt.Errorf("%w: no reply for %v", ErrGone, commandTimeout)
@@ -144,6 +139,25 @@ func (s *Session) Call(ctx context.Context, method string, params, result any) e
 		return ctx.Err()
 	}
 }
+
+// Post sends a command and does not wait for its reply. A session carries out its commands in order.
+func Post[P, R any](ctx context.Context, s *Session, command cdp.Command[P, R], params P) {
+	// Sending fails only once the connection has ended, which the next call reports.
+	_ = s.conn.send(ctx, message{ID: s.conn.nextID(), Session: s.id, Method: command.Method}, params)
+}
+
+// start sends a command, and returns the channel on which its reply will come.
+func (s *Session) start(ctx context.Context, method string, params any) (<-chan *message, error) {
+	c := s.conn
+	request := message{ID: c.nextID(), Session: s.id, Method: method}
+	reply := make(chan *message, 1)
+	c.mu.Lock()
+	c.waiting[request.ID] = reply
+	c.mu.Unlock()
+	return reply, c.send(ctx, request, params)
+}
+
+func (c *Conn) nextID() int64 { return c.lastID.Add(1) }
 
 func (c *Conn) send(ctx context.Context, request message, params any) (err error) {
 	request.Params, err = jsonv2.Marshal(params)
@@ -161,19 +175,4 @@ func (c *Conn) send(ctx context.Context, request message, params any) (err error
 		return fmt.Errorf("%w: the connection closed", ErrGone)
 	}
 	return nil
-}
-
-// Subscribe implements [cdp.Session]. Each kind of event can have only one listener.
-func (s *Session) Subscribe(method string) (<-chan jsonv2.Value, func()) {
-	c := s.conn
-	key := eventFilter{session: s.id, method: method}
-	events := make(chan jsonv2.Value, eventBuffer)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.listeners[key] = events
-	return events, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(c.listeners, key)
-	}
 }

@@ -97,15 +97,22 @@ func hasStorage(origin string) bool {
 	return found && scheme != "" && !slices.Contains(schemesWithoutStorage, scheme)
 }
 
+// originOf returns the origin of a page or a worker's script, or "" if its URL is malformed.
+func originOf(address string) string {
+	parsed, err := url.Parse(strings.TrimPrefix(address, "blob:"))
+	if err != nil {
+		return ""
+	}
+	return parsed.Scheme + "://" + parsed.Host
+}
+
 // framesOf returns the frames of one tab or worker.
 func framesOf(ctx context.Context, conn *chrome.Conn, info *target.Info) []frame {
 	ctx, cancel := context.WithTimeout(ctx, tabTimeout)
 	defer cancel()
 	// For a tab or worker that cannot be asked for its frames, the origin is taken from its URL.
 	fromURL := frame{target: info.TargetID, isServiceWorker: info.Type == "service_worker"}
-	if address, err := url.Parse(strings.TrimPrefix(info.URL, "blob:")); err == nil {
-		fromURL.storage.origin = address.Scheme + "://" + address.Host
-	}
+	fromURL.storage.origin = originOf(info.URL)
 	switch info.Type {
 	case "page", "iframe", "background_page", "webview", "app":
 	case "service_worker":

@@ -25,12 +25,13 @@ const (
 
 // The jobs that jobs.js in package page defines.
 const (
-	jobNames    = "names"
-	jobDescribe = "describe"
-	jobRead     = "read"
-	jobState    = "state"
-	jobApply    = "apply"
-	jobDelete   = "delete"
+	jobNames      = "names"
+	jobDescribe   = "describe"
+	jobRead       = "read"
+	jobReadStores = "readStores"
+	jobState      = "state"
+	jobApply      = "apply"
+	jobDelete     = "delete"
 )
 
 // A jobRunner is a handle on the object in the page that runs jobs.

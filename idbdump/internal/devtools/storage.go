@@ -85,22 +85,27 @@ func ask[T any](ctx context.Context, s *Storage, job string) (answer T, err erro
 	return answer, err
 }
 
-// readRequest returns the input of a job that reads a database.
-func (s *Storage) readRequest(database string) []byte {
-	var suffixes [][]byte
-	for _, suffix := range s.browser.LocalStorageSuffixes {
-		suffixes = append(suffixes, jstext.AppendQuoted(nil, suffix))
-	}
+// readRequest returns the input of a job that reads a database, or only some of its object stores.
+func (s *Storage) readRequest(database string, stores []string) []byte {
 	name := jstext.AppendQuoted(nil, database)
-	return fmt.Appendf(nil, `{"database":%s,"suffixes":[%s]}`, name, bytes.Join(suffixes, []byte(",")))
+	suffixes := quotedList(s.browser.LocalStorageSuffixes)
+	return fmt.Appendf(nil, `{"database":%s,"stores":[%s],"suffixes":[%s]}`, name, quotedList(stores), suffixes)
+}
+
+func quotedList(texts []string) []byte {
+	var quoted [][]byte
+	for _, text := range texts {
+		quoted = append(quoted, jstext.AppendQuoted(nil, text))
+	}
+	return bytes.Join(quoted, []byte(","))
 }
 
 // readDump runs a job whose output is a dump. It decodes the output while the page is still producing it.
-func (s *Storage) readDump(ctx context.Context, job, database string) (*idbdump.Database, error) {
+func (s *Storage) readDump(ctx context.Context, job, database string, stores ...string) (*idbdump.Database, error) {
 	r, w := io.Pipe()
 	ran := make(chan error, 1)
 	go func() {
-		err := s.run(ctx, job, s.readRequest(database), w)
+		err := s.run(ctx, job, s.readRequest(database, stores), w)
 		w.CloseWithError(err)
 		ran <- err
 	}()
@@ -143,6 +148,11 @@ func (s *Storage) Read(ctx context.Context, database string) (*idbdump.Database,
 		return nil, err
 	}
 	return db, s.readNextKeys(ctx, db)
+}
+
+// ReadStores is like [Storage.Read], but leaves every object store empty that is not named.
+func (s *Storage) ReadStores(ctx context.Context, database string, stores []string) (*idbdump.Database, error) {
+	return s.readDump(ctx, jobReadStores, database, stores...)
 }
 
 // DeleteDatabase deletes a database. No transaction can undo that,

@@ -91,6 +91,10 @@ function makeJobs(emit) {
       state = pageState(suffixes); // gathered during the read, for the job "state" that follows
       return emitDump(database, emit, packRows);
     },
+    readStores: (input) => {
+      const { database, stores } = JSON.parse(input);
+      return emitDump(database, emit, packRows, stores);
+    },
     state: async () => emit(JSON.stringify(await state)),
     apply: (input) => applyEdit(JSON.parse(input), () => emit("")),
     delete: (input) => resultOf(indexedDB.deleteDatabase(JSON.parse(input))),

@@ -192,9 +192,10 @@ async function emitRows(store, emit, encode, { views, search }) {
   }
 }
 
-// Emits a dump, from one read-only transaction. If encode is null, the object stores are left empty.
-/** @type {(name: string, emit: Emit, encode: RowEncoder | null) => Promise<void>} */
-async function emitDump(name, emit, encode) {
+// Emits a dump, from one read-only transaction. If encode is null, the object stores are left empty. If only is given,
+// so are those that it does not name.
+/** @type {(name: string, emit: Emit, encode: RowEncoder | null, only?: string[]) => Promise<void>} */
+async function emitDump(name, emit, encode, only) {
   const db = await openExisting(name);
   try {
     const names = Array.from(db.objectStoreNames);
@@ -208,7 +209,8 @@ async function emitDump(name, emit, encode) {
     const search = makeLeftoverSearch();
     for (const store of stores) {
       emit(`${store === stores[0] ? "" : ","}\n${JSON.stringify(store.name)}:[`);
-      if (encode) await emitRows(store, emit, encode, { views, search });
+      const isWanted = only?.includes(store.name) ?? true;
+      if (encode && isWanted) await emitRows(store, emit, encode, { views, search });
       emit("]");
     }
     emit(`},\n${JSON.stringify({ views, leftovers: search.leftovers(), captured_at: new Date() }).slice(1)}\n`);
