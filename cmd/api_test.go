@@ -41,6 +41,8 @@ func TestRootRunsEveryCommandWithTheStreamsItIsGiven(t *testing.T) {
 			args = append(args, dump, "-")
 		case "get":
 			args = append(args, "draft", "-")
+		case "watch":
+			args = append(args, dump, "--for=1ms")
 		case "backups":
 			t.Setenv("XDG_STATE_HOME", t.TempDir())
 		case "write":
@@ -64,7 +66,8 @@ func TestRootRunsEveryCommandWithTheStreamsItIsGiven(t *testing.T) {
 		root.SetOut(&stdout)
 		root.SetErr(&stderr)
 		err := root.Execute()
-		if err != nil || !jsontext.Value(stdout.Bytes()).IsValid() || !strings.HasPrefix(stdout.String(), "{") {
+		first, _ := jsontext.NewDecoder(strings.NewReader(stdout.String())).ReadValue() // watch prints several
+		if err != nil || first.Kind() != '{' {
 			t.Errorf("%s gave %v and printed %q", command.Name(), err, &stdout)
 		}
 	}

@@ -28,7 +28,8 @@ func (f *keyFilter) acceptsAll() bool {
 }
 
 func (f *keyFilter) matches(key string) bool {
-	return f.acceptsAll() || slices.ContainsFunc(f.patterns, func(pattern string) bool { return replay.Match(pattern, key) })
+	matchesKey := func(pattern string) bool { return replay.Match(pattern, key) }
+	return f.acceptsAll() || slices.ContainsFunc(f.patterns, matchesKey)
 }
 
 // expand returns the keys that the patterns stand for, each once. A pattern stands for itself if it is one of the

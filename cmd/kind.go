@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"recached/cmd/internal/report"
+	"recached/cmd/internal/watch"
 	"recached/idbdump"
 	"recached/inspect"
 	"recached/migrate"
@@ -38,6 +39,8 @@ type kind struct {
 	anyName bool
 	// localStorageSuffixes are the endings of the names of the localStorage items that belong to the cache.
 	localStorageSuffixes []string
+	// queueStore is the object store that holds what waits to be sent.
+	queueStore string
 	// settings are the flags by which the user gives the app's configuration, which is not stored in the cache. It may
 	// be nil.
 	settings *pflag.FlagSet
@@ -69,6 +72,8 @@ type contents interface {
 	past(until time.Time) (*inspect.Past, error)
 	// knownKeys returns every key that a row names, whether or not it still has a value.
 	knownKeys() []string
+	// snapshot is what watch compares from one reading to the next.
+	snapshot() *watch.Snapshot
 	// describeRow says in a few words what a row holds.
 	describeRow(inspect.Evidence) string
 

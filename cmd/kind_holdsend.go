@@ -28,6 +28,7 @@ func holdSendKind() *kind {
 		recognises:           holdsend.Holds,
 		anyName:              true,
 		localStorageSuffixes: []string{holdsend.LeaseSuffix},
+		queueStore:           holdsend.Store,
 		settings:             policyFlags(&policy),
 		findings:             holdsend.Definitions(),
 		restore:              holdsendplan.Restore,

@@ -17,8 +17,9 @@ import (
 // recachedKind fills in what the browser's cache and the mobile one have in common.
 func recachedKind(platform replay.Platform, title string) *kind {
 	return &kind{
-		name:  "recached",
-		title: title,
+		name:       "recached",
+		title:      title,
+		queueStore: replay.Outbox,
 		recognises: func(db *idbdump.Database) bool {
 			return replay.PlatformOf(db) == platform && replay.IsCache(db)
 		},

@@ -53,13 +53,15 @@ searched.
 	root.SetHelpCommand(a.helpCommand())
 	a.registerFormats(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.allRows, "all", false, "on a terminal, show every row and not only 20")
-	a.addGroup(root, &cobra.Group{ID: "read", Title: "Read a cache:"},
-		a.listCommand(), a.inspectCommand(), a.replayCommand(), a.getCommand(), a.explainCommand(),
-		a.checkCommand(), a.diffCommand(), a.exportCommand(), a.recoverCommand())
+	a.addGroup(root, &cobra.Group{ID: "read", Title: "Look at a cache:"},
+		a.listCommand(), a.inspectCommand(), a.replayCommand(), a.getCommand(), a.watchCommand())
+	a.addGroup(root, &cobra.Group{ID: "diagnose", Title: "Find out what went wrong:"},
+		a.checkCommand(), a.explainCommand(), a.diffCommand())
+	a.addGroup(root, &cobra.Group{ID: "send", Title: "Save writes, and get them to the server:"},
+		a.exportCommand(), a.recoverCommand(), a.sendCommand())
 	a.addGroup(root, &cobra.Group{ID: "change", Title: "Change a cache:"},
 		a.repairCommand(), a.compactCommand(), a.migrateCommand(), a.clearCommand(), a.restoreCommand(),
 		a.writeCommand(), a.backupsCommand())
-	a.addGroup(root, &cobra.Group{ID: "send", Title: "Get writes to the server:"}, a.sendCommand())
 	return root
 }
 

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -28,7 +29,12 @@ type chromiumTab struct {
 
 // Open opens a tab at an origin. A private tab is in an incognito window, which writes no files.
 func (c *Chromium) Open(ctx context.Context, origin string, private bool) (*Page, error) {
-	params := target.CreateTargetParams{URL: origin + "/"}
+	return c.OpenURL(ctx, origin+"/", private)
+}
+
+// OpenURL is [Chromium.Open] for another page of the site, which must also load rig.js.
+func (c *Chromium) OpenURL(ctx context.Context, url string, private bool) (*Page, error) {
+	params := target.CreateTargetParams{URL: url}
 	if private {
 		window, err := cdp.Call(ctx, c, target.CreateBrowserContext, target.CreateBrowserContextParams{})
 		if err != nil {
@@ -46,16 +52,16 @@ func (c *Chromium) Open(ctx context.Context, origin string, private bool) (*Page
 	}
 	tab := &chromiumTab{browser: c, id: created.TargetID, session: session}
 	if !tab.waitUntilLoaded(ctx) {
-		return nil, fmt.Errorf("%s did not load", origin)
+		return nil, fmt.Errorf("%s did not load", url)
 	}
-	return &Page{site: c.site, Eval: tab.eval, Freeze: tab.freeze, Close: tab.close}, nil
+	return &Page{site: c.site, Eval: tab.eval, Freeze: tab.freeze, Reload: tab.reload, Close: tab.close}, nil
 }
 
 func (t *chromiumTab) waitUntilLoaded(ctx context.Context) (loaded bool) {
 	giveUpAt := time.Now().Add(pageLoadTimeout)
 	for time.Now().Before(giveUpAt) && ctx.Err() == nil {
-		kind, _ := t.textOf(ctx, "typeof loadPayload") // This fails while the page is loading.
-		if kind == "function" {
+		state, _ := t.textOf(ctx, loadingState) // This fails while the page is loading.
+		if state == "function complete" {
 			return true
 		}
 		time.Sleep(pollInterval)
@@ -63,7 +69,23 @@ func (t *chromiumTab) waitUntilLoaded(ctx context.Context) (loaded bool) {
 	return false
 }
 
+// reload marks the old page, so as not to take it for the new one.
+func (t *chromiumTab) reload(ctx context.Context) error {
+	if _, err := t.textOf(ctx, "globalThis.isOld = true; ''"); err != nil {
+		return err
+	}
+	if _, err := cdp.Call(ctx, t.session, cdppage.Reload, cdppage.ReloadParams{}); err != nil {
+		return err
+	}
+	if !t.waitUntilLoaded(ctx) {
+		return errors.New("the page did not load again")
+	}
+	return nil
+}
+
 const (
+	// loadingState gives "function complete" once a new page has run all its scripts.
+	loadingState = "globalThis.isOld ? '' : `${typeof loadPayload} ${document.readyState}`"
 	// startScript starts the quoted script, and keeps a promise of its outcome for parseOutcome.
 	startScript = "globalThis.running = Promise.resolve().then(() => (0, eval)(%s))" +
 		".then((value) => `+${value}`, (error) => `-${error}`); "

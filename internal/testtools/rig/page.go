@@ -17,6 +17,8 @@ type Page struct {
 	Eval func(ctx context.Context, script string) (string, error)
 	// Freeze suspends the tab, as a browser does with one that has long been hidden. It is nil in Firefox.
 	Freeze func(ctx context.Context) error
+	// Reload returns once the page has loaded again. It is nil in Firefox.
+	Reload func(ctx context.Context) error
 	// Close closes the tab.
 	Close func(ctx context.Context) error
 }
