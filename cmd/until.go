@@ -15,7 +15,7 @@ import (
 // registerUntil adds --until. Only commands that change and send nothing have it, since it leaves out writes.
 func (s *sourceFlags) registerUntil(command *cobra.Command) {
 	command.Flags().Var(&s.until, "until",
-		"show the cache as it was at this time, without the rows written later; RFC 3339, Unix ms, or an offset such as -10m")
+		"leave out the rows written after this time; RFC 3339, Unix ms, or an offset such as -10m")
 }
 
 // timeArgs repeats --at and --until, for a suggested command that only reads.
