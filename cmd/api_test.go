@@ -3,6 +3,7 @@ package cmd_test
 import (
 	"bytes"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -43,6 +44,8 @@ func TestRootRunsEveryCommandWithTheStreamsItIsGiven(t *testing.T) {
 			args = append(args, "draft", "-")
 		case "watch":
 			args = append(args, dump, "--for=1ms")
+		case "report":
+			args = append(args, "-", "--output="+filepath.Join(t.TempDir(), "page.html"))
 		case "backups":
 			t.Setenv("XDG_STATE_HOME", t.TempDir())
 		case "write":

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"recached/cmd/internal/report"
+	"recached/cmd/internal/story"
 	"recached/cmd/internal/watch"
 	"recached/idbdump"
 	"recached/inspect"
@@ -83,6 +84,8 @@ type contents interface {
 	explain(context.Context, report.Header, *explainFlags) (report.Report, error)
 	// check adds to the header what it has found out about the server.
 	check(context.Context, *report.Header, *serverFlags) ([]inspect.Finding, error)
+	// tell gathers what the page of `report` says about the cache.
+	tell(context.Context, telling) (*story.Story, error)
 	// diff compares this cache with another. The kinds of the two must have the same name.
 	diff(other contents) inspect.Difference
 	redact(keep []string) *idbdump.Database

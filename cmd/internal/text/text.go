@@ -43,6 +43,8 @@ func Print(p *view.Printer, r report.Report) error {
 		printItems(p, r)
 	case *report.List:
 		printList(p, r)
+	case *report.Page:
+		printPage(p, r)
 	case *report.Recover:
 		printRecover(p, r)
 	case *report.Replay:
