@@ -58,7 +58,7 @@ func TestHelpSuggestsWhatWasMeant(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]string{
 		"glos":    "Did you mean glossary?",
-		"repare":  "Did you mean repair",
+		"repairr": "Did you mean repair?",
 		"xyzzy-1": "`recached help findings`",
 	} {
 		if output := runWith(t, Environment{}, exitUsage, "help", typed); !strings.Contains(output, want) {

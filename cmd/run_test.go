@@ -62,7 +62,7 @@ func TestRunWithAnEmptyEnvironmentSeesNoBrowsersAndNoInput(t *testing.T) {
 	t.Parallel()
 	runWith(t, Environment{}, exitNoCache, "list")
 	runWith(t, Environment{}, exitFailed, "inspect", "-")
-	if output := runWith(t, Environment{}, exitDone); !strings.Contains(output, "Read a cache:") {
+	if output := runWith(t, Environment{}, exitDone); !strings.Contains(output, "Look at a cache:") {
 		t.Errorf("with no arguments, it printed %s", output)
 	}
 }
