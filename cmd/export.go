@@ -75,6 +75,7 @@ opens. If a storage state cannot hold something, export says so.`,
 	command.Flags().StringVar(&flags.asOrigin, "as-origin", "",
 		"with --format playwright, load the cache at this `origin`, and not at its own")
 	flags.register(command)
+	flags.registerUntil(command)
 	return command
 }
 
@@ -82,6 +83,9 @@ func (a *app) exportScript(flags *exportFlags, args []string) error {
 	if flags.redact || len(args) > 0 || len(flags.fromFlags) > 0 {
 		return usageError("--script reads the page that it is pasted into, so it takes no source and no --redact. " +
 			"You can redact the dump that it downloads.")
+	}
+	if flags.until.isGiven() {
+		return usageError("--script downloads every row. You can export that dump with --until.")
 	}
 	script, err := a.writeScript(flags.output, source.ExportScript(cmp.Or(flags.database, replay.Name)))
 	if err != nil || a.printsText() {
@@ -102,7 +106,12 @@ func (a *app) exportRows(ctx context.Context, flags *exportFlags, args []string)
 	if err != nil {
 		return err
 	}
-	in.db = in.cache.Captured(in.db)
+	unknown := adviseOnUnreadable(in.db.Problems())
+	if in.past == nil {
+		in.db = in.cache.Captured(in.db)
+	} else {
+		unknown = append(unknown, in.past.Unknown...)
+	}
 	// Deleted writes leave a device only when the user asks for them, with recover. A redacted dump never has any.
 	if !in.cache.IsDump() || flags.redact {
 		in.db.Leftovers = nil
@@ -114,8 +123,7 @@ func (a *app) exportRows(ctx context.Context, flags *exportFlags, args []string)
 			return err
 		}
 	}
-	unknown := adviseOnUnreadable(in.db.Problems())
-	r := &report.Export{Complete: len(unknown) == 0, Unknown: unknown}
+	r := &report.Export{Until: in.past, Complete: len(unknown) == 0, Unknown: unknown}
 	r.Rows, _ = dump.Size()
 	if flags.format == playwrightFormat {
 		err = a.exportStorageState(flags, in, dump, r)

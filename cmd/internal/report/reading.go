@@ -138,6 +138,8 @@ type Export struct {
 	Rows     int      `json:"rows"`
 	Complete bool     `json:"complete"`
 	Unknown  []string `json:"unknown"`
+	// Until is set if the rows written after a time were left out.
+	Until *inspect.Past `json:"until,omitzero"`
 	// Omitted says what the cache has, and the chosen format cannot hold.
 	Omitted []string `json:"omitted,omitempty"`
 }

@@ -12,8 +12,12 @@ import (
 )
 
 func printExport(p *view.Printer, r *report.Export) {
+	printPast(p, r.Until)
 	if r.Output != "" {
 		p.Text(view.Good, "Wrote %s to %s.", words.Count(r.Rows, "row"), r.Output)
+	}
+	if r.Until != nil {
+		p.Text(view.Caution, "It lacks the later writes, so it is no backup of the cache.")
 	}
 	printUnknown(p, r.Unknown)
 	p.List(view.Caution, "This format cannot hold everything:", r.Omitted)
