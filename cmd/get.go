@@ -45,7 +45,9 @@ request, and a pipe gets its payload.`,
   recached get draft dump.json --until -10m
   recached get settings --cdp 9222 --json`,
 		ValidArgsFunction: completeKeyAndSource,
-		RunE:              func(command *cobra.Command, args []string) error { return a.runGet(command.Context(), source, args) },
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.runGet(command.Context(), source, args)
+		},
 	}
 	source.register(command)
 	source.registerUntil(command)

@@ -164,6 +164,14 @@ func TestRecoverQueuesEachDeletedWriteOnceInWireIDOrder(t *testing.T) {
 	}
 }
 
+func TestARecoveredRowIsPlainInJSONAndQuotedForAPerson(t *testing.T) {
+	row := idbdump.Row{Key: sim.OutboxKey("A", 0), Value: sim.Envelope("A", 0, "SADD", "k", `a\ b`)}
+	got := migrate.Recover(sim.Parse(""), []idbdump.Remnant{{Store: replay.Outbox, Row: row}}, sim.At).Rows[0]
+	if got.Content != `A 4294967296 SADD k a\ b` || got.Shown != `A 4294967296 SADD k "a\\ b"` {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestRecoverPutsOnlyTheLastLogBackAndOnlyIntoAnEmptyOne(t *testing.T) {
 	const snapshot = "wal 0 SET k 2"
 	found := rowsInFiles("wal 0 INCRBY k 1\nwal 1 INCRBY k 1", snapshot)

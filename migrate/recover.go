@@ -47,7 +47,8 @@ func (r *Recovery) addCommandRow(deleted idbdump.Remnant, putBack bool) {
 	if len(command) > 3 && command[0] == "DEDUP" { // DEDUP CLIENT WIRE_ID COMMAND...
 		command = append([]string{words.Clip(command[1], shownClientIDLength)}, command[2:]...)
 	}
-	r.AddRow(deleted, words.Command(command), putBack)
+	r.AddRow(deleted, words.Joined(command), putBack)
+	r.Rows[len(r.Rows)-1].Shown = words.Command(command)
 }
 
 // recoverLog puts deleted rows back only into an empty log. Beside a snapshot that already holds their effect,

@@ -3,6 +3,7 @@ package migrate
 import (
 	"recached/idbdump"
 	"recached/inspect"
+	"recached/internal/words"
 	"recached/replay"
 )
 
@@ -26,6 +27,8 @@ type Recovered struct {
 	Offset int64       `json:"offset"`
 	// Content says in short what the row holds.
 	Content replay.Bytes `json:"content"`
+	// Shown is Content for a person, with the quotes and escapes that keep two different rows from looking alike.
+	Shown string `json:"-"`
 	// PutBack is false for a row that is only for reading. The dump then holds it in [idbdump.Database.LeftOut] or,
 	// if it is a write, in [idbdump.Database.Leftovers].
 	PutBack bool `json:"put_back"`
@@ -41,6 +44,7 @@ func (r *Recovery) AddRow(deleted idbdump.Remnant, content string, putBack bool)
 		File:     deleted.File,
 		Offset:   deleted.Offset,
 		Content:  replay.Bytes(content),
+		Shown:    words.Literal(content),
 		PutBack:  putBack,
 		InBuffer: deleted.InBuffer,
 	})

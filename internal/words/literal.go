@@ -30,6 +30,9 @@ func Command(args []string) string {
 	return Clip(strings.Join(parts, " "), maxCommandLength)
 }
 
+// Joined is [Command] without its quotes and escapes, for a field of JSON.
+func Joined(args []string) string { return Clip(strings.Join(args, " "), maxCommandLength) }
+
 // Argument shows the argument at a position in a command, whose name is at position 0 and counts in its length.
 // If the command ends in its only value, that needs no quotes, which keeps sentences and documents easy to read.
 func Argument(name string, position, length int, text string) string {

@@ -24,7 +24,7 @@ func Recover(db *idbdump.Database, found []idbdump.Remnant) *migrate.Recovery {
 		fields := row.Value.Fields()
 		if fields != nil && fields["state"] != `"sent"` {
 			rows = append(rows, row.Row)
-			r.AddRow(row, words.Command([]string{fields["kind"], fields["payload"]}), true)
+			r.AddRow(row, words.Joined([]string{fields["kind"], fields["payload"]}), true)
 		}
 	}
 	r.Dump = db.With(holdsend.Store, rows)

@@ -81,6 +81,6 @@ func printRecoveredRows(p *view.Printer, rows []migrate.Recovered) {
 		offset := strconv.FormatInt(found.Offset, 10)
 		isFromFile := found.File != ""
 		return row(view.Plain, textIf(found.InBuffer, "beside ")+found.Store, found.Key.String(),
-			textIf(isFromFile, file), textIf(isFromFile, offset), string(found.Content), textIf(!found.PutBack, "left out"))
+			textIf(isFromFile, file), textIf(isFromFile, offset), found.Shown, textIf(!found.PutBack, "left out"))
 	})
 }
