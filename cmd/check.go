@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -10,9 +11,15 @@ import (
 	"recached/replay/server"
 )
 
+type checkFlags struct {
+	*sourceFlags
+	server  serverFlags
+	drained bool
+	ignore  ignoreFlag
+}
+
 func (a *app) checkCommand() *cobra.Command {
-	source := newSourceFlags()
-	flags := a.newServerFlags()
+	flags := &checkFlags{sourceFlags: newSourceFlags(), server: a.newServerFlags()}
 	command := &cobra.Command{
 		Use:   "check [SOURCE]",
 		Short: "Find what is wrong, and the command that repairs it",
@@ -26,38 +33,68 @@ and finds the writes that have left the outbox and never arrived.
 Only the server's files show which writes it will skip. The server is only read.
 
 The exit code is 3 if there is an error or a warning. Findings of severity info
-also occur in a healthy cache.
+also occur in a healthy cache. In a test, --drained also makes it 3 while a
+write is pending, and --ignore accepts a finding that you know of.
 
 "recached help findings" lists them all, and "recached help ID" explains one.`,
 		Example: `  recached check --profile ~/.config/chromium
   recached check dump.json --json
   recached check dump.json --server ws://localhost:6380
-  recached check dump.json --server-files /var/lib/recached`,
-		RunE: func(command *cobra.Command, args []string) error {
-			cache, err := a.load(command.Context(), source, args, func(c *loadedCache) bool {
-				// With no server to ask, the search can only show that there are such writes, as leftovers already do.
-				return flags.givesKeys() || c.from.db.Leftovers == nil && c.looksLost()
-			})
-			if err != nil {
-				return err
-			}
-			findings, err := cache.check(command.Context(), &cache.header, &flags)
-			if err != nil {
-				return err
-			}
-			r := &report.Check{Header: cache.header, NotChecked: cache.notChecked(cache.header.Server)}
-			for _, finding := range findings {
-				r.Findings = append(r.Findings, cache.reportFinding(finding, &flags))
-			}
-			a.foundSomething = inspect.CountProblems(findings) > 0
-			return a.show(a.out, r)
-		},
+  recached check dump.json --server-files /var/lib/recached
+  recached check state.json --drained --ignore relative-ttl`,
+		RunE: func(command *cobra.Command, args []string) error { return a.runCheck(command.Context(), flags, args) },
 	}
+	command.Flags().BoolVar(&flags.drained, "drained", false, "also exit 3 while a write is pending")
+	flags.ignore.register(command, "leave the finding with this `id` out of the exit code")
+	flags.server.register(command)
 	flags.register(command)
-	source.register(command)
-	source.registerUntil(command)
-	source.kinds.registerSettings(command)
+	flags.registerUntil(command)
+	flags.kinds.registerSettings(command)
 	return command
+}
+
+func (a *app) runCheck(ctx context.Context, flags *checkFlags, args []string) error {
+	if err := flags.ignore.validate(); err != nil {
+		return err
+	}
+	if flags.drained && flags.until.isGiven() {
+		return usageError("--drained cannot be combined with --until, since a write that the server has answered " +
+			"leaves no trace of when it was pending")
+	}
+	cache, err := a.load(ctx, flags.sourceFlags, args, flags.server.wantsDeletedWrites)
+	if err != nil {
+		return err
+	}
+	findings, err := cache.check(ctx, &cache.header, &flags.server)
+	if err != nil {
+		return err
+	}
+	r := &report.Check{
+		Header:     cache.header,
+		Pending:    cache.pendingCount(),
+		NotChecked: cache.notChecked(cache.header.Server),
+	}
+	for _, finding := range findings {
+		reported := cache.reportFinding(finding, &flags.server)
+		reported.Ignored = slices.Contains(flags.ignore, finding.ID)
+		r.Findings = append(r.Findings, reported)
+		if finding.Severity != inspect.Info && !reported.Ignored {
+			a.foundSomething = true
+		}
+	}
+	if flags.drained {
+		// A pending write could lie in any part that cannot be read.
+		isDrained := r.Pending == 0 && len(cache.from.db.Problems()) == 0
+		r.Drained = &isDrained
+		a.foundSomething = a.foundSomething || !isDrained
+	}
+	return a.show(a.out, r)
+}
+
+// wantsDeletedWrites reports whether the checks would gain from a search of the browser's files. With no server to ask,
+// the search can only show that there are such writes, as leftovers already do.
+func (f *serverFlags) wantsDeletedWrites(c *loadedCache) bool {
+	return f.givesKeys() || c.from.db.Leftovers == nil && c.looksLost()
 }
 
 // reportFinding adds to a finding what its rows hold, and the commands that deal with it on this source.

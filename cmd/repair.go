@@ -40,6 +40,7 @@ deletes delivered ones. It never touches an item that a tab is sending.`,
   recached repair dump.json --script > patch.js`,
 	}
 	command.Flags().StringSliceVar(&flags.choice.Fix, "fix", nil, "repair the finding with this `id`; may be repeated")
+	completeFindingIDs(command, "fix")
 	command.Flags().StringArrayVar(&flags.choice.Drop, "drop", nil,
 		"remove one pending `write`, named as inspect shows it (WIRE_ID or CLIENT:WIRE_ID), "+
 			"by its row's key, or by a HoldSend item's key")

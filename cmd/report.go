@@ -69,9 +69,7 @@ out. The exit code is 0 whatever the page shows.`,
 }
 
 func (a *app) runReport(ctx context.Context, flags *reportFlags, args []string) error {
-	cache, err := a.load(ctx, flags.sourceFlags, args, func(c *loadedCache) bool {
-		return flags.server.givesKeys() || c.from.db.Leftovers == nil && c.looksLost()
-	})
+	cache, err := a.load(ctx, flags.sourceFlags, args, flags.server.wantsDeletedWrites)
 	if err != nil {
 		return err
 	}

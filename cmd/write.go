@@ -20,7 +20,7 @@ type writeFlags struct {
 	from      string
 	local     bool
 	outboxCap uint
-	ignore    []string
+	ignore    ignoreFlag
 }
 
 func (a *app) writeCommand() *cobra.Command {
@@ -51,10 +51,7 @@ because of them, any other. To queue a write, close the app's tabs first.`,
 	command.Flags().StringVar(&flags.from, "from", "", "read the commands from `file`, or from standard input with -")
 	command.Flags().BoolVar(&flags.local, "local", false, "change only this cache, and queue nothing for the server")
 	command.Flags().UintVar(&flags.outboxCap, "outbox-cap", replay.OutboxCap, "the app's limit on pending writes")
-	command.Flags().StringSliceVar(&flags.ignore, "ignore", nil,
-		"go on although the writes cause the finding with this `id`; may be repeated")
-	_ = command.RegisterFlagCompletionFunc("ignore", // it fails only for a flag that does not exist
-		cobra.FixedCompletions(recachedFindingIDs(), cobra.ShellCompDirectiveNoFileComp))
+	flags.ignore.register(command, "go on although the writes cause the finding with this `id`")
 	return a.makeChangeCommand(c, command)
 }
 

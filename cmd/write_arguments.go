@@ -2,12 +2,9 @@ package cmd
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"recached/inspect"
 )
 
 // commandForms gives the arguments of each command that can be written.
@@ -63,13 +60,6 @@ func describeForm(name string) string {
 	return "The commands are " + strings.Join(names, ", ") + "."
 }
 
-func recachedFindingIDs() (ids []string) {
-	for _, definition := range inspect.Definitions() {
-		ids = append(ids, definition.ID)
-	}
-	return ids
-}
-
 func (f *writeFlags) check(where location) error {
 	if f.from == "-" && where.path == "-" {
 		return usageError("standard input cannot hold both the cache and the commands")
@@ -77,12 +67,7 @@ func (f *writeFlags) check(where location) error {
 	if f.outboxCap == 0 {
 		return usageError("--outbox-cap must be at least 1")
 	}
-	for _, id := range f.ignore {
-		if !slices.Contains(recachedFindingIDs(), id) {
-			return usageError("--ignore: there is no finding %q. `recached help findings` lists them.", id)
-		}
-	}
-	return nil
+	return f.ignore.validate()
 }
 
 // splitAtDashes returns the arguments before "--", which name the target, and the command after it.

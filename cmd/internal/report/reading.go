@@ -107,6 +107,10 @@ func (r *Explain) ExplainedKeys() []ExplainedKey {
 type Check struct {
 	Header   `json:",inline"`
 	Findings []Finding `json:"findings"`
+	// Pending counts the writes that wait for the server.
+	Pending int `json:"pending"`
+	// Drained is nil unless the user asked. It is false if a write is pending, or may lie in a part that cannot be read.
+	Drained *bool `json:"drained,omitzero"`
 	// NotChecked says what the checks could not see.
 	NotChecked string `json:"not_checked"`
 }
@@ -116,6 +120,8 @@ type Finding struct {
 	inspect.Finding `json:",inline"`
 	// Fix is the command that deals with the finding. It is empty if there is none.
 	Fix string `json:"fix"`
+	// Ignored is set if the user has accepted the finding.
+	Ignored bool `json:"ignored,omitzero"`
 	// RowContents says in a few words what each of the finding's Rows holds.
 	RowContents []string `json:"-"`
 }

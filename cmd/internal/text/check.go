@@ -14,20 +14,44 @@ import (
 func printCheck(p *view.Printer, r *report.Check) {
 	printPast(p, r.Until)
 	printServer(p, r.Server)
-	counts := map[inspect.Severity]int{}
 	for _, finding := range r.Findings {
-		counts[finding.Severity]++
 		printFinding(p, finding)
 	}
 	printUnknown(p, r.Unknown)
 	p.BlankLine()
+	printCheckTotals(p, r)
+	switch {
+	case r.Drained == nil:
+	case *r.Drained:
+		p.Text(view.Good, "Drained: no write is pending.")
+	case r.Pending > 0:
+		p.Text(view.Bad, "Not drained: %s pending.", words.Counted(r.Pending, "write", "is", "are"))
+	default:
+		p.Text(view.Bad, "It is not known whether a write is pending, because part of the cache cannot be read.")
+	}
+}
+
+func printCheckTotals(p *view.Printer, r *report.Check) {
+	counts := map[inspect.Severity]int{}
+	ignored := 0
+	for _, finding := range r.Findings {
+		if finding.Ignored {
+			ignored++
+		} else {
+			counts[finding.Severity]++
+		}
+	}
+	apart := ""
+	if ignored > 0 {
+		apart = fmt.Sprintf(", apart from %d that %s ignored", ignored, words.Pick(ignored, "is", "are"))
+	}
 	if counts[inspect.Error]+counts[inspect.Warning] == 0 {
-		p.Text(view.Good, "No problems found.")
+		p.Text(view.Good, "No problems found%s.", apart)
 		printNotChecked(p, r.NotChecked)
 		return
 	}
-	p.Text(view.Strong, "%s, %s and %s.", words.Count(counts[inspect.Error], "error"),
-		words.Count(counts[inspect.Warning], "warning"), words.Count(counts[inspect.Info], "note"))
+	p.Text(view.Strong, "%s, %s and %s%s.", words.Count(counts[inspect.Error], "error"),
+		words.Count(counts[inspect.Warning], "warning"), words.Count(counts[inspect.Info], "note"), apart)
 }
 
 func printFinding(p *view.Printer, finding report.Finding) {
@@ -36,6 +60,10 @@ func printFinding(p *view.Printer, finding report.Finding) {
 		title = finding.ID + " (certain)"
 	}
 	p.BlankLine()
+	if finding.Ignored {
+		p.Text(view.Faint, "%s %s (ignored)", finding.Severity, finding.ID)
+		return
+	}
 	p.Labelled(severityStyle(finding.Severity), string(finding.Severity)+" ", view.Strong, title)
 	fields := []view.Field{field("What", finding.Message), field("Users see", finding.Symptom)}
 	fields = append(fields, rowFields(p, finding)...)
