@@ -25,7 +25,9 @@ const (
 type archive struct {
 	// description names it in messages, as in "a zip".
 	description string
-	matches     func(file driver.Candidate) bool
+	// extension is how the name of such a file usually ends. An archive is recognised whatever its name.
+	extension string
+	matches   func(file driver.Candidate) bool
 	// unpack writes the archive's regular files under dir, and nothing outside it.
 	// It keeps to maxUnpackedBytes and maxArchiveEntries.
 	unpack func(ctx context.Context, file driver.Candidate, dir string) (unpacked, error)
@@ -77,7 +79,7 @@ func (f *Found) openSingleFiles(ctx context.Context, paths []string) {
 			continue
 		}
 		err := f.openFile(ctx, path)
-		if err != nil && !errors.Is(err, errUnknownFile) {
+		if err != nil && !errors.Is(err, ErrUnknownFile) || errors.Is(err, errEmptyFile) {
 			f.Problems = append(f.Problems, errors.New(f.userPaths(err.Error())))
 		}
 	}

@@ -17,6 +17,8 @@ import (
 var (
 	// ErrBadPath means that Query.Path does not exist or cannot be reached.
 	ErrBadPath = errors.New("the path cannot be opened")
+	// ErrUnknownFile means that Query.Path is a file of no format that can be read.
+	ErrUnknownFile = errors.New("the file has no known format")
 	// ErrNoConnection means that Query.CDP is malformed, or that no browser answers there.
 	ErrNoConnection = errors.New("the running browser cannot be reached")
 	// ErrNeedsOrigin means that Query.Origin must be more exact. It must have a scheme and a host and, if several

@@ -15,7 +15,8 @@ import (
 	"recached/internal/files"
 )
 
-var errUnknownFile = errors.New("the file has no known format")
+// errEmptyFile also matches [ErrUnknownFile].
+var errEmptyFile = fault.Errorf(ErrUnknownFile, "the file is empty")
 
 // openPath opens whatever is at a path: a folder, a file or a pipe.
 func (f *Found) openPath(ctx context.Context, path string) error {
@@ -79,7 +80,7 @@ func (f *Found) openFile(ctx context.Context, path string) error {
 	}
 	defer content.Close()
 	if size == 0 {
-		return fmt.Errorf("%s is empty. Save or copy it again", path)
+		return fault.Errorf(errEmptyFile, "%s is empty. Save or copy it again", path)
 	}
 	head := make([]byte, driver.HeadSize)
 	length, _ := content.ReadAt(head, 0) // the file may be shorter, and a format reports any other failure
@@ -115,9 +116,9 @@ func unknownFileError(path string, hint error) error {
 	last := len(known) - 1
 	message := fmt.Sprintf("%s is not %s or %s", path, strings.Join(known[:last], ", "), known[last])
 	if hint == nil {
-		return fault.Errorf(errUnknownFile, "%s", message)
+		return fault.Errorf(ErrUnknownFile, "%s", message)
 	}
-	return fault.Errorf(errUnknownFile, "%s. %w", message, hint)
+	return fault.Errorf(ErrUnknownFile, "%s. %w", message, hint)
 }
 
 // addStores records stores that were found. If a store is a temporary file whose rows are all in memory, only those

@@ -97,15 +97,19 @@ func (s *folderSearch) walk(ctx context.Context, dir string) {
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		isOurOwn := strings.HasSuffix(path, keptSuffix) || files.IsUnfinished(path)
 		switch {
-		case isOurOwn || slices.Contains(match.SkipFolders, entry.Name()):
+		case isOurOwn(path) || slices.Contains(match.SkipFolders, entry.Name()):
 		case isFolder(path, entry):
 			s.walk(ctx, path)
 		case !match.SkipFiles:
 			s.tryFile(ctx, path)
 		}
 	}
+}
+
+// isOurOwn recognises the old files that a change has kept, and those that it is still writing.
+func isOurOwn(path string) bool {
+	return strings.HasSuffix(path, keptSuffix) || files.IsUnfinished(path)
 }
 
 // matchFolder asks each format about a folder. The first that recognises it as a store, or as part of one, decides.
@@ -128,6 +132,8 @@ func (s *folderSearch) matchFolder(ctx context.Context, folder driver.Folder) (c
 		}
 		combined.SkipFolders = append(combined.SkipFolders, match.SkipFolders...)
 		combined.SkipFiles = combined.SkipFiles || match.SkipFiles
+		combined.IsProfile = combined.IsProfile || match.IsProfile
+		combined.BelongsToBrowser = combined.BelongsToBrowser || match.BelongsToBrowser
 	}
 	return combined
 }

@@ -21,5 +21,5 @@ var formats = []driver.Format{
 
 // archives lists every kind of archive that can be unpacked. An archive may hold any of the formats.
 var archives = []archive{
-	{description: "a zip", matches: isZip, unpack: unpackZip},
+	{description: "a zip", extension: ".zip", matches: isZip, unpack: unpackZip},
 }

@@ -4,8 +4,7 @@ import (
 	"net/url"
 	"strings"
 
-	"recached/idbdump"
-	"recached/internal/fault"
+	"recached/idbdump/internal/driver"
 )
 
 var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
@@ -22,7 +21,7 @@ func normaliseOrigin(typed string) (string, error) {
 	}
 	address, err := url.Parse(typed)
 	if err != nil {
-		return "", fault.Errorf(idbdump.ErrUsage, "%q is not an origin. Write it as https://app.example.com", typed)
+		return "", driver.UsageError(ErrNeedsOrigin, "%q is not an origin. Write it as https://app.example.com", typed)
 	}
 	host := strings.TrimSuffix(strings.ToLower(address.Host), defaultPorts[address.Scheme])
 	return address.Scheme + "://" + host + partition, nil

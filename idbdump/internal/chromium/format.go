@@ -55,7 +55,10 @@ func matchFolder(ctx context.Context, folder driver.Folder) driver.FolderMatch {
 	if strings.HasSuffix(folder.Path, swapSuffix) || strings.HasSuffix(folder.Path, bucketStoreName+blobSuffix) {
 		return driver.FolderMatch{SkipAll: true}
 	}
-	match := driver.FolderMatch{BeingChanged: storeBeingSwapped(folder)}
+	match := driver.FolderMatch{
+		BeingChanged:     storeBeingSwapped(folder),
+		BelongsToBrowser: folder.Has("Preferences") || folder.Has("Local State"),
+	}
 	if folder.Has("Preferences") || folder.Has(storesFolder) {
 		match.SkipFolders = skippedFolders
 		match.SkipFiles = true

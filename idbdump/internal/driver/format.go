@@ -101,6 +101,8 @@ type FolderMatch struct {
 	SkipFiles bool
 	// IsProfile puts the folder in [SearchResult.Profiles].
 	IsProfile bool
+	// BelongsToBrowser is set if a browser fills the folder with files of its own, as it does a profile.
+	BelongsToBrowser bool
 	// BeingChanged is the path of a store in this folder that another process is changing, and may have moved away.
 	BeingChanged string
 }

@@ -32,9 +32,9 @@ func matchFolder(_ context.Context, folder driver.Folder) driver.FolderMatch {
 		return driver.FolderMatch{Store: store}
 	}
 	if folder.Has("prefs.js") {
-		return driver.FolderMatch{SkipFolders: skippedFolders}
+		return driver.FolderMatch{SkipFolders: skippedFolders, BelongsToBrowser: true}
 	}
-	return driver.FolderMatch{}
+	return driver.FolderMatch{BelongsToBrowser: folder.Has("profiles.ini")}
 }
 
 // profileOf returns the profile that a store lies in, going by the names in its path, or "".
