@@ -27,8 +27,9 @@ const exitHelp = `Exit codes:
     0    done, even if some rows could not be read
     1    failed; nothing was changed
     2    wrong usage, an ambiguous source, or a change that needs consent
-    3    check found a warning or an error, diff found a difference, get
-         found no such key, or send has a write that was held or refused
+    3    check or triage found a warning or an error, check --drained a pending
+         write, diff a difference, get no such key, or send a write that was
+         held or refused
     4    no cache there
     5    the target is in use, or changed meanwhile; nothing was changed
     6    a change or a send was cut off; the message says what is known

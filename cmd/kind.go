@@ -69,6 +69,8 @@ type contents interface {
 	unknown() []string
 	// pendingCount is how many writes still wait for the server.
 	pendingCount() int
+	// sdkName names the releases of the SDK that the rows suggest.
+	sdkName() string
 	// past returns the cache as it was at an earlier time.
 	past(until time.Time) (*inspect.Past, error)
 	// knownKeys returns every key that a row names, whether or not it still has a value.

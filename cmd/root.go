@@ -56,7 +56,7 @@ searched.
 	a.addGroup(root, &cobra.Group{ID: "read", Title: "Look at a cache:"},
 		a.listCommand(), a.inspectCommand(), a.replayCommand(), a.getCommand(), a.watchCommand())
 	a.addGroup(root, &cobra.Group{ID: "diagnose", Title: "Find out what went wrong:"},
-		a.checkCommand(), a.explainCommand(), a.diffCommand(), a.reportCommand())
+		a.checkCommand(), a.explainCommand(), a.diffCommand(), a.reportCommand(), a.triageCommand())
 	a.addGroup(root, &cobra.Group{ID: "send", Title: "Save writes, and get them to the server:"},
 		a.exportCommand(), a.recoverCommand(), a.sendCommand())
 	a.addGroup(root, &cobra.Group{ID: "change", Title: "Change a cache:"},

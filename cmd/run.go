@@ -38,6 +38,8 @@ type app struct {
 	// exitOnInterrupt makes Ctrl-C end the process at once from then on. A command calls it when it
 	// has nothing left to clean up, because long work such as a replay does not watch its context.
 	exitOnInterrupt func()
+	// collectGarbageOften is called by a command that reads one cache after another, and keeps none of them.
+	collectGarbageOften func()
 
 	formats []*outputFormat
 	allRows bool
@@ -53,13 +55,14 @@ type app struct {
 
 func newApp(env Environment) *app {
 	a := &app{
-		in:              strings.NewReader(""),
-		out:             io.Discard,
-		err:             io.Discard,
-		getenv:          func(string) string { return "" },
-		now:             time.Now,
-		exitOnInterrupt: func() {},
-		formats:         outputFormats(),
+		in:                  strings.NewReader(""),
+		out:                 io.Discard,
+		err:                 io.Discard,
+		getenv:              func(string) string { return "" },
+		now:                 time.Now,
+		exitOnInterrupt:     func() {},
+		collectGarbageOften: func() {},
+		formats:             outputFormats(),
 	}
 	if env.Stdin != nil {
 		a.in = env.Stdin
@@ -80,6 +83,11 @@ func newApp(env Environment) *app {
 	return a
 }
 
+// silent returns a copy of the app that prints nothing, and that several goroutines can therefore read caches with.
+func (a *app) silent() *app {
+	return newApp(Environment{Stdin: a.in, Getenv: a.getenv, Now: a.now})
+}
+
 func processEnvironment() Environment {
 	return Environment{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Now: time.Now}
 }
@@ -93,10 +101,8 @@ func Run(ctx context.Context, env Environment, args ...string) int {
 // Main runs the command in os.Args, and returns its exit code. It takes over the process's signals.
 func Main() int {
 	// Nearly all that a run allocates is needed until it ends, so collecting garbage often would only cost time.
-	const gcPercent = 800
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	const seldom, often = 800, 200
+	setGCPercent(seldom)
 	// By default a write to a closed pipe kills the process, which must not happen in the middle of a change.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
@@ -104,7 +110,15 @@ func Main() int {
 	defer cancel()
 	a := newApp(processEnvironment())
 	a.exitOnInterrupt = handleInterrupts(ctx, cancel)
+	a.collectGarbageOften = func() { setGCPercent(often) }
 	return a.run(ctx, os.Args[1:])
+}
+
+// setGCPercent leaves the collector alone if the user has set GOGC.
+func setGCPercent(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
 }
 
 // handleInterrupts makes Ctrl-C and similar signals cancel ctx, so that a command can clean up.

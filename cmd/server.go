@@ -34,7 +34,11 @@ func (f *serverFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.version, "server-version", "", "the server's `version`, if the server itself does not tell")
 	flags.StringArrayVar(&f.liveQueries, "live-query", nil,
 		"a `pattern` of keys that the app gets from the server at each reconnect; may be repeated")
-	flags.UintVar(&f.outboxCap, "outbox-cap", replay.OutboxCap, "the app's limit on pending writes")
+	f.registerOutboxCap(command)
+}
+
+func (f *serverFlags) registerOutboxCap(command *cobra.Command) {
+	command.Flags().UintVar(&f.outboxCap, "outbox-cap", replay.OutboxCap, "the app's limit on pending writes")
 }
 
 func (f *serverFlags) comparesWithServer() bool { return f.namesServer() || len(f.liveQueries) > 0 }

@@ -67,6 +67,12 @@ func (s *sourceFlags) register(command *cobra.Command) {
 	profile.NoOptDefVal = noValue
 	flags.Var(locationFlag(addBrowser), "cdp", "a running browser's debugging `URL` or port")
 	flags.StringVar(&s.cdpProfile, "cdp-profile", "", "with --cdp, the `folder` of the profile to use, such as Default")
+	s.registerChoice(command)
+}
+
+// registerChoice adds only the flags that choose among the caches of a location, and the clock.
+func (s *sourceFlags) registerChoice(command *cobra.Command) {
+	flags := command.Flags()
 	flags.StringVar(&s.origin, "origin", "", "the app's `origin`, if several have a cache")
 	flags.StringVar(&s.database, "database", "", "the database's `name`, if it is not recached")
 	flags.Var(&s.at, "at", "work as if it were this time: RFC 3339, Unix ms, or an offset such as +1h")

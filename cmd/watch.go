@@ -106,6 +106,7 @@ func (a *app) runWatch(ctx context.Context, flags *watchFlags, args []string) er
 			return err
 		}
 	}
+	a.collectGarbageOften()
 	return a.follow(ctx, w, time.Duration(flags.duration))
 }
 

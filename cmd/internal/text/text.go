@@ -47,6 +47,8 @@ func Print(p *view.Printer, r report.Report) error {
 		printPage(p, r)
 	case *report.Recover:
 		printRecover(p, r)
+	case *report.Triage:
+		printTriage(p, r)
 	case *report.Replay:
 		printReplay(p, r)
 	case *report.Send:

@@ -1,0 +1,180 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"recached/cmd/internal/report"
+	"recached/idbdump"
+	"recached/idbdump/source"
+	"recached/inspect"
+	"recached/internal/files"
+)
+
+// A partResult is what triage found in one file or profile.
+type partResult struct {
+	part     source.Part
+	caches   []*report.TriagedCache
+	failures []error
+	// wrongUsage is a mistake in the flags, which no part can get past.
+	wrongUsage error
+}
+
+// triagePart checks every cache in one part. Several calls can run at once on an app that is silent.
+func (a *app) triagePart(ctx context.Context, flags *triageFlags, part source.Part) (result partResult) {
+	result.part = part
+	fail := func(err error) { result.failures = append(result.failures, err) }
+	defer func() {
+		if cause := recover(); cause != nil {
+			fail(fmt.Errorf("internal error: %v. Please report this", cause))
+		}
+	}()
+	if part.Err != nil {
+		fail(part.Err)
+		return result
+	}
+	found, err := a.find(ctx, flags.sourceFlags, location{path: part.Path})
+	if errors.Is(err, source.ErrNeedsOrigin) {
+		result.wrongUsage = err
+		return result
+	}
+	if err != nil {
+		fail(err)
+		return result
+	}
+	defer found.Close()
+	result.failures = slices.Clone(found.Problems)
+	if len(found.Caches)+len(found.Problems) == 0 {
+		_, whyNone := found.One()
+		if len(found.Interruptions) > 0 { // the store has been moved away
+			whyNone = errors.New(found.Interruptions[0].Warning)
+		}
+		fail(whyNone)
+	}
+	for _, cache := range found.Caches {
+		triaged, err := a.triageCache(ctx, flags, whereToFind(flags.sourceFlags, part, found, cache))
+		if err != nil {
+			fail(err)
+		} else {
+			result.caches = append(result.caches, triaged)
+		}
+	}
+	return result
+}
+
+// whereToFind returns an input that has not been read yet. Its location and flags choose this cache and no other,
+// as far as they can, so that they make a command to suggest.
+func whereToFind(given *sourceFlags, part source.Part, found *source.Found, cache *source.Cache) *input {
+	flags := *given
+	in := &input{sourceFlags: &flags, location: location{path: part.Path}, cache: cache}
+	if len(found.Caches) == 1 {
+		return in
+	}
+	flags.origin = cache.Label()
+	sameOrigin := slices.DeleteFunc(slices.Clone(found.Caches), func(other *source.Cache) bool {
+		return other == cache || other.Label() != cache.Label()
+	})
+	_, statErr := os.Stat(cache.Path)
+	for _, other := range sameOrigin {
+		if other.Name != cache.Name {
+			flags.database = cache.Name
+		} else if statErr == nil { // a store in an archive has no path of its own
+			in.location.path = cache.Path
+		}
+	}
+	return in
+}
+
+// triageCache runs the same checks as check does.
+func (a *app) triageCache(ctx context.Context, flags *triageFlags, in *input) (_ *report.TriagedCache, err error) {
+	in.db, err = in.cache.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := in.load(flags.at.resolve(a.now(), in.db))
+	if err != nil {
+		return nil, err
+	}
+	if in.cache.HasRemnants() && flags.server.wantsDeletedWrites(loaded) {
+		in.deleted, in.searchErr = a.searchFiles(ctx, in, nil)
+	}
+	findings, err := loaded.check(ctx, &loaded.header, &flags.server)
+	if err != nil {
+		return nil, err
+	}
+	triaged := &report.TriagedCache{
+		Path:      in.location.path,
+		Store:     in.cache.Path,
+		Origin:    in.cache.Origin,
+		Partition: in.cache.Partition,
+		Database:  in.db.Name,
+		Kind:      loaded.kind.name,
+		SDK:       loaded.sdkName(),
+		Pending:   loaded.pendingCount(),
+		Complete:  loaded.header.Complete,
+		Warnings:  in.cache.Warnings,
+		Check:     in.command("check", slices.Concat(flags.at.args(), flags.server.args(), loaded.kind.givenSettings())...),
+	}
+	triaged.AddFindings(findings, flags.ignore)
+	return triaged, nil
+}
+
+func (c *recachedContents) sdkName() string { return inspect.Summarize(c.cache).SDK }
+func (*holdSendContents) sdkName() string   { return "HoldSend" }
+
+// A triageTally collects the results of all parts.
+type triageTally struct {
+	caches     []*report.TriagedCache
+	unreadable []report.Unreadable
+	affected   int
+	// hasFailed is set if something could not be read, as opposed to holding no cache.
+	hasFailed  bool
+	wrongUsage error
+	// positions has the place of each cache in caches. Two paths can lead to one cache, which is listed once.
+	positions map[cacheIdentity]int
+}
+
+type cacheIdentity struct{ store, label, database string }
+
+func newTriageTally() *triageTally { return &triageTally{positions: map[cacheIdentity]int{}} }
+
+func (t *triageTally) add(result partResult) {
+	if result.wrongUsage != nil {
+		t.wrongUsage = result.wrongUsage
+	}
+	for _, cache := range result.caches {
+		t.addCache(cache)
+	}
+	for _, err := range result.failures {
+		isUnknown := errors.Is(err, source.ErrUnknownFile)
+		holdsNoCache := isUnknown || errors.Is(err, idbdump.ErrMissing)
+		notFound, isNotFound := errors.AsType[*source.NotFoundError](err)
+		isOfOtherOrigin := isNotFound && notFound.Query.Origin != ""
+		if holdsNoCache && result.part.Incidental || isOfOtherOrigin {
+			continue
+		}
+		t.hasFailed = t.hasFailed || !errors.Is(err, idbdump.ErrMissing)
+		t.unreadable = append(t.unreadable, report.Unreadable{
+			Path: result.part.Path, Error: oneLine(err), UnknownFormat: isUnknown,
+		})
+	}
+}
+
+func (t *triageTally) addCache(cache *report.TriagedCache) {
+	identity := cacheIdentity{files.Resolve(cache.Store), cache.Origin + cache.Partition, cache.Database}
+	if position, isListed := t.positions[identity]; isListed {
+		// The parts finish in any order, so the choice between two paths must not depend on that.
+		if cache.Path < t.caches[position].Path {
+			t.caches[position] = cache
+		}
+		return
+	}
+	t.positions[identity] = len(t.caches)
+	t.caches = append(t.caches, cache)
+	if len(cache.Findings) > 0 {
+		t.affected++
+	}
+}
