@@ -41,7 +41,7 @@ type bench struct {
 	profileDir string
 	// rows is the usual number of log rows.
 	rows int
-	// withBrowsers is false to measure only the engine and sending.
+	// withBrowsers is false to measure only the engine, triage and sending.
 	withBrowsers bool
 }
 
@@ -67,6 +67,9 @@ func (b *bench) run(tenfold bool) error {
 
 	fmt.Printf("%d log rows, %d pending, %d cores, %s\n", b.rows, b.pending(), runtime.NumCPU(), runtime.Version())
 	b.measureEngine()
+	if err := b.measureTriage(filepath.Join(temp, "tickets")); err != nil {
+		return err
+	}
 	if err := b.measureSending(filepath.Join(temp, "pending.json")); err != nil || !b.withBrowsers {
 		return err
 	}
