@@ -193,7 +193,8 @@ func (r reader) showsHostileTextAsText() {
 		document.body.appendChild(new Image()).src = '/leak';
 	})`, "img-src")
 	host := must(url.Parse(r.eval("location.href"))).Host
-	requests := slices.DeleteFunc(r.site.Requests(), func(request string) bool { return !strings.HasPrefix(request, host) })
+	isToOtherHost := func(request string) bool { return !strings.HasPrefix(request, host) }
+	requests := slices.DeleteFunc(r.site.Requests(), isToOtherHost)
 	if !slices.Equal(requests, []string{host + "/lost-edit", host + "/hostile"}) {
 		r.Errorf("the browser asked for %q", requests)
 	}

@@ -43,7 +43,8 @@ func Argument(name string, position, length int, text string) string {
 	case "JSET":
 		valuePosition = 3
 	}
-	if position == valuePosition && position == length-1 {
+	isLast := position == length-1
+	if isLast && position == valuePosition {
 		return Literal(text)
 	}
 	return Part(text, " ")

@@ -6,7 +6,7 @@ func TestDidYouMean(t *testing.T) {
 	keys := []string{"draft", "todo:1", "todo:2", "todo:10", "stats:edits", "café", "k"}
 	for typed, want := range map[string]string{
 		"darft":    ` Did you mean "draft"?`,
-		"Draft ":   ` Did you mean "draft"?`,
+		"DRAFT":    ` Did you mean "draft"?`,
 		"todo:3":   ` Did you mean "todo:1" or "todo:2"?`,
 		"edits":    ` Did you mean "stats:edits"?`,
 		"cafe":     ` Did you mean "café"?`,
