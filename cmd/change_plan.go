@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"recached/cmd/internal/report"
 	"recached/idbdump"
 	"recached/idbdump/source"
+	"recached/internal/files"
 	"recached/migrate"
 )
 
@@ -17,6 +19,11 @@ func (a *app) planChange(ctx context.Context, c *change, target *input) (*planne
 	options, err := a.writeOptions(ctx, c, target)
 	if err != nil {
 		return nil, err
+	}
+	if c.outputIsNew {
+		if err := files.CheckWriteAccess(filepath.Dir(c.output)); err != nil {
+			return nil, fmt.Errorf("write %s: %w", c.output, files.Cause(err))
+		}
 	}
 	a.progress.Step("Reading the cache")
 	writer, err := target.cache.Begin(ctx, options)
