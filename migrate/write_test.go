@@ -85,6 +85,13 @@ func TestAWriteIsStoredAsTheCachesSDKStoresIt(t *testing.T) {
 			log: `[1741946400000,"NEW",0] INCRBY n 1; [1741946400000,"NEW",1] PEXPIREAT n 1741950000000`},
 		"a list": {db: sim.Parse("wal 0,A,0 RPUSH l a"), commands: "RPUSH l b; RPUSH l c", local: true,
 			log: `[1741946400000,"NEW",0] PEXPIREAT l 1; [1741946400000,"NEW",1] RPUSH l a b c`},
+		"a later expiry time": {db: sim.Parse("wal 0,A,0 SET k v PXAT @7200000"), commands: "PEXPIREAT k 1800000000000",
+			log: `[1741946400000,"NEW",0] PEXPIREAT k 1800000000000; [1741946400000,"NEW",1] PEXPIREAT k 1; ` +
+				`[1741946400000,"NEW",2] SET k v PXAT 1800000000000`,
+			outbox: `["NEW",0] DEDUP NEW 4294967296 PEXPIREAT k 1800000000000`},
+		"a local DEL before a new value": {
+			db: sim.Parse("wal 0,A,0 SET k 1"), commands: "DEL k; SET k 2", local: true,
+			log: `[1741946400000,"NEW",0] PEXPIREAT k 1; [1741946400000,"NEW",1] SET k 2`},
 		"a new hash": {db: sim.Empty(), commands: "HSET h f v", local: true,
 			log: `[1741946400000,"NEW",0] DEL h; [1741946400000,"NEW",1] HSET h f v`},
 	} {
@@ -167,6 +174,7 @@ func TestAWriteWaitsForTabsToCloseIfOneCouldLoseIt(t *testing.T) {
 		{"wal 9000000,A,0 SET a 1", "SET k v", true, "in the future"},
 		{"wal 0,A,0 RPUSH l a", "RPUSH l b", true, "repeat a key's items"},
 		{"wal 0,A,0 SET a 1", "SET k v", true, ""},
+		{"wal 0,A,0 SET a 1", "HSET new f v", true, ""},
 	} {
 		options := migrate.Options{At: sim.At, Shared: true, TabsOpen: true}
 		writes := migrate.Writes{Commands: commandsIn(c.command), Local: c.local}
@@ -190,4 +198,22 @@ func TestAWriteAsOfAnEarlierTimeDoesNotLetALiveKeyExpire(t *testing.T) {
 	applied(t)(migrate.Write(db, options, migrate.Writes{Commands: commandsIn("DEL k")}))
 	db.CapturedAt = sim.At
 	applied(t)(migrate.Write(db, options, migrate.Writes{Commands: commandsIn("SET k new EX 60")}))
+}
+
+func TestAKeyWhoseExpiryIsPutOffOutlivesItsOldTime(t *testing.T) {
+	const oldTime, newTime = "1741950000000", "1800000000000"
+	for _, create := range []string{"SET k v", "INCRBY k 1", "JSET k $ {}", "HSET k f v", "RPUSH k a", "ZADD k 1 m"} {
+		for _, local := range []bool{false, true} {
+			db := sim.Empty()
+			for _, commands := range []string{create + "; PEXPIREAT k " + oldTime, "PEXPIREAT k " + newTime} {
+				writes := migrate.Writes{Commands: commandsIn(commands), Local: local}
+				db = applied(t)(migrate.Write(db, migrate.Options{At: sim.At}, writes))
+			}
+			later := sim.At.Add(24 * time.Hour)
+			got, want := replay.Load(db, later).Lookup("k"), replay.Load(db, sim.At).Lookup("k")
+			if got == nil || !got.Equal(want) || len(problemIDs(db, later)) > 0 {
+				t.Errorf("%s, local %t: got %+v with %v, want %+v", create, local, got, problemIDs(db, later), want)
+			}
+		}
+	}
 }

@@ -11,8 +11,14 @@ import (
 	"recached/replay/internal/engine"
 )
 
-// log adds the log rows for a command that has just changed entry. existed says whether the key had a value before.
-func (w *writer) log(command []string, entry *engine.Entry, existed bool) {
+// A keyBefore is what a key was like before a command ran.
+type keyBefore struct {
+	existed   bool
+	expiresAt uint64
+}
+
+// log adds the log rows for a command that has just changed entry.
+func (w *writer) log(command []string, entry *engine.Entry, before keyBefore) {
 	expiry := strconv.FormatUint(min(entry.ExpiresAt, math.MaxInt64), 10)
 	switch command[0] {
 	case "SET":
@@ -22,17 +28,21 @@ func (w *writer) log(command []string, entry *engine.Entry, existed bool) {
 		}
 		w.logged = append(w.logged, command)
 		return
-	case "DEL", "PEXPIREAT":
+	case "DEL":
 		w.logged = append(w.logged, command)
+		return
+	case "PEXPIREAT":
+		w.logged = append(w.logged, command)
+		// A reload after the old expiry time finds no key for this row to extend, so the value must follow it.
+		if before.existed && before.expiresAt != 0 && entry.ExpiresAt > before.expiresAt {
+			w.logWholeAtEnd(entry.Key)
+		}
 		return
 	case "HSET", "RPUSH", "SADD", "ZADD":
 		// The SDK gets collections only from the server, and logs them whole. So a second RPUSH for one list means
 		// that the list was logged twice. A queued write keeps its own row if it can, since that shows its age.
-		if !w.queue || command[0] == "RPUSH" && existed {
-			if !slices.Contains(w.loggedWhole, entry.Key) {
-				w.loggedWhole = append(w.loggedWhole, entry.Key)
-			}
-			w.RepeatsOldData = true
+		if !w.queue || command[0] == "RPUSH" && before.existed {
+			w.logWholeAtEnd(entry.Key)
 			return
 		}
 	}
@@ -44,23 +54,44 @@ func (w *writer) log(command []string, entry *engine.Entry, existed bool) {
 	}
 }
 
-// logWholeValue adds the log rows that replace a collection with its final value.
+func (w *writer) logWholeAtEnd(key string) {
+	if !slices.Contains(w.loggedWhole, key) {
+		w.loggedWhole = append(w.loggedWhole, key)
+	}
+	w.RepeatsOldData = w.RepeatsOldData || w.original.Lookup(key) != nil
+}
+
+// logWholeValue adds the log rows that replace a key with its final value.
 func (w *writer) logWholeValue(key string) {
-	value := w.Values[key]
-	if value == nil || value.Type == engine.String || value.Type == engine.JSON {
-		return // a later command has removed or replaced the collection
+	if w.Values[key] == nil {
+		return // a later command has removed it
 	}
 	removal := []string{"DEL", key}
 	if w.queue || len(w.original.History(key)) > 0 {
-		// With a DEL, the rows would look like a value from the server that has overwritten an edit.
-		removal = []string{"PEXPIREAT", key, "1"}
+		removal = removalByExpiry(key)
 	}
 	w.logged = append(w.logged, removal)
 	w.logged = append(w.logged, w.cache.keys.Find(key).SnapshotCommands()...)
 }
 
+// removalByExpiry stands in for a DEL that is followed by the key's new value. Those two rows would look like a value
+// from the server that has overwritten an edit.
+func removalByExpiry(key string) []string { return []string{"PEXPIREAT", key, "1"} }
+
+// disguiseLocalRemovals replaces each such DEL that the user gave. A queued one can stay, since its pending write shows
+// that it is not from the server.
+func (w *writer) disguiseLocalRemovals() {
+	for i := 0; i+1 < len(w.logged) && !w.queue; i++ {
+		command, next := w.logged[i], w.logged[i+1]
+		if len(command) == 2 && command[0] == "DEL" && next[1] == command[1] {
+			w.logged[i] = removalByExpiry(command[1])
+		}
+	}
+}
+
 // saveLog puts the new log rows after all others, as a new tab would. It returns that tab's id.
 func (w *writer) saveLog() (tabID string, _ error) {
+	w.disguiseLocalRemovals()
 	for _, key := range w.loggedWhole {
 		w.logWholeValue(key)
 	}

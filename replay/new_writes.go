@@ -86,7 +86,7 @@ type writer struct {
 	queue           bool
 	// sent holds the commands for the outbox, and logged those for the log.
 	sent, logged [][]string
-	// loggedWhole lists the collections whose final value is logged in place of the commands that add to them.
+	// loggedWhole lists the keys whose final value is logged after all commands.
 	loggedWhole []string
 }
 
@@ -100,7 +100,7 @@ func (w *writer) run(command *engine.Command) error {
 	}
 	store := w.cache.keys
 	entry := store.Entry(command.Args[0].Raw)
-	existed := store.IsLive(entry)
+	before := keyBefore{existed: store.IsLive(entry), expiresAt: entry.ExpiresAt}
 	if err := store.Run(command, entry); err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (w *writer) run(command *engine.Command) error {
 		w.Values[key.Raw] = nil
 	}
 	w.sent = append(w.sent, sent)
-	w.log(sent, entry, existed)
+	w.log(sent, entry, before)
 	return nil
 }
 
