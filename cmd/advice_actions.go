@@ -32,6 +32,8 @@ func actionSentence(action inspect.Action, findingID string) string {
 		inspect.ActionShowLog:        "`recached inspect --wal` lists the log.",
 		inspect.ActionShowKeys:       "`recached replay` shows the keys.",
 		inspect.ActionSetClock:       "--at sets the time being checked, and --until leaves out later rows.",
+		inspect.ActionSetWriteClock:  "--at sets another, and PXAT gives the expiry time itself.",
+		inspect.ActionNameSDK:        "Give its version with --sdk.",
 		inspect.ActionNameOwner:      "--owner names the user who is signed in to the app.",
 		inspect.ActionChooseItems:    "--item limits the repair to the items that you name.",
 		inspect.ActionDropUnreadable: "To make a change that loses the unreadable rows, give --drop-unreadable.",

@@ -17,7 +17,7 @@ import (
 )
 
 type writeFlags struct {
-	from      string
+	from, sdk string
 	local     bool
 	outboxCap uint
 	ignore    ignoreFlag
@@ -37,10 +37,11 @@ Use it to set up a test or a fixture. The commands are:
 Give one command after --, or a file with one on each line, quoted as in
 redis-cli. A line that starts with # is a comment. If one command is refused,
 none is written. A TARGET that ends in .json and does not exist becomes a new
-dump.
+dump. With --origin, a profile or a browser that has no cache yet gets one.
 
 Each run has a new client id, so the server skips neither these writes nor,
-because of them, any other. To queue a write, close the app's tabs first.`,
+because of them, any other. The plan warns if an old SDK's reload would drop or
+reorder them. To queue a write, close the app's tabs first.`,
 		Example: `  recached write fixture.json --origin http://localhost:5173 -- SET theme dark
   recached write fixture.json --from commands.txt --yes
   recached write --cdp 9222 --local -- JSET user:1 '$' '{"name":"Ada"}'`,
@@ -50,6 +51,7 @@ because of them, any other. To queue a write, close the app's tabs first.`,
 	}
 	command.Flags().StringVar(&flags.from, "from", "", "read the commands from `file`, or from standard input with -")
 	command.Flags().BoolVar(&flags.local, "local", false, "change only this cache, and queue nothing for the server")
+	command.Flags().StringVar(&flags.sdk, "sdk", "", "the app's SDK `version`, in place of a guess from the rows")
 	command.Flags().UintVar(&flags.outboxCap, "outbox-cap", replay.OutboxCap, "the app's limit on pending writes")
 	flags.ignore.register(command, "go on although the writes cause the finding with this `id`")
 	return a.makeChangeCommand(c, command)
@@ -68,22 +70,30 @@ func (a *app) runWrite(command *cobra.Command, c *change, flags *writeFlags, arg
 	if err := flags.check(where); err != nil {
 		return err
 	}
+	sdk, err := flags.givenSDK()
+	if err != nil {
+		return err
+	}
 	commands, err := a.readCommands(ctx, flags.from, typed)
 	if err != nil {
 		return err
 	}
+	writes := migrate.Writes{
+		Commands:     commands.args(),
+		Local:        flags.local,
+		OutboxCap:    int(flags.outboxCap),
+		Ignore:       flags.ignore,
+		SDK:          sdk,
+		AppliedLater: c.script,
+	}
 	c.plan = func(target *input, options migrate.Options) (*migrate.Plan, error) {
-		k, err := target.kind()
-		if err != nil {
-			return nil, err
-		}
-		if k.write == nil {
-			return nil, k.refuse("write")
-		}
-		plan, err := k.write(target.db, options, migrate.Writes{
-			Commands: commands.args(), Local: flags.local, OutboxCap: int(flags.outboxCap), Ignore: flags.ignore,
-		})
+		plan, err := planWrite(target, options, writes)
 		return plan, commands.explain(err)
+	}
+	if c.origin != "" && where.isNamed() && c.output == "" && !c.script {
+		c.choose = func(ctx context.Context, found *source.Found) (*source.Cache, error) {
+			return found.OneOrNew(ctx, c.origin)
+		}
 	}
 	// What follows --profile is meant to be a folder, and with -o or --script the target is only read.
 	mayStartDump := len(c.fromFlags) == 0 && c.output == "" && !c.script
@@ -95,6 +105,20 @@ func (a *app) runWrite(command *cobra.Command, c *change, flags *writeFlags, arg
 		return fault.Errorf(source.ErrBadPath, "%w. Only a name that ends in .json starts a new dump", err)
 	}
 	return err
+}
+
+func planWrite(target *input, options migrate.Options, writes migrate.Writes) (*migrate.Plan, error) {
+	if isNew := target.db.Version == 0 && len(target.db.Stores) == 0; isNew {
+		return migrate.Write(target.db, options, writes)
+	}
+	k, err := target.kind()
+	if err != nil {
+		return nil, err
+	}
+	if k.write == nil {
+		return nil, k.refuse("write")
+	}
+	return k.write(target.db, options, writes)
 }
 
 // startDump makes the change to an empty cache, and saves the result at a path where there is no file yet.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"recached/replay"
 )
 
 // commandForms gives the arguments of each command that can be written.
@@ -68,6 +70,18 @@ func (f *writeFlags) check(where location) error {
 		return usageError("--outbox-cap must be at least 1")
 	}
 	return f.ignore.validate()
+}
+
+// givenSDK returns nil if the user gave no version.
+func (f *writeFlags) givenSDK() (*replay.SDK, error) {
+	if f.sdk == "" {
+		return nil, nil
+	}
+	sdk, err := replay.ParseSDK(f.sdk)
+	if err != nil {
+		return nil, usageError("--sdk: %w", err)
+	}
+	return &sdk, nil
 }
 
 // splitAtDashes returns the arguments before "--", which name the target, and the command after it.

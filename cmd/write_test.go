@@ -75,3 +75,13 @@ func TestARunningBrowserQueuesAWriteOnlyWhileNoTabIsOpen(t *testing.T) {
 	u.endsWithIncrement(b.open(sim.Origin).rows(replay.Name), replay.WAL, replay.Outbox)
 	u.run(0, "check", b.cdp())
 }
+
+func TestAWriteGivesAnEmptyProfileItsFirstCache(t *testing.T) {
+	u := newUser(t)
+	rig.RequireChromium(t)
+	profile := u.TempDir()
+	u.run(4, writeIncrement(profile)...)
+	u.run(0, writeIncrement(profile, appOrigin)...)
+	u.run(0, writeIncrement(profile)...)
+	u.endsWithIncrement(u.browserReads(profile, rig.LevelDB, sim.Origin, replay.Name), replay.WAL, replay.Outbox)
+}

@@ -32,6 +32,10 @@ const (
 	ActionShowKeys Action = "show-keys"
 	// ActionSetClock is to run the check again as of another time.
 	ActionSetClock Action = "set-clock"
+	// ActionSetWriteClock is to write again as of another time.
+	ActionSetWriteClock Action = "set-write-clock"
+	// ActionNameSDK is to say which SDK the app has.
+	ActionNameSDK Action = "name-sdk"
 	// ActionAskServer is to run the check again, and compare with the server's values.
 	ActionAskServer Action = "ask-server"
 	// ActionNameServerVersion is to run the check again with the server's version.

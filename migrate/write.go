@@ -1,13 +1,14 @@
 package migrate
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"recached/idbdump"
-	"recached/internal/fault"
+	"recached/inspect"
 	"recached/internal/words"
 	"recached/replay"
 )
@@ -22,25 +23,37 @@ type Writes struct {
 	OutboxCap int
 	// Ignore holds the ids of the findings that the writes may cause.
 	Ignore []string
+	// SDK is the app's SDK. If it is nil, the rows decide.
+	SDK *replay.SDK
+	// AppliedLater is set if the app may add rows before the plan is applied, as with a patch for a browser's console.
+	AppliedLater bool
 }
 
 // maxCommandsShown is how many commands a plan spells out.
 const maxCommandsShown = 10
 
 // Write plans to change keys as the cache's SDK would; see [replay.Cache.WithWrites]. A database that does not exist
-// yet becomes a cache of SDK 0.5.
+// yet becomes a cache of writes.SDK, or else of SDK 0.5.
 //
 // It fails with a [replay.CommandError] for a command that cannot be written, with [ErrOutboxFull] if the outbox has
 // no room, and with a [NewFindingError] if they would cause an error, or a healthy cache's first warning.
 func Write(db *idbdump.Database, options Options, writes Writes) (*Plan, error) {
-	d, err := beginOnCache(db, options)
+	begin := beginOnCache
+	if isNewDatabase(db) { // it has nothing yet by which to know it as a cache
+		begin = newDraft
+	}
+	d, err := begin(db, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.requireStores(); err != nil {
+	if err := d.requireStores(writes.SDK); err != nil {
 		return nil, err
 	}
-	written, err := d.original.WithWrites(writes.Commands, !writes.Local)
+	sdk, err := d.chooseSDK(writes.SDK)
+	if err != nil {
+		return nil, err
+	}
+	written, err := d.original.WithWrites(sdk, writes.Commands, !writes.Local)
 	if err != nil {
 		return nil, err
 	}
@@ -51,25 +64,33 @@ func Write(db *idbdump.Database, options Options, writes Writes) (*Plan, error) 
 		return nil, err
 	}
 	d.describeWrites(writes, written, result)
+	d.cautionAboutExpiry(written)
 	if len(written.Queued) == 0 {
-		d.allowForOpenTabs(written, result)
+		d.allowForOpenTabs(writes, written, result)
 	}
 	return d.finish()
 }
 
-// requireStores creates the object stores of a new database, and fails if an existing one lacks any.
-func (d *draft) requireStores() error {
-	if d.Before.Version == 0 && len(d.Before.Stores) == 0 {
-		d.After = d.After.With(replay.WAL, nil).With(replay.Outbox, nil).With(replay.Meta, nil)
-		d.After.Version = replay.Schema
-		d.original = replay.Load(d.After, d.At)
-		d.Step("Start a new, empty cache in the format of SDK 0.5.")
+// cautionAboutExpiry names the keys that the writes leave alive only as of an earlier time, such as a dump's capture.
+func (d *draft) cautionAboutExpiry(written *replay.Written) {
+	if !d.Now.After(d.At) {
+		return
 	}
-	if missing := replay.MissingStores(d.After); len(missing) > 0 {
-		return fault.Errorf(idbdump.ErrUsage, "the cache lacks the object %s %s, so its SDK could not write to it "+
-			"either. Repair it first", words.Pick(len(missing), "store", ""), words.Some(missing))
+	now := replay.Load(d.After, d.Now)
+	var expired []string
+	for _, key := range slices.Sorted(maps.Keys(written.Values)) {
+		if written.Values[key] != nil && now.Lookup(key) == nil {
+			expired = append(expired, key)
+		}
 	}
-	return nil
+	if len(expired) > 0 {
+		d.advise(inspect.Note{
+			Text: fmt.Sprintf("By the real time, %s %s expired already, so an app would not show %s. A time to live "+
+				"counts from the time being checked, which is %s.", words.Some(expired),
+				words.Pick(len(expired), "has", "have"), words.Pick(len(expired), "it", "them"), words.Moment(d.At)),
+			Next: inspect.ActionSetWriteClock,
+		})
+	}
 }
 
 // declareWrites tells the verification which keys and pending writes are meant to change.
@@ -152,16 +173,18 @@ func newestLogTime(c *replay.Cache) time.Time {
 }
 
 // allowForOpenTabs makes a change of the log alone wait until the app's tabs are closed, if one could lose a write.
-func (d *draft) allowForOpenTabs(written *replay.Written, result *replay.Cache) {
+func (d *draft) allowForOpenTabs(writes Writes, written *replay.Written, result *replay.Cache) {
 	switch {
 	case !result.Platform().HasTabs():
-	case !d.original.SDK().UsesTabIDs():
+	case !result.SDK().UsesTabIDs():
 		d.Edit.Alone = "An open tab on an SDK before 0.5 would give its next log row the same number, " +
 			"and overwrite this write."
 	case newestLogTime(result).After(d.Now.Add(clockSlack)):
 		d.Edit.Alone = "The new log rows are dated in the future, so they would overwrite what an open tab writes next."
 	case written.RepeatsOldData:
 		d.Edit.Alone = "The new log rows repeat a key's items or its expiry time, which an open tab may be changing."
+	case writes.AppliedLater:
+		d.Edit.Alone = "The new log rows are dated now or at the capture, so any that the app adds would overwrite them."
 	case d.TabsOpen:
 		d.Caution("An open tab keeps its keys in memory until it is reloaded.")
 	}

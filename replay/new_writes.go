@@ -37,18 +37,18 @@ func (e *CommandError) Error() string {
 
 func (e *CommandError) Unwrap() []error { return []error{idbdump.ErrUsage, e.Cause} }
 
-// WithWrites runs commands at the time being checked, and saves them in a copy of the database as the cache's own SDK
+// WithWrites runs commands at the time being checked, and saves them in a copy of the database as an SDK
 // would. If queue is set and the cache has an outbox, they are also put at the end of that. It fails with a
 // [CommandError] at the first command that the SDK or a server would refuse, or that is not simulated.
 //
 // The writes get a new random client id. A server keeps one mark for each client, so no mark can have passed them,
 // and they move no mark that another write depends on.
-func (c *Cache) WithWrites(commands [][]string, queue bool) (*Written, error) {
+func (c *Cache) WithWrites(sdk SDK, commands [][]string, queue bool) (*Written, error) {
 	w := &writer{
 		Written:  Written{DB: c.DB, Values: map[string]*Value{}},
 		original: c,
 		cache:    Load(c.DB, c.At),
-		sdk:      c.SDK(),
+		sdk:      sdk,
 		queue:    queue,
 	}
 	for i, args := range commands {

@@ -77,6 +77,17 @@ func (s SDK) DeletesOutboxWithoutPassword() (some, all bool) {
 	return s.oldest < firstToKeepDeferredWrites, s.newest < firstToKeepDeferredWrites
 }
 
+// Schema returns the version of the database that the newest of these releases makes.
+func (s SDK) Schema() uint64 {
+	switch {
+	case s.newest < firstWithOutbox:
+		return 1
+	case s.newest < firstWithWireIDs:
+		return 2
+	}
+	return Schema
+}
+
 // UsesTabIDs reports whether the SDK puts a tab id into the key of each row, as 0.5 and later do.
 func (s SDK) UsesTabIDs() bool { return s.oldest >= firstWithTabIDs }
 
