@@ -123,6 +123,9 @@ func (a *app) exportRows(ctx context.Context, flags *exportFlags, args []string)
 			return err
 		}
 	}
+	if in.past != nil {
+		dump.Caveats = slices.Concat(dump.Caveats, []string{pastCaveat(in.past)}, in.past.Unknown)
+	}
 	r := &report.Export{Until: in.past, Complete: len(unknown) == 0, Unknown: unknown}
 	r.Rows, _ = dump.Size()
 	if flags.format == playwrightFormat {

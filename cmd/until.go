@@ -57,6 +57,12 @@ func (c *holdSendContents) past(time.Time) (*inspect.Past, error) {
 	return nil, c.kind.refuse("--until")
 }
 
+// pastCaveat goes into a dump of the past, which would otherwise look like a capture made at that time.
+func pastCaveat(past *inspect.Past) string {
+	return "this is the cache as it was at " + words.Moment(past.Time) + ", worked out from a later copy. " +
+		"It lacks the later writes, and any that were pending then and have been answered since"
+}
+
 // warnOfLaterRows points to --until if --at lies before some log rows, since --at alone leaves them in.
 func (a *app) warnOfLaterRows(c *loadedCache) {
 	if !c.from.at.isGiven() || c.from.until.isGiven() {
