@@ -93,6 +93,7 @@ func (a *app) runBackups(ctx context.Context, flags *backupsFlags, names []strin
 	if err != nil {
 		return err
 	}
+	named := len(chosen)
 	if age := time.Duration(flags.olderThan); age > 0 {
 		chosen = slices.DeleteFunc(chosen, func(b *source.Backup) bool { return now.Sub(b.Time) < age })
 	}
@@ -100,6 +101,7 @@ func (a *app) runBackups(ctx context.Context, flags *backupsFlags, names []strin
 		return a.deleteBackups(ctx, flags, all.Folder, chosen, len(names) > 0)
 	}
 	r := &report.Backups{Folder: all.Folder, Others: all.Others, Now: now, InFull: len(names) > 0}
+	r.Newer = named - len(chosen)
 	for _, backup := range chosen {
 		r.Backups = append(r.Backups, a.describeBackup(ctx, backup))
 		r.Bytes += backup.Bytes

@@ -13,6 +13,8 @@ type Backups struct {
 	Bytes int64 `json:"bytes"`
 	// Others names what else is in the folder. It is never deleted.
 	Others []string `json:"others"`
+	// Newer counts the backups that are not listed because they are not old enough.
+	Newer int `json:"-"`
 	// Now is the time from which ages are counted.
 	Now time.Time `json:"-"`
 	// InFull is set if the user has named the backups, and so wants all that is known about them.

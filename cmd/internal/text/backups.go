@@ -13,6 +13,8 @@ import (
 
 func printBackups(p *view.Printer, r *report.Backups) {
 	switch {
+	case len(r.Backups) == 0 && r.Newer > 0:
+		p.Text(view.Plain, "No backup is that old. %s newer.", words.Counted(r.Newer, "backup", "is", "are"))
 	case len(r.Backups) == 0:
 		p.Text(view.Plain, "No backups found in %s", r.Folder)
 	case r.InFull:
