@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +62,7 @@ func keysMatching(pattern string, keys []string) (matching []string) {
 	return matching
 }
 
-// suggestKeys warns of each pattern that matches no key, if it looks like a mistyped one.
+// suggestKeys warns of each pattern that matches no key, if it looks like a mistyped one or has a wildcard.
 func (a *app) suggestKeys(cache contents, filter *keyFilter) {
 	if filter.acceptsAll() {
 		return
@@ -71,7 +72,7 @@ func (a *app) suggestKeys(cache contents, filter *keyFilter) {
 		if keysMatching(pattern, keys) != nil {
 			continue
 		}
-		if question := words.DidYouMean(pattern, keys); question != "" {
+		if question := words.DidYouMean(pattern, keys); question != "" || strings.ContainsAny(pattern, "*?") {
 			a.warn("no key matches %s.%s", words.Quote(pattern), question)
 		}
 	}
