@@ -31,7 +31,8 @@ func (a *app) watchCommand() *cobra.Command {
 		Long: `With --cdp, show each write that the app sends, the server's reply and the time
 between them, along with connects, drops and the number of pending writes.
 A write that the server skips or refuses stands out. It follows reloads, new
-tabs and workers, changes nothing, and never prints a password or a token.
+tabs and workers, and changes nothing. The server's password and token are
+hidden, but the app's own values are shown, whatever they hold.
 
 On a profile, a mobile file or a dump, it reads the files whenever they change.
 They show what is queued and logged, but not what the server answered.

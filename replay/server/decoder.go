@@ -15,6 +15,8 @@ const (
 	shortestTellingSecret = 8
 	// shortestURLSecret is the length from which any part of a URL is taken for a secret, whatever its name.
 	shortestURLSecret = 16
+	// envelopeLength counts the words before a write's own command: DEDUP, the client id and the wire id.
+	envelopeLength = 3
 )
 
 // arrayPushes start the plain arrays that a server sends unasked, unless the client has asked for push frames.
@@ -22,7 +24,11 @@ var arrayPushes = []string{"keychange", "keydelta", "message", "pmessage"}
 
 // A Decoder reads the WebSocket messages between an app and its server, for showing. It remembers each password and
 // token that passes through it, and hides it in all that it returns from then on. The zero value is ready to use.
-type Decoder struct{ secrets secrets }
+type Decoder struct {
+	secrets secrets
+	// guessed are those of secrets that are only long parts of a URL. One may as well be the id of a document.
+	guessed []string
+}
 
 // Address returns the scheme and the host of a socket's URL. Any other part may hold a secret.
 func (d *Decoder) Address(url string) string {
@@ -38,7 +44,9 @@ func (d *Decoder) Address(url string) string {
 	for _, part := range strings.FieldsFunc(parsed.EscapedPath()+"/"+parsed.RawQuery, isSeparator) {
 		if len(part) >= shortestURLSecret {
 			unescaped, _ := neturl.QueryUnescape(part) // This gives "" for a malformed escape.
+			known := len(d.secrets)
 			d.remember(part, unescaped)
+			d.guessed = append(d.guessed, d.secrets[known:]...)
 		}
 	}
 	return parsed.Scheme + "://" + parsed.Host
@@ -53,14 +61,20 @@ func (d *Decoder) Command(message string) []string {
 	}
 	firstSecret := firstSecretIn(command)
 	d.remember(command[firstSecret:]...)
+	isSecretNow := func(part string) bool { return slices.Contains(command[firstSecret:], part) }
+	d.guessed = slices.DeleteFunc(d.guessed, isSecretNow)
 	if err != nil {
 		return nil
+	}
+	keyPosition := 1
+	if len(command) > envelopeLength && strings.EqualFold(command[0], "DEDUP") {
+		keyPosition += envelopeLength
 	}
 	for i := 1; i < len(command); i++ {
 		if i >= firstSecret {
 			command[i] = hiddenMark
 		} else {
-			command[i] = d.hideInValue(command[i])
+			command[i] = d.hideInArgument(command[i], i == keyPosition)
 		}
 	}
 	return command
@@ -68,11 +82,10 @@ func (d *Decoder) Command(message string) []string {
 
 // firstSecretIn returns the position from which a command's arguments are secret. It is the length if none is.
 func firstSecretIn(command []string) int {
-	const envelope = 3 // DEDUP, the client id and the wire id
 	has := func(i int, word string) bool { return i < len(command) && strings.EqualFold(command[i], word) }
 	switch {
-	case has(0, "DEDUP") && len(command) > envelope:
-		return envelope + firstSecretIn(command[envelope:])
+	case has(0, "DEDUP") && len(command) > envelopeLength:
+		return envelopeLength + firstSecretIn(command[envelopeLength:])
 	case has(0, "AUTH"):
 		return 1
 	case has(0, "SYNC") && has(1, "TOKEN"):
@@ -95,9 +108,10 @@ func (d *Decoder) remember(found ...string) {
 	}
 }
 
-func (d *Decoder) hideInValue(value string) string {
+func (d *Decoder) hideInArgument(value string, isKey bool) string {
 	for _, secret := range d.secrets {
-		if len(secret) >= shortestTellingSecret {
+		mayNameADocument := isKey && slices.Contains(d.guessed, secret)
+		if len(secret) >= shortestTellingSecret && !mayNameADocument {
 			value = strings.ReplaceAll(value, secret, hiddenMark)
 		}
 	}

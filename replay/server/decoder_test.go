@@ -34,7 +34,7 @@ func TestADecoderShowsOnlyTheHostOfAURL(t *testing.T) {
 	if got := decoder.Address("wss://me:hunter2@sync.test/" + token + "?password=x"); got != "wss://sync.test" {
 		t.Errorf("got %s", got)
 	}
-	if got := decoder.Command(replay.Encode("SET", "session", token)); got[2] != "[hidden]" {
+	if got := decoder.Command(replay.Encode("SET", token, token)); got[1] != token || got[2] != "[hidden]" {
 		t.Errorf("got %q", got)
 	}
 }

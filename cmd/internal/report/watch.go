@@ -69,6 +69,8 @@ type WatchedWrite struct {
 	WireID *string       `json:"wire_id"`
 	// Command is empty if the bytes hold no command.
 	Command []replay.Bytes `json:"command"`
+	// Keys are the keys that it changes, with nothing hidden. They are only for choosing what to show.
+	Keys []string `json:"-"`
 }
 
 // A WatchedKey is a key with its new value, which is nil if the key has gone.
@@ -113,7 +115,7 @@ const (
 type WatchEnd struct {
 	Ending  Ending        `json:"ending"`
 	Watched time.Duration `json:"-"`
-	// Events counts the events by name, and Results the replies to writes.
+	// Events counts the events by name, and Results the replies to writes. An uncertain one never counts as "ran".
 	Events  map[EventName]int       `json:"events"`
 	Results map[delivery.Result]int `json:"results"`
 	// Uncertain counts the replies that may belong to another write.

@@ -54,9 +54,14 @@ func socketTotals(end *report.WatchEnd) []view.Field {
 	trouble := listCounts(
 		counted(results[delivery.Duplicate], "skipped"), counted(results[delivery.Refused], "refused"),
 		counted(results[delivery.Deferred], "deferred"), counted(counts[report.EventUnanswered], "cut off with no reply"))
-	sent := listCounts(counted(results[delivery.Ran], "ran"), trouble, counted(end.InFlight, "still waiting"))
+	guesses := counts[report.EventReply]
+	for _, count := range results {
+		guesses -= count
+	}
+	sent := listCounts(counted(results[delivery.Ran], "ran"), trouble,
+		counted(guesses, "probably ran"), counted(end.InFlight, "still waiting"))
 	writes := field("Writes", cmp.Or(sent, "none was sent"))
-	if trouble != "" {
+	if trouble != "" || end.Uncertain > 0 {
 		writes.Style = view.Caution
 	}
 	replies := listCounts(

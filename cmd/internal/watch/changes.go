@@ -18,8 +18,15 @@ func (t *Tracker) OnRead(after *Snapshot, readAt, now time.Time) {
 	before := t.snapshot
 	t.snapshot = after
 	t.readAt = readAt
+	if before == nil {
+		t.wasPendingAtStart = map[string]bool{}
+		for _, entry := range after.Queue {
+			t.wasPendingAtStart[entry.ID] = true
+		}
+	}
 	for _, s := range t.sockets {
 		t.checkStep(s)
+		t.realign(s)
 	}
 	if len(after.Problems) > 0 && (before == nil || !slices.Equal(before.Problems, after.Problems)) {
 		t.Note(now, "Part of the cache cannot be read, so a row may seem to come or go: "+after.Problems[0])
@@ -68,7 +75,11 @@ func (t *Tracker) reportLeft(entries []Entry, now time.Time) {
 			continue
 		}
 		event := t.entryEvent(report.EventLeft, entry, now)
-		if t.isLive && entry.Item == nil {
+		switch {
+		case !t.isLive || entry.Item != nil:
+		case t.wasPendingAtStart[entry.ID] && !t.history.wasSent(entry.ID):
+			event.Message = "It may have been sent before the watch began, so its reply is not known."
+		default:
 			event.Message = "It left the outbox, and was not seen to be accepted."
 		}
 		t.add(event)
@@ -142,7 +153,7 @@ func effectOf(write *report.WatchedWrite) string {
 func (t *Tracker) reportChanged(difference inspect.Difference, queued []Entry, now time.Time) {
 	isQueued := map[string]bool{}
 	for _, entry := range queued {
-		for _, key := range keysOf(t.describe(entry.ID)) {
+		for _, key := range t.describe(entry.ID).Keys {
 			isQueued[key] = true
 		}
 	}

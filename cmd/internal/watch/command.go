@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"recached/cmd/internal/report"
+	"recached/idbdump"
 	"recached/replay"
 )
 
@@ -19,13 +20,15 @@ var writeNames = []string{
 // describe decodes a frame that the app has sent or stored.
 func (t *Tracker) describe(frame string) *report.WatchedWrite {
 	command := t.decoder.Command(frame)
+	unhidden := replay.Decode(idbdump.Value{Data: frame})
 	if len(command) <= envelopeLength || !strings.EqualFold(command[0], "DEDUP") {
-		return &report.WatchedWrite{Command: replay.AsBytes(command)}
+		return &report.WatchedWrite{Command: replay.AsBytes(command), Keys: keysOf(unhidden)}
 	}
 	return &report.WatchedWrite{
 		Client:  new(replay.Bytes(command[1])),
 		WireID:  new(command[2]),
 		Command: replay.AsBytes(command[envelopeLength:]),
+		Keys:    keysOf(unhidden[min(envelopeLength, len(unhidden)):]),
 	}
 }
 
@@ -41,11 +44,12 @@ func isWrite(write *report.WatchedWrite) bool {
 }
 
 // keysOf returns the keys that a write changes, or the channel of a published message.
-func keysOf(write *report.WatchedWrite) (keys []string) {
-	for i, argument := range write.Command {
-		if i == 1 || i > 1 && nameOf(write) == "DEL" {
-			keys = append(keys, string(argument))
-		}
+func keysOf(command []string) []string {
+	switch {
+	case len(command) < 2:
+		return nil
+	case strings.EqualFold(command[0], "DEL"):
+		return command[1:]
 	}
-	return keys
+	return command[1:2]
 }

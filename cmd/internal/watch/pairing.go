@@ -137,6 +137,39 @@ func (t *Tracker) checkStep(s *socket) {
 	}
 }
 
+// settleTime is how long the SDK may take to delete a write from the outbox once it has the reply.
+const settleTime = 15 * time.Millisecond
+
+// realign improves the guess on a socket that is too busy ever to be in step. The writes that have left the outbox are
+// those that have been answered, so any further replies must answer writes that we did not see. That goes by timing,
+// so the replies stay uncertain, and it is done only once.
+func (t *Tracker) realign(s *socket) {
+	if s.inStep || s.isRealigned || len(s.replies) == 0 {
+		return
+	}
+	newest := s.replies[len(s.replies)-1]
+	if newest.at.After(t.readAt.Add(-settleTime)) {
+		return // the reading may be from before that reply or from after it
+	}
+	pending := t.snapshot.counts()
+	answered := slices.IndexFunc(s.requests, func(r *request) bool { return pending[r.frame] > 0 })
+	for _, r := range s.requests {
+		delete(pending, r.frame)
+	}
+	isEarlierWrite := func(entry Entry) bool {
+		return pending[entry.ID] > 0 && s.maySend(entry) && t.wasPendingAtStart[entry.ID]
+	}
+	if answered < 0 || answered > len(s.replies) || slices.ContainsFunc(t.snapshot.Queue, isEarlierWrite) {
+		return
+	}
+	s.isRealigned = true
+	surplus := len(s.replies) - answered
+	for _, given := range s.replies[:surplus] {
+		t.reportUnpaired(s, given)
+	}
+	s.replies = s.replies[surplus:]
+}
+
 // maySend is false for a pending write that belongs to another tab. A tab's id is also the client id of its writes.
 func (s *socket) maySend(entry Entry) bool {
 	return entry.Tab == "" || len(s.clients) == 0 || s.clients[entry.Tab]

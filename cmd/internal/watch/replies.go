@@ -58,7 +58,8 @@ func (t *Tracker) reportReply(s *socket, answered *request, given reply) {
 	event.Result = resultOf(given.Reply)
 	event.Millis = millis(given.clock - answered.clock)
 	event.Certain = new(s.inStep)
-	if s.missedOpening() && aboutLogin.MatchString(given.Text) {
+	answersAWrite := s.inStep && answered.isWrite
+	if s.missedOpening() && !answersAWrite && aboutLogin.MatchString(given.Text) {
 		event.Reply = firstWordOf(given.Reply)
 	}
 	t.history.noteReply(answered.frame, event.Result, s.inStep, given.at)

@@ -27,6 +27,8 @@ type socket struct {
 
 	// inStep is set once it is known that each reply answers the oldest of requests.
 	inStep bool
+	// isRealigned is set once the outbox has given a guess at that.
+	isRealigned bool
 	// requests are those that have not been reported as answered, oldest first.
 	requests []*request
 	// replies are held back while the socket is not in step. There are never more of them than of requests.

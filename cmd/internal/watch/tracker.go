@@ -30,6 +30,8 @@ type Tracker struct {
 	// snapshot is nil until the cache has been read. readAt is when that read began.
 	snapshot *Snapshot
 	readAt   time.Time
+	// wasPendingAtStart holds the IDs of the entries in the first reading.
+	wasPendingAtStart map[string]bool
 
 	events    []*report.Event
 	summary   report.WatchEnd
@@ -70,16 +72,23 @@ func (t *Tracker) add(event *report.Event) {
 	if event.Name != report.EventReply {
 		return
 	}
-	t.summary.Results[event.Result]++
 	if *event.Certain {
 		t.latencies = append(t.latencies, *event.Millis)
 	} else {
 		t.summary.Uncertain++
 	}
+	if *event.Certain || isTrouble(event) {
+		t.summary.Results[event.Result]++
+	}
 }
+
+// isTrouble reports whether a reply says that some write has not run.
+func isTrouble(reply *report.Event) bool { return reply.Result != delivery.Ran }
 
 func (t *Tracker) wants(event *report.Event) bool {
 	switch {
+	case event.Name == report.EventReply && !*event.Certain && isTrouble(event):
+		return true // it may be the reply to a write that is wanted
 	case event.Item != nil:
 		return t.wantsKey(event.Item.Key)
 	case event.WatchedKey != nil:
@@ -91,8 +100,7 @@ func (t *Tracker) wants(event *report.Event) bool {
 }
 
 func (t *Tracker) wantsWrite(write *report.WatchedWrite) bool {
-	keys := keysOf(write)
-	return len(keys) == 0 || slices.ContainsFunc(keys, t.wantsKey)
+	return len(write.Keys) == 0 || slices.ContainsFunc(write.Keys, t.wantsKey)
 }
 
 // OnSocket takes any event but a read.

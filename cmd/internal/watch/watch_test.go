@@ -151,3 +151,56 @@ func TestFilesShowEachWriteOnce(t *testing.T) {
 	s.read("wal 3,A,3 SET k 4", "wal 3,A,4 SET j 3")
 	s.expect(t, "note", "changed k", "left SET j 3", "outbox")
 }
+
+// Two writes are always under way, so the socket is never silent with an empty outbox.
+func TestOnABusySocketTheOutboxShowsWhichWriteAReplyAnswers(t *testing.T) {
+	s := newSession(true)
+	pending := func(first int) []string {
+		return []string{fmt.Sprintf("out A,%d A:%[1]d INCRBY n %[1]d", first),
+			fmt.Sprintf("out A,%d A:%[1]d INCRBY n %[1]d", first+1)}
+	}
+	s.read(pending(0)...)
+	for n := range 100 {
+		frame, _ := sim.Envelope("A", n+2, "INCRBY", "n", fmt.Sprint(n+2)).Payload()
+		s.socket(source.Event{Kind: source.EventSent, Data: frame})
+		s.receive(fmt.Sprintf(":%d\r\n", n))
+		s.wait(50 * time.Millisecond)
+		s.read(pending(n + 1)...)
+	}
+	s.End(s.now, report.Interrupted, time.Minute)
+	replies := 0
+	for _, event := range s.Take() {
+		switch {
+		case event.Name == report.EventEnd && len(event.Results) > 0:
+			t.Errorf("a guess counts as a result: %v", event.Results)
+		case event.Name != report.EventReply:
+		case event.Reply != ":"+string(event.Command[2]) || *event.Certain:
+			t.Fatalf("got %s for %q", event.Reply, event.Command)
+		default:
+			replies++
+		}
+	}
+	if replies != 98 {
+		t.Errorf("got %d replies", replies)
+	}
+}
+
+func TestAKeyFilterSeesHiddenKeysAndHidesNoDoubtfulSkip(t *testing.T) {
+	s := &session{Tracker: watch.New(true, func(key string) bool { return key == "user:password" }), now: sim.At}
+	s.send("AUTH", "password")
+	s.send("SET", "user:password", "1")
+	s.send("SET", "other", "1")
+	s.receive("+OK\r\n")
+	s.receive("+OK\r\n")
+	s.receive("+DUP\r\n")
+	s.wait(time.Second)
+	s.expect(t, "already-open", "note", "reply SET user:[hidden] 1 +OK", "reply SET other 1 +DUP")
+}
+
+func TestARefusedWriteKeepsItsReason(t *testing.T) {
+	s := newSession(true)
+	s.read()
+	s.send("JSET", "doc", "$.author", "1")
+	s.receive("-ERR invalid path $.author\r\n")
+	s.expect(t, "already-open", "reply JSET doc $.author 1 -ERR invalid path $.author")
+}
