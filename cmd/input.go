@@ -38,6 +38,7 @@ func (a *app) find(ctx context.Context, flags *sourceFlags, where location) (*so
 		Origin:               flags.origin,
 		Name:                 cmp.Or(flags.database, replay.Name),
 		LocalStorageSuffixes: flags.kinds.localStorageSuffixes(),
+		WholeArchive:         flags.wholeArchive,
 		Now:                  a.now,
 		Getenv:               a.getenv,
 	}

@@ -21,6 +21,8 @@ type sourceFlags struct {
 	// databaseIsOptional accepts a cache of any name if none has the name that --database gives. restore sets it to
 	// read its dump, because its --database is meant for the target.
 	databaseIsOptional bool
+	// wholeArchive is set by triage, which must miss no cache and chooses none.
+	wholeArchive bool
 	// fromFlags are the locations that --profile and --cdp gave.
 	fromFlags []flagLocation
 }

@@ -26,6 +26,7 @@ type triageFlags struct {
 
 func (a *app) triageCommand() *cobra.Command {
 	flags := &triageFlags{sourceFlags: newSourceFlags(), server: a.newServerFlags()}
+	flags.wholeArchive = true
 	command := &cobra.Command{
 		Use:   "triage PATH...",
 		Short: "Check many customers' caches, and list the worst first",

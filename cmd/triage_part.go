@@ -55,37 +55,47 @@ func (a *app) triagePart(ctx context.Context, flags *triageFlags, part source.Pa
 		fail(whyNone)
 	}
 	for _, cache := range found.Caches {
-		triaged, err := a.triageCache(ctx, flags, whereToFind(flags.sourceFlags, part, found, cache))
+		in, canBeNamed := whereToFind(flags.sourceFlags, part, found, cache)
+		triaged, err := a.triageCache(ctx, flags, in)
 		if err != nil {
 			fail(err)
-		} else {
-			result.caches = append(result.caches, triaged)
+			continue
 		}
+		if !canBeNamed {
+			triaged.Check = ""
+		}
+		result.caches = append(result.caches, triaged)
 	}
 	return result
 }
 
-// whereToFind returns an input that has not been read yet. Its location and flags choose this cache and no other,
-// as far as they can, so that they make a command to suggest.
-func whereToFind(given *sourceFlags, part source.Part, found *source.Found, cache *source.Cache) *input {
+// whereToFind returns an input that has not been read yet. If canBeNamed, its location and flags choose this cache
+// and no other, so that they make a command to suggest.
+func whereToFind(
+	given *sourceFlags, part source.Part, found *source.Found, cache *source.Cache,
+) (in *input, canBeNamed bool) {
 	flags := *given
-	in := &input{sourceFlags: &flags, location: location{path: part.Path}, cache: cache}
+	in = &input{sourceFlags: &flags, location: location{path: part.Path}, cache: cache}
 	if len(found.Caches) == 1 {
-		return in
+		return in, true
 	}
 	flags.origin = cache.Label()
-	sameOrigin := slices.DeleteFunc(slices.Clone(found.Caches), func(other *source.Cache) bool {
-		return other == cache || other.Label() != cache.Label()
-	})
 	_, statErr := os.Stat(cache.Path)
-	for _, other := range sameOrigin {
-		if other.Name != cache.Name {
+	isInArchive := statErr != nil
+	// Other commands pass over a dump that lies beside a store in an archive.
+	canBeNamed = !isInArchive || !cache.IsDump()
+	for _, other := range found.Caches {
+		switch {
+		case other == cache || other.Label() != cache.Label():
+		case other.Name != cache.Name:
 			flags.database = cache.Name
-		} else if statErr == nil { // a store in an archive has no path of its own
+		case isInArchive:
+			canBeNamed = false
+		default:
 			in.location.path = cache.Path
 		}
 	}
-	return in
+	return in, canBeNamed
 }
 
 // triageCache runs the same checks as check does.

@@ -3,6 +3,7 @@
 package cmd_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,6 +58,23 @@ func TestTriageAgreesWithTheCheckThatItSuggests(t *testing.T) {
 			t.Errorf("triage has %+v, and check has %+v", cache, checked)
 		}
 	}
+}
+
+func TestTriageMissesNothingInAZip(t *testing.T) {
+	u := newUser(t)
+	folder := u.copyOf("../fixtures/lost-edit")
+	dump := must(os.ReadFile("../fixtures/lost-edit.json"))
+	const dumps = 120
+	for i := range dumps {
+		u.ok(os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".json")), dump, 0o600))
+	}
+	u.ok(os.WriteFile(filepath.Join(folder, "inner.zip"), []byte("PK"), 0o600))
+	zipped := u.zipOf(folder, func(name string) string { return name })
+	result := u.triage(zipped)
+	if len(result.Caches) != dumps+1 || len(result.Unreadable) != 1 || result.Caches[0].Check != "" {
+		t.Errorf("got %d caches, and %+v", len(result.Caches), result.Unreadable)
+	}
+	u.run(3, "triage", zipped).says("inner.zip", "Unpack its archive")
 }
 
 func TestNoFileStopsTriage(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"recached/idbdump/internal/driver"
 )
@@ -63,7 +64,7 @@ func (f *Found) openArchive(ctx context.Context, kind archive, file driver.Candi
 	f.whyReadOnly = kind.description + " is never changed. To change its files, unpack it and name the folder"
 	f.searchFolder(ctx, dir)
 	f.create = nil
-	if len(f.stores) == 0 && content.entries < smallArchiveEntries {
+	if f.query.WholeArchive || len(f.stores) == 0 && content.entries < smallArchiveEntries {
 		f.openSingleFiles(ctx, content.files)
 	}
 	return nil
@@ -72,10 +73,11 @@ func (f *Found) openArchive(ctx context.Context, kind archive, file driver.Candi
 // openSingleFiles opens the unpacked files that a search of folders does not look at, such as dumps.
 func (f *Found) openSingleFiles(ctx context.Context, paths []string) {
 	for _, path := range paths {
-		hasExtension := func(format driver.Format) bool {
-			return format.ArchiveExtension != "" && format.ArchiveExtension == filepath.Ext(path)
+		if f.query.WholeArchive && isNamedAsArchive(path) {
+			f.Problems = append(f.Problems,
+				errors.New(f.userPaths(path)+" is an archive in an archive, and was not opened. Unpack the outer one"))
 		}
-		if !slices.ContainsFunc(formats, hasExtension) {
+		if !isNamedAsSingleFile(path) {
 			continue
 		}
 		err := f.openFile(ctx, path)
@@ -83,4 +85,16 @@ func (f *Found) openSingleFiles(ctx context.Context, paths []string) {
 			f.Problems = append(f.Problems, errors.New(f.userPaths(err.Error())))
 		}
 	}
+}
+
+func isNamedAsSingleFile(path string) bool {
+	return slices.ContainsFunc(formats, func(format driver.Format) bool {
+		return format.ArchiveExtension != "" && strings.EqualFold(format.ArchiveExtension, filepath.Ext(path))
+	})
+}
+
+func isNamedAsArchive(path string) bool {
+	return slices.ContainsFunc(archives, func(kind archive) bool {
+		return strings.EqualFold(kind.extension, filepath.Ext(path))
+	})
 }

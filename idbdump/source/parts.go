@@ -87,7 +87,7 @@ func (w *partWalker) divide(ctx context.Context, dir string, within surroundings
 			w.divide(ctx, path, within)
 		case !within.inBrowser:
 			w.addFile(path, entry, isHiddenOrSidecar(entry.Name()))
-		case hasKnownExtension(path):
+		case isNamedAsSingleFile(path) || isNamedAsArchive(path):
 			w.addFile(path, entry, true)
 		}
 	}
@@ -106,12 +106,4 @@ func (w *partWalker) addFile(path string, entry fs.DirEntry, isIncidental bool) 
 func isHiddenOrSidecar(name string) bool {
 	hasSuffix := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
 	return strings.HasPrefix(name, ".") || slices.ContainsFunc([]string{"-wal", "-shm", "-journal"}, hasSuffix)
-}
-
-// hasKnownExtension reports whether a file is named as a dump or an archive would be.
-func hasKnownExtension(path string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	isFormats := func(format driver.Format) bool { return format.ArchiveExtension == extension }
-	isArchives := func(kind archive) bool { return kind.extension == extension }
-	return extension != "" && (slices.ContainsFunc(formats, isFormats) || slices.ContainsFunc(archives, isArchives))
 }

@@ -37,6 +37,9 @@ type Query struct {
 	// Shape, if set, also accepts databases of other names by their content.
 	// It is called with the object stores alone and, if it accepts those, again with the rows.
 	Shape func(*idbdump.Database) bool
+	// WholeArchive also opens the dumps in an archive that holds a store or very many files, and reports an archive in
+	// it as a problem. Without it they are passed over, so that a profile's own files cannot make the choice ambiguous.
+	WholeArchive bool
 	// LocalStorageSuffixes chooses the localStorage items that a running browser reports in [idbdump.PageState]: those
 	// whose names end in one of these. An empty suffix is an error, since it would match every item, and some may be
 	// secrets. An empty list reads no items. Nil means ".holder", for the deprecated PageState.Leases.

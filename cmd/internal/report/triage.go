@@ -49,7 +49,7 @@ type TriagedCache struct {
 	Ignored  []string `json:"ignored"`
 	Complete bool     `json:"complete"`
 	Warnings []string `json:"warnings"`
-	// Check is the command that shows the findings in full.
+	// Check is the command that shows the findings in full. It is empty if the cache's archive must be unpacked first.
 	Check string `json:"check"`
 
 	// Errors are those of Findings whose severity is error.
