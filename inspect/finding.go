@@ -92,6 +92,12 @@ func Ranked(findings []Finding) []Finding {
 	return findings
 }
 
+// IsPossibleLoss reports whether a finding is only info because the rows cannot prove it, and yet is about writes that
+// may be lost, or would be at the next reload.
+func (f Finding) IsPossibleLoss() bool {
+	return f.Severity == Info && (f.ID == "write-lost" || f.ID == "reload-drops-writes")
+}
+
 // CountProblems counts the findings that are errors or warnings.
 func CountProblems(findings []Finding) int {
 	problems := 0

@@ -17,6 +17,8 @@ type Triage struct {
 	// Affected counts the caches that have an error or a warning, and Findings those that have each one.
 	Affected int            `json:"affected"`
 	Findings map[string]int `json:"findings"`
+	// AtRisk counts the caches that have a possible loss.
+	AtRisk int `json:"at_risk"`
 	// SDKs has the same counts for each SDK, with the most affected first.
 	SDKs []*TriagedSDK `json:"sdks"`
 	// Complete is false if a file, or any part of a cache, could not be read.
@@ -45,10 +47,12 @@ type TriagedCache struct {
 	Findings  []string `json:"findings"`
 	Uncertain []string `json:"uncertain"`
 	// Notes are the ids of the findings of severity info, and Ignored those that the user has accepted.
-	Notes    []string `json:"notes"`
-	Ignored  []string `json:"ignored"`
-	Complete bool     `json:"complete"`
-	Warnings []string `json:"warnings"`
+	Notes   []string `json:"notes"`
+	Ignored []string `json:"ignored"`
+	// PossibleLosses are those of Notes that are about writes which may be lost, or would be at a reload.
+	PossibleLosses []string `json:"possible_losses"`
+	Complete       bool     `json:"complete"`
+	Warnings       []string `json:"warnings"`
 	// Check is the command that shows the findings in full. It is empty if the cache's archive must be unpacked first.
 	Check string `json:"check"`
 
@@ -86,6 +90,9 @@ func (c *TriagedCache) AddFindings(findings []inspect.Finding, ignore []string) 
 			add(&c.Ignored, finding.ID)
 		case finding.Severity == inspect.Info:
 			add(&c.Notes, finding.ID)
+			if finding.IsPossibleLoss() {
+				add(&c.PossibleLosses, finding.ID)
+			}
 		default:
 			add(&c.Findings, finding.ID)
 			c.Severity = cmp.Or(c.Severity, finding.Severity)
@@ -127,6 +134,9 @@ func NewTriage(caches []*TriagedCache, unreadable []Unreadable) *Triage {
 			sdk.Findings[id]++
 			r.Findings[id]++
 		}
+		if len(cache.PossibleLosses) > 0 {
+			r.AtRisk++
+		}
 		r.Complete = r.Complete && cache.Complete
 	}
 	r.SDKs = slices.SortedFunc(maps.Values(sdks), func(a, b *TriagedSDK) int {
@@ -135,10 +145,11 @@ func NewTriage(caches []*TriagedCache, unreadable []Unreadable) *Triage {
 	return r
 }
 
-// worstFirst goes by the number of errors, then by that of warnings, and then by the writes at stake.
+// worstFirst goes by the number of errors, of possible losses and of warnings, and then by the writes at stake.
 func worstFirst(a, b *TriagedCache) int {
 	return cmp.Or(
 		len(b.Errors)-len(a.Errors),
+		len(b.PossibleLosses)-len(a.PossibleLosses),
 		len(b.Findings)-len(a.Findings),
 		incompleteFirst(a)-incompleteFirst(b),
 		b.Pending-a.Pending,

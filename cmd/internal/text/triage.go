@@ -46,18 +46,23 @@ func printUnreadable(p *view.Printer, unreadable []report.Unreadable) {
 }
 
 func printTriageVerdict(p *view.Printer, r *report.Triage) {
-	style, verdict := view.Good, "No problems found in "+words.Count(len(r.Caches), "cache")+"."
+	style, verdict := view.Good, "No errors or warnings in "+words.Count(len(r.Caches), "cache")+"."
+	if r.Affected+r.AtRisk > 0 {
+		style = severityStyle(cmp.Or(r.Caches[0].Severity, inspect.Warning))
+	}
 	if r.Affected > 0 {
-		style = severityStyle(r.Caches[0].Severity)
 		verdict = fmt.Sprintf("%s of %s %s affected.",
 			words.Number(r.Affected), words.Count(len(r.Caches), "cache"), words.Pick(r.Affected, "is", "are"))
+	}
+	if r.AtRisk > 0 {
+		verdict += " In " + words.Count(r.AtRisk, "cache") + ", writes may be lost, or would be at a reload."
 	}
 	if len(r.Unreadable) > 0 {
 		verdict += " No cache could be read from " + words.Count(len(r.Unreadable), "other path") + "."
 	}
 	p.Text(style, "%s", verdict)
 	switch worst := r.Caches[0]; {
-	case r.Affected == 0:
+	case r.Affected+r.AtRisk == 0:
 	case worst.Check == "":
 		p.Fields(0, field("Start with", worst.Store+". Unpack its archive, and run `recached check` on it."))
 	default:
@@ -127,7 +132,7 @@ func printTriagedCaches(p *view.Printer, r *report.Triage) {
 	hasDoubts := false
 	p.Table(columns, len(r.Caches), func(i int) view.Row {
 		cache := r.Caches[i]
-		hasDoubts = hasDoubts || len(cache.Uncertain) > 0 || !cache.Complete
+		hasDoubts = hasDoubts || len(cache.Uncertain)+len(cache.PossibleLosses) > 0 || !cache.Complete
 		style := view.Plain
 		if cache.Severity != "" {
 			style = severityStyle(cache.Severity)
@@ -164,6 +169,9 @@ func findingsCell(cache *report.TriagedCache) string {
 	var ids []string
 	for _, id := range cache.Findings {
 		ids = append(ids, id+textIf(slices.Contains(cache.Uncertain, id), "?"))
+	}
+	for i, id := range cache.PossibleLosses {
+		ids = slices.Insert(ids, len(cache.Errors)+i, id+"?")
 	}
 	if len(ids) == 0 && len(cache.Ignored) > 0 {
 		return "only ignored ones"
