@@ -112,7 +112,9 @@ func describePage(s *story.Story, size int, leftOut []string) *report.Page {
 		Unknown:  s.Unknown,
 	}
 	for _, problem := range s.Problems() {
-		r.Problems = append(r.Problems, problem.ID)
+		if !problem.IsPossibleLoss() {
+			r.Problems = append(r.Problems, problem.ID)
+		}
 	}
 	return r
 }

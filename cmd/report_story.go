@@ -63,10 +63,11 @@ func (c *loadedCache) storyFindings(findings []inspect.Finding, flags *serverFla
 		flags = &serverFlags{connectFlags: connectFlags{url: serverPlaceholder}}
 	}
 	for _, finding := range findings {
-		described = append(described, &story.Finding{
-			Finding:    c.reportFinding(finding, flags),
-			Definition: c.kind.definitionOf(finding.ID),
-		})
+		reported := c.reportFinding(finding, flags)
+		if slices.Contains(finding.Next, inspect.ActionAskServer) && reported.Fix == "" {
+			reported.Fix = c.from.command("check", flags.connectFlags.args()...)
+		}
+		described = append(described, &story.Finding{Finding: reported, Definition: c.kind.definitionOf(finding.ID)})
 	}
 	return described
 }

@@ -12,7 +12,7 @@ var serverDiffers = &entry{
 		ID:       "server-differs",
 		Severity: Warning,
 		Remedy:   NoRemedy,
-		Title:    "The device and the server disagree about a key",
+		Title:    "The device and the server have different values",
 		Explanation: `A key has another value on this device than on the server, or was deleted only here. No
 pending write will bring the two together, and no live query covers the key. So the app's user keeps
 seeing a value that nobody else has.

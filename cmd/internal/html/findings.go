@@ -44,7 +44,7 @@ func (p *page) newFindingCard(finding *story.Finding) *findingCard {
 		Title:   view.Escape(title),
 		Rest:    view.Escape(rest),
 		Command: view.Escape(finding.Fix),
-		Caution: cautionOf(finding),
+		Caution: p.cautionOf(finding),
 	}
 	var rows []row
 	for i, event := range finding.Events[:min(len(finding.Events), maxFindingRows)] {
@@ -66,8 +66,10 @@ func (p *page) newFindingCard(finding *story.Finding) *findingCard {
 	return card
 }
 
-func cautionOf(finding *story.Finding) string {
+func (p *page) cautionOf(finding *story.Finding) string {
 	switch {
+	case finding.ID == "wide-rows" && len(p.Lost) > 0:
+		return "Take care: deal with the writes that may be lost first"
 	case finding.Discards:
 		return "Take care: this command throws data away"
 	case finding.Remedy == inspect.ByName:

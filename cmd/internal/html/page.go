@@ -94,6 +94,8 @@ func (p *page) FirstUnknown() []string {
 func verdictOf(s *story.Story) (tone, verdict string) {
 	problems := s.Problems()
 	switch {
+	case len(problems) > 0 && problems[0].IsPossibleLoss():
+		return string(inspect.Warning), labelOf(problems[0])
 	case len(problems) > 0:
 		return string(problems[0].Severity), labelOf(problems[0])
 	case !s.Complete:
@@ -104,6 +106,9 @@ func verdictOf(s *story.Story) (tone, verdict string) {
 
 func labelOf(finding *story.Finding) string {
 	label := map[inspect.Severity]string{inspect.Error: "Error", inspect.Warning: "Warning", inspect.Info: "Note"}
+	if finding.IsPossibleLoss() {
+		return "Possible loss · not certain"
+	}
 	if !finding.Certain {
 		return label[finding.Severity] + " · not certain"
 	}

@@ -24,10 +24,12 @@ func (f *Finding) Heading() (heading, rest string) {
 		return heading, rest
 	}
 	saysLittle := len(plainWord.FindAllString(withoutQuotes(heading), -1)) < minHeadlineWords
-	if saysLittle || utf8.RuneCountInString(heading) > maxHeadline {
+	onlyNamesKeys := f.ID == "outbox-tab-order"
+	if saysLittle || onlyNamesKeys || utf8.RuneCountInString(heading) > maxHeadline {
 		heading, rest = f.Definition.Title+".", f.Message
 	}
-	if !f.Certain && !showsDoubt.MatchString(withoutQuotes(heading)) {
+	isFact := f.ID == "write-lost" && f.IsPossibleLoss() // it says only where the writes are
+	if !f.Certain && !isFact && !showsDoubt.MatchString(withoutQuotes(heading)) {
 		heading = "It seems that " + lowerFirst(heading)
 	}
 	return heading, rest

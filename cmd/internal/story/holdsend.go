@@ -1,6 +1,8 @@
 package story
 
 import (
+	"slices"
+
 	"recached/inspect"
 	"recached/inspect/holdsend"
 	"recached/internal/words"
@@ -33,6 +35,11 @@ func OfHoldSend(outbox *holdsend.Outbox, findings []*Finding) *Story {
 	}
 	s.Events = s.Outbox
 	s.attachFindings(findings, byRow)
+	// Items are stuck for different reasons, each with a finding of its own.
+	stuck := slices.DeleteFunc(slices.Clone(s.Outbox), func(e *Event) bool { return e.Mark != Refused })
+	if len(stuck) > 1 && len(stuck) > len(s.Findings[0].Rows) {
+		s.headline = words.Count(len(stuck), "item") + " are stuck."
+	}
 	return s
 }
 

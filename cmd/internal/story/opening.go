@@ -11,7 +11,7 @@ import (
 	"recached/internal/words"
 )
 
-// Problems returns the errors and warnings.
+// Problems returns the errors, the possible losses and the warnings.
 func (s *Story) Problems() []*Finding {
 	return slices.DeleteFunc(slices.Clone(s.Findings), func(f *Finding) bool { return !f.IsProblem() })
 }
@@ -20,6 +20,8 @@ func (s *Story) Problems() []*Finding {
 func (s *Story) Headline() string {
 	problems := s.Problems()
 	switch {
+	case s.headline != "":
+		return s.headline
 	case len(problems) > 0:
 		headline, _ := problems[0].Heading()
 		return headline
@@ -35,7 +37,12 @@ func (s *Story) Headline() string {
 func (s *Story) Opening() []string {
 	var paragraphs []string
 	if problems := s.Problems(); len(problems) > 0 {
-		paragraphs = append(paragraphs, describeWorst(problems[0]))
+		paragraph := describeWorst(problems[0])
+		if s.headline != "" {
+			heading, _ := problems[0].Heading()
+			paragraph = heading + " " + paragraph
+		}
+		paragraphs = append(paragraphs, paragraph)
 	}
 	return append(paragraphs, s.describeOutbox()+s.describeLost())
 }
@@ -125,9 +132,11 @@ func Tally(events []*Event) []Count {
 
 // IsUrgent reports whether a reconnect or a reload would lose a write, so that the device should be left alone.
 func (s *Story) IsUrgent() bool {
-	isDeleted := func(e *Event) bool { return e.Mark == Skipped || e.Status == wouldBeRefused }
+	isHarmed := func(e *Event) bool {
+		return e.Mark == Skipped || e.Status == wouldBeRefused || e.Status == wouldRunOutOfOrder
+	}
 	return slices.ContainsFunc(s.Problems(), func(problem *Finding) bool {
-		return problem.ID == "reload-drops-writes" || slices.ContainsFunc(problem.Events, isDeleted)
+		return problem.ID == "reload-drops-writes" || slices.ContainsFunc(problem.Events, isHarmed)
 	})
 }
 

@@ -5,6 +5,7 @@
 package story
 
 import (
+	"slices"
 	"time"
 
 	"recached/cmd/internal/report"
@@ -47,6 +48,8 @@ type Story struct {
 
 	// introduction says what an outbox is, for a reader who does not know.
 	introduction string
+	// headline, if set, sums up several findings, and stands in for the heading of the first.
+	headline string
 }
 
 // A Finding is a finding with its command, its explanation and its rows.
@@ -57,8 +60,21 @@ type Finding struct {
 	Events []*Event
 }
 
-// IsProblem reports whether the finding is an error or a warning.
-func (f *Finding) IsProblem() bool { return f.Severity != inspect.Info }
+// IsProblem reports whether the finding needs the reader's attention: it is an error, a warning or a possible loss.
+func (f *Finding) IsProblem() bool { return f.Severity != inspect.Info || f.IsPossibleLoss() }
+
+// rank puts a possible loss above the warnings, some of which are only about space or speed.
+func (f *Finding) rank() int {
+	switch {
+	case f.Severity == inspect.Error:
+		return 0
+	case f.ID == "write-lost" || f.IsPossibleLoss():
+		return 1
+	case f.Severity == inspect.Warning:
+		return 2
+	}
+	return 3
+}
 
 // An Event is one thing that the app did. A write and the log row that was saved with it are one event.
 type Event struct {
@@ -101,7 +117,7 @@ const (
 	Pending
 	// Unsure is for a write whose fate is not known.
 	Unsure
-	// Refused is for a write that the server would refuse or never get, and for a request that is stuck.
+	// Refused is for a write that the server would refuse, never get or run out of order, and for a stuck request.
 	Refused
 	// Skipped is for a write that the server would take for a repeat.
 	Skipped
@@ -133,7 +149,7 @@ func (e *Event) flag() {
 
 // attachFindings gives each finding the events of its rows, and flags the rows of those that are problems.
 func (s *Story) attachFindings(findings []*Finding, byRow map[inspect.Evidence]*Event) {
-	s.Findings = findings
+	s.Findings = slices.SortedStableFunc(slices.Values(findings), func(a, b *Finding) int { return a.rank() - b.rank() })
 	for _, finding := range findings {
 		for _, row := range finding.Rows {
 			event := byRow[row]
@@ -143,10 +159,28 @@ func (s *Story) attachFindings(findings []*Finding, byRow map[inspect.Evidence]*
 			if finding.IsProblem() {
 				event.flag()
 			}
+			if state, changesForecast := finding.stateOfPendingWrites(); changesForecast && event.Position > 0 {
+				event.raise(state)
+			}
 			finding.Events = append(finding.Events, event)
 		}
 	}
 }
+
+// stateOfPendingWrites is for the findings on writes that the server would run, and that are in danger all the same.
+func (f *Finding) stateOfPendingWrites() (_ State, changesForecast bool) {
+	switch {
+	case f.ID == "reload-drops-writes":
+		return State{Mark: Unsure, Status: "would run unless dropped by a reload"}, true
+	case f.ID == "outbox-tab-order" && f.Severity == inspect.Error:
+		return State{Mark: Refused, Status: wouldRunOutOfOrder}, true
+	case f.ID == "outbox-tab-order" && f.Severity == inspect.Warning:
+		return State{Mark: Unsure, Status: "may run in the wrong order"}, true
+	}
+	return State{}, false
+}
+
+const wouldRunOutOfOrder = "would run in the wrong order"
 
 func evidence(store string, key idbdump.Key) inspect.Evidence {
 	return inspect.Evidence{Store: store, Key: key}
