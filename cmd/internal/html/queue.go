@@ -54,7 +54,12 @@ func (p *page) newQueue(t *timeline) *queue {
 		q.Part = fmt.Sprintf("%d of %s shown", len(shown), words.Number(len(events)))
 	}
 	q.guide = "A line leads from each " + p.Noun + " to its card."
-	if !slices.IsSortedFunc(shown, func(a, b *story.Event) int { return cmp.Compare(t.places[a].x, t.places[b].x) }) {
+	byPlace := func(a, b *story.Event) int { return cmp.Compare(t.places[a].x, t.places[b].x) }
+	switch {
+	case slices.IsSortedFunc(shown, byPlace):
+	case slices.ContainsFunc(shown, func(e *story.Event) bool { return e.IsUnlogged }):
+		q.guide += " Some of these have no log row to show when they were made, so lines that cross may mean nothing."
+	default:
 		q.guide += " Where lines cross, a newer " + p.Noun + " is ahead of an older one."
 	}
 	for i, event := range shown {

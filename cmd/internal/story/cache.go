@@ -105,7 +105,7 @@ func (t *teller) addOutbox(forecast replay.Forecast) {
 
 // eventOfWrite returns the event of a pending write's log row. If that is missing or taken, it adds a new one.
 func (t *teller) eventOfWrite(write *replay.Write) *Event {
-	event := &Event{}
+	event := &Event{IsUnlogged: write.Twin < 0 && t.cache.Platform().HasLog()}
 	switch {
 	case write.Twin >= 0 && t.logEvents[write.Twin].Position == 0:
 		return t.logEvents[write.Twin]

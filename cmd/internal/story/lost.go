@@ -118,7 +118,7 @@ func (t *teller) addLost(writes []LostWrite) {
 	for _, write := range writes {
 		event := t.byRow[write.LogRow]
 		if event == nil || event.Position > 0 {
-			event = &Event{Command: write.Command}
+			event = &Event{Command: write.Command, IsUnlogged: true}
 			t.Events = append(t.Events, event)
 		}
 		event.WireID = strconv.FormatInt(write.WireID, 10)

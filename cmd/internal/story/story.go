@@ -83,6 +83,8 @@ type Event struct {
 	// Time is zero if it is not known. TimeUnsure is set if it was taken from a log row that may be another write's.
 	Time       time.Time
 	TimeUnsure bool
+	// IsUnlogged is set for a write whose log row is missing, so that its place among the others is not known.
+	IsUnlogged bool
 	// Tab is the id of the tab that made it, or "" if that is not known.
 	Tab string
 	// Position counts from 1, in send order. It is 0 if the event is not in the outbox.
