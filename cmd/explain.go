@@ -131,6 +131,10 @@ func (c *recachedContents) sdk(version string) (replay.SDK, error) {
 	if version == "" {
 		return c.cache.SDK(), nil
 	}
+	return parseSDKFlag(version)
+}
+
+func parseSDKFlag(version string) (replay.SDK, error) {
 	sdk, err := replay.ParseSDK(version)
 	if err != nil {
 		return sdk, usageError("--sdk: %w", err)

@@ -84,7 +84,7 @@ func (w *watching) onFailedRead(err error, isFinal bool) error {
 }
 
 func (w *watching) snapshotOf(db *idbdump.Database) (*watch.Snapshot, error) {
-	if db.Version == 0 && len(db.Stores) == 0 {
+	if !db.Exists() {
 		return &watch.Snapshot{}, nil
 	}
 	in := w.from

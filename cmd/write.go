@@ -108,7 +108,7 @@ func (a *app) runWrite(command *cobra.Command, c *change, flags *writeFlags, arg
 }
 
 func planWrite(target *input, options migrate.Options, writes migrate.Writes) (*migrate.Plan, error) {
-	if isNew := target.db.Version == 0 && len(target.db.Stores) == 0; isNew {
+	if !target.db.Exists() {
 		return migrate.Write(target.db, options, writes)
 	}
 	k, err := target.kind()

@@ -77,11 +77,8 @@ func (f *writeFlags) givenSDK() (*replay.SDK, error) {
 	if f.sdk == "" {
 		return nil, nil
 	}
-	sdk, err := replay.ParseSDK(f.sdk)
-	if err != nil {
-		return nil, usageError("--sdk: %w", err)
-	}
-	return &sdk, nil
+	sdk, err := parseSDKFlag(f.sdk)
+	return &sdk, err
 }
 
 // splitAtDashes returns the arguments before "--", which name the target, and the command after it.

@@ -105,6 +105,9 @@ func (p *PageState) Item(name string) (value string, found bool) {
 	return p.deprecatedItem(name)
 }
 
+// Exists is false for the value that stands for a database which has not been created: version 0, and no stores.
+func (db *Database) Exists() bool { return db.Version != 0 || len(db.Stores) > 0 }
+
 // Store returns the store of that name, or nil.
 func (db *Database) Store(name string) *Store {
 	for i := range db.Stores {

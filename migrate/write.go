@@ -39,7 +39,7 @@ const maxCommandsShown = 10
 // no room, and with a [NewFindingError] if they would cause an error, or a healthy cache's first warning.
 func Write(db *idbdump.Database, options Options, writes Writes) (*Plan, error) {
 	begin := beginOnCache
-	if isNewDatabase(db) { // it has nothing yet by which to know it as a cache
+	if !db.Exists() { // it has nothing yet by which to know it as a cache
 		begin = newDraft
 	}
 	d, err := begin(db, options)

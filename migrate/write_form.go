@@ -10,7 +10,7 @@ import (
 
 // requireStores creates the object stores of a new database, and fails if an existing one lacks any.
 func (d *draft) requireStores(sdk *replay.SDK) error {
-	if isNewDatabase(d.Before) {
+	if !d.Before.Exists() {
 		d.After = d.After.With(replay.WAL, nil)
 		d.After.Version = replay.Schema
 		name := "0.5"
@@ -31,14 +31,12 @@ func (d *draft) requireStores(sdk *replay.SDK) error {
 	return nil
 }
 
-func isNewDatabase(db *idbdump.Database) bool { return db.Version == 0 && len(db.Stores) == 0 }
-
 // chooseSDK returns the SDK whose form the new rows get. It fails if the one that was given cannot have this cache.
 func (d *draft) chooseSDK(given *replay.SDK) (replay.SDK, error) {
 	c := d.original
 	switch {
 	case given == nil:
-		isEmptied := len(c.Log)+len(c.Pending) == 0 && !isNewDatabase(d.Before)
+		isEmptied := len(c.Log)+len(c.Pending) == 0 && d.Before.Exists()
 		if isEmptied && c.Platform().HasLog() && c.DB.Version == replay.Schema {
 			d.advise(inspect.Note{
 				Text: "No row shows which SDK the app has. The new rows get a form that a newer one can read, " +

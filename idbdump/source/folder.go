@@ -85,7 +85,7 @@ func (s *folderSearch) walk(ctx context.Context, dir string) {
 	s.visited[resolved] = true
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		s.Problems = append(s.Problems, fmt.Errorf("%w; a cache in that folder would be missed", err))
+		s.Problems = append(s.Problems, unlistedFolderError(err))
 		return
 	}
 	match := s.matchFolder(ctx, driver.Folder{Path: dir, Entries: entries})
@@ -105,6 +105,10 @@ func (s *folderSearch) walk(ctx context.Context, dir string) {
 			s.tryFile(ctx, path)
 		}
 	}
+}
+
+func unlistedFolderError(cause error) error {
+	return fmt.Errorf("%w; a cache in that folder would be missed", cause)
 }
 
 // isOurOwn recognises the old files that a change has kept, and those that it is still writing.

@@ -63,12 +63,11 @@ func (w *partWalker) divide(ctx context.Context, dir string, within surroundings
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		if !within.inPart { // otherwise the search of that part reports it
-			w.add(Part{Path: dir, Err: fmt.Errorf("%w; a cache in that folder would be missed", err)})
+			w.add(Part{Path: dir, Err: unlistedFolderError(err)})
 		}
 		return
 	}
-	folder := driver.Folder{Path: dir, Entries: entries}
-	match := w.matchFolder(ctx, folder)
+	match := w.matchFolder(ctx, driver.Folder{Path: dir, Entries: entries})
 	if !within.inPart && (match.Store != nil || match.IsProfile || match.BelongsToBrowser) {
 		w.add(Part{Path: dir})
 		within.inPart = true

@@ -3,6 +3,8 @@ package words
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -98,4 +100,9 @@ func Some(names []string) string {
 		quoted = append(quoted, Number(len(names)-maxNamesListed)+" more")
 	}
 	return english.WordSeries(quoted, "and")
+}
+
+// JoinNonEmpty joins those of the texts that are not empty.
+func JoinNonEmpty(separator string, texts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), separator)
 }

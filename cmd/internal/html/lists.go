@@ -142,20 +142,10 @@ func searchReach(indexed, unlisted int) string {
 func (p *page) eventEntry(event *story.Event) entry {
 	name, key, arguments := splitCommand(event, maxInIndex)
 	return entry{
-		Title: joinNonEmpty(" ", labelOfRow(event), name, key),
+		Title: words.JoinNonEmpty(" ", labelOfRow(event), name, key),
 		Text:  arguments,
-		Note:  joinNonEmpty(" · ", event.Status, whenText(event), p.tabNames[event.Tab], event.WireID),
+		Note:  words.JoinNonEmpty(" · ", event.Status, whenText(event), p.tabNames[event.Tab], event.WireID),
 	}
-}
-
-func joinNonEmpty(separator string, texts ...string) string {
-	var kept []string
-	for _, text := range texts {
-		if text != "" {
-			kept = append(kept, text)
-		}
-	}
-	return strings.Join(kept, separator)
 }
 
 // nameTabs numbers the tabs in the order of their first events.

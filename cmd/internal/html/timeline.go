@@ -145,7 +145,7 @@ func (p *page) describeMark(m *mark) {
 	name, key, arguments := splitCommand(event, maxItem)
 	m.Mark = event.Mark
 	m.Link = cmp.Or(p.anchors[event], p.keyAnchors[event.Key])
-	m.Title = joinNonEmpty(" · ", joinNonEmpty(" ", name, key, arguments), event.Status, whenText(event))
+	m.Title = words.JoinNonEmpty(" · ", words.JoinNonEmpty(" ", name, key, arguments), event.Status, whenText(event))
 	if m.events > 1 {
 		m.Title += " (and " + words.Count(m.events-1, "more row") + ")"
 	}

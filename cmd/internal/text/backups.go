@@ -90,7 +90,7 @@ func writeCountCell(p *view.Printer, count *int, complete bool) string {
 	if count == nil {
 		return doubt
 	}
-	return p.Either(words.Number(*count), strconv.Itoa(*count)) + doubt
+	return countCell(p, *count) + doubt
 }
 
 func printBackupInFull(p *view.Printer, b report.Backup, now time.Time) {

@@ -3,6 +3,7 @@ package text
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -139,4 +140,9 @@ func textIf(condition bool, text string) string {
 		return text
 	}
 	return ""
+}
+
+// countCell has no separators in a pipe, where a program may read it.
+func countCell(p *view.Printer, count int) string {
+	return p.Either(words.Number(count), strconv.Itoa(count))
 }

@@ -56,5 +56,5 @@ func pendingCountCell(p *view.Printer, cache report.ListedCache) string {
 	if cache.Pending == nil {
 		return "?"
 	}
-	return p.Either(words.Number(*cache.Pending), strconv.Itoa(*cache.Pending)) + textIf(!cache.Complete, "?")
+	return countCell(p, *cache.Pending) + textIf(!cache.Complete, "?")
 }

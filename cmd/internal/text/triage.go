@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"recached/cmd/internal/report"
@@ -177,9 +176,4 @@ func findingsCell(cache *report.TriagedCache) string {
 		return "only ignored ones"
 	}
 	return cmp.Or(strings.Join(ids, " "), "none")
-}
-
-// countCell has no separators in a pipe, where a program may read it.
-func countCell(p *view.Printer, count int) string {
-	return p.Either(words.Number(count), strconv.Itoa(count))
 }

@@ -3,7 +3,6 @@ package text
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -177,10 +176,9 @@ func eventSubject(event *report.Event) string {
 }
 
 func itemSummary(item *report.WatchedItem) string {
-	facts := []string{item.State, textIf(item.Attempts > 0, words.Count(item.Attempts, "attempt")),
-		item.StuckReason, item.LastError}
-	facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
-	return words.Literal(fmt.Sprintf("%s (%s): %s", item.Key, item.Kind, strings.Join(facts, ", ")))
+	attempts := textIf(item.Attempts > 0, words.Count(item.Attempts, "attempt"))
+	facts := words.JoinNonEmpty(", ", item.State, attempts, item.StuckReason, item.LastError)
+	return words.Literal(fmt.Sprintf("%s (%s): %s", item.Key, item.Kind, facts))
 }
 
 // shortMillis formats a time in at most five characters, unless it is over a minute.

@@ -2,8 +2,6 @@ package text
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"recached/cmd/internal/report"
 	"recached/cmd/internal/view"
@@ -79,6 +77,4 @@ func socketTotals(end *report.WatchEnd) []view.Field {
 // counted returns "3 ran", or nothing for 0.
 func counted(n int, what string) string { return textIf(n > 0, words.Number(n)+" "+what) }
 
-func listCounts(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
-}
+func listCounts(parts ...string) string { return words.JoinNonEmpty(", ", parts...) }
