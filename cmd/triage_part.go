@@ -10,7 +10,6 @@ import (
 	"recached/cmd/internal/report"
 	"recached/idbdump"
 	"recached/idbdump/source"
-	"recached/inspect"
 	"recached/internal/files"
 )
 
@@ -132,7 +131,7 @@ func (a *app) triageCache(ctx context.Context, flags *triageFlags, in *input) (_
 	return triaged, nil
 }
 
-func (c *recachedContents) sdkName() string { return inspect.Summarize(c.cache).SDK }
+func (c *recachedContents) sdkName() string { return c.cache.SDK().Name }
 func (*holdSendContents) sdkName() string   { return "HoldSend" }
 
 // A triageTally collects the results of all parts.

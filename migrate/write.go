@@ -73,9 +73,13 @@ func Write(db *idbdump.Database, options Options, writes Writes) (*Plan, error) 
 
 // cautionAboutExpiry names the keys that the writes leave alive only as of an earlier time, such as a dump's capture.
 func (d *draft) cautionAboutExpiry(written *replay.Written) {
-	if !d.Now.After(d.At) {
+	hasPassed := func(value *replay.Value) bool {
+		return value != nil && value.Deadline != 0 && value.Deadline <= uint64(d.Now.UnixMilli())
+	}
+	if !slices.ContainsFunc(slices.Collect(maps.Values(written.Values)), hasPassed) {
 		return
 	}
+	// Only a replay can tell, since an old SDK starts a time to live again at each reload.
 	now := replay.Load(d.After, d.Now)
 	var expired []string
 	for _, key := range slices.Sorted(maps.Keys(written.Values)) {
