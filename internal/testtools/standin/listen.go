@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync"
 
 	"github.com/coder/websocket"
@@ -41,14 +40,16 @@ func Start(options Options) *Server {
 	}
 	s.ports = &ports{web: web, resp: resp}
 	s.ports.closing, s.ports.stop = context.WithCancel(context.Background())
+	// A connection reads the URLs, so they are set before any can be accepted.
+	s.URL = "ws://" + web.Listener.Addr().String()
+	s.RedisURL = "redis://" + resp.Addr().String()
 	if options.TLS {
+		s.URL = "wss://" + web.Listener.Addr().String()
 		web.StartTLS()
 		s.CertificatePEM = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw})
 	} else {
 		web.Start()
 	}
-	s.URL = "ws" + strings.TrimPrefix(web.URL, "http")
-	s.RedisURL = "redis://" + resp.Addr().String()
 	s.ports.running.Go(s.acceptRESP)
 	return s
 }
