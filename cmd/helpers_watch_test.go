@@ -61,7 +61,10 @@ func (w *runningWatch) Write(data []byte) (int, error) {
 // startWatch returns once the watch has printed its first line.
 func (u *user) startWatch(args ...string) *runningWatch {
 	u.Helper()
-	w := &runningWatch{user: u, process: u.command(append([]string{"watch"}, args...)...)}
+	// A watch copies files at any moment. In a shared folder, a copy would look like another command's leftover.
+	watcher := *u
+	watcher.temp = u.TempDir()
+	w := &runningWatch{user: &watcher, process: watcher.command(append([]string{"watch"}, args...)...)}
 	w.process.Stdout = w
 	w.process.Stderr = w
 	u.ok(w.process.Start())
