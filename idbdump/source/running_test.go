@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
@@ -90,7 +91,7 @@ func endsInsideAWrite(db *idbdump.Database) bool {
 	return files.StampOf(db.Damage[0].File).Bytes%4096 == 0
 }
 
-// describeFiles describes the files under dir, except for what was appended to a log file. If the result
+// describeFiles describes the files under dir, except for the records in a log file. If the result
 // changes during a copy, the copy has files from different moments, and may really be damaged.
 func describeFiles(dir string) string {
 	var text strings.Builder
@@ -111,6 +112,32 @@ func describeFiles(dir string) string {
 		return nil
 	})
 	return fmt.Sprintln(text.String(), err)
+}
+
+// walWasOverwritten reports whether a copied -wal file is no longer the start of its original. SQLite writes over
+// rolled-back and leftover frames, so a copy can have the old frames at one place and their newer commit further on.
+func walWasOverwritten(original, copied string) bool {
+	err := fs.WalkDir(os.DirFS(copied), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, "-wal") {
+			return err
+		}
+		then, thenErr := os.ReadFile(filepath.Join(copied, name))
+		now, nowErr := os.ReadFile(filepath.Join(original, name))
+		if !bytes.HasPrefix(now, then) {
+			return errors.New("overwritten")
+		}
+		return errors.Join(thenErr, nowErr)
+	})
+	return err != nil
+}
+
+// copyAtOneMoment copies a running browser's files, and reports whether the copy is as they were at some moment.
+func copyAtOneMoment(original, copied string) bool {
+	before := describeFiles(original)
+	if files.Copy(original, copied) != nil {
+		return false
+	}
+	return describeFiles(original) == before && !walWasOverwritten(original, copied)
 }
 
 func TestARunningOrKilledBrowserIsNeverReportedAsDamaged(t *testing.T) {
@@ -149,8 +176,7 @@ func TestARunningOrKilledBrowserIsNeverReportedAsDamaged(t *testing.T) {
 				readAndCount("in place", storage)
 				for range 3 {
 					check(t, os.RemoveAll(copied))
-					before := describeFiles(storage)
-					if files.Copy(storage, copied) == nil && describeFiles(storage) == before {
+					if copyAtOneMoment(storage, copied) {
 						readAndCount("copied", copied)
 					}
 				}
