@@ -57,7 +57,7 @@ type File struct {
 	committedFrames map[uint32]int
 	// committedPages is the number of pages after the last commit in the -wal file, or 0 if it has no commit.
 	committedPages uint32
-	// stampAtOpen is what [checkpointStamp] returned just before the files were opened.
+	// stampAtOpen is what [CheckpointStamp] returned just before the files were opened.
 	stampAtOpen string
 }
 
@@ -76,7 +76,7 @@ func (p position) damage(problem error) idbdump.Damage {
 
 // Open opens a database, and its -wal file if it has one.
 func Open(path string) (*File, error) {
-	stamp := checkpointStamp(path)
+	stamp := CheckpointStamp(path)
 	main, size, err := files.OpenRegular(path)
 	if err != nil {
 		return nil, err

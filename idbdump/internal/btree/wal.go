@@ -159,10 +159,10 @@ func (c *checksum) matches(stored []byte) bool {
 
 // CheckpointedSinceOpen reports whether SQLite has changed the main file, or restarted the -wal file, since f
 // was opened. If so, what was read may mix old and new pages. Frames that were only appended do no harm.
-func (f *File) CheckpointedSinceOpen() bool { return checkpointStamp(f.main.Name()) != f.stampAtOpen }
+func (f *File) CheckpointedSinceOpen() bool { return CheckpointStamp(f.main.Name()) != f.stampAtOpen }
 
-// checkpointStamp returns a text that changes whenever the main file or the header of the -wal file does.
-func checkpointStamp(path string) string {
+// CheckpointStamp returns a text that changes whenever the main file or the header of the -wal file does.
+func CheckpointStamp(path string) string {
 	header := make([]byte, walHeaderSize)
 	wal, _, err := files.OpenRegular(path + "-wal")
 	if err == nil {

@@ -15,6 +15,7 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"recached/idbdump"
+	"recached/idbdump/internal/btree"
 	"recached/internal/fault"
 	"recached/internal/files"
 )
@@ -42,7 +43,7 @@ func With(path string, use func(Querier) error) error {
 		return err
 	}
 	defer remove()
-	copied, err := copyUnchanged(path, tempDir)
+	copied, err := copyUnchanged(path, tempDir, copyWithJournals)
 	if err != nil {
 		return err
 	}
@@ -57,16 +58,17 @@ func With(path string, use func(Querier) error) error {
 	return nil
 }
 
-// copyUnchanged copies a database into tempDir and returns the copy's path. It tries again if the main
-// file changed meanwhile. Pages that are only appended to the -wal file leave the copy consistent.
-func copyUnchanged(path, tempDir string) (string, error) {
+// copyUnchanged copies a database into tempDir and returns the copy's path. It tries again if the main file
+// changed or the -wal file restarted meanwhile, since SQLite would then put old pages in place of newer ones.
+// Any other write is to frames after the last commit, and so leaves the copy consistent.
+func copyUnchanged(path, tempDir string, copyFiles func(from, to string) error) (string, error) {
 	for attempt := range copyAttempts {
 		copied := filepath.Join(tempDir, fmt.Sprint(attempt))
-		before := files.StampOf(path)
-		if err := copyWithJournals(path, copied); err != nil {
+		before := btree.CheckpointStamp(path)
+		if err := copyFiles(path, copied); err != nil {
 			return "", err
 		}
-		if files.StampOf(path) == before {
+		if btree.CheckpointStamp(path) == before {
 			return copied, nil
 		}
 	}
