@@ -87,7 +87,6 @@ func Load(db *idbdump.Database, at time.Time, policy Policy) *Outbox {
 	o := &Outbox{DB: db, At: at, Policy: policy}
 	for _, row := range db.Rows(Store) {
 		item := readItem(row)
-		item.Payload = payloadOf(row.Value)
 		item.Status = o.status(&item)
 		item.Next, item.Why = o.nextFlush(&item)
 		o.Items = append(o.Items, item)

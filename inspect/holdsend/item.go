@@ -55,6 +55,7 @@ func readItem(row idbdump.Row) Item {
 		Row:           row,
 		Key:           key,
 		Kind:          orZero(field[string](fields, "kind")),
+		Payload:       payloadOf(row.Value, fields),
 		Owner:         field[string](fields, "owner"),
 		WrittenAt:     timeField(fields, "writtenAt"),
 		Attempts:      orZero(field[int](fields, "attempts")),

@@ -13,9 +13,8 @@ func (p Payload) MarshalJSON() ([]byte, error) {
 	return []byte(p), nil
 }
 
-// payloadOf returns the payload of an item's row. Parts that JSON lacks, such as a Date, are tagged as in a dump.
-func payloadOf(item idbdump.Value) Payload {
-	fields := item.Fields()
+// payloadOf returns the payload among an item's fields. Parts that JSON lacks, such as a Date, are tagged as in a dump.
+func payloadOf(item idbdump.Value, fields map[string]string) Payload {
 	if item.Kind != idbdump.Tagged {
 		return Payload(fields["payload"])
 	}

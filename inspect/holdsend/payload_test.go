@@ -13,7 +13,7 @@ func TestAPayloadIsAsTheAppWroteIt(t *testing.T) {
 		`{"$date":"5"}`: {Kind: idbdump.Tagged, Data: `{"payload":{"$date":"5"}}`},
 		``:              {Kind: idbdump.Unreadable, Data: "damaged"},
 	} {
-		if got := payloadOf(item); got != want {
+		if got := readItem(idbdump.Row{Key: idbdump.StringKey("k"), Value: item}).Payload; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
