@@ -118,13 +118,7 @@ func (c *holdSendContents) verdict() report.Verdict {
 	waiting := words.Counted(c.pendingCount(), "item", "waits", "wait") + " to be sent"
 	checkCommand := c.from.command("check", slices.Concat(c.from.at.args(), c.kind.givenSettings())...)
 	verdict := report.NewVerdict(findings, waiting, c.notChecked(nil), checkCommand)
-	stuck := 0
-	for i := range c.outbox.Items {
-		if c.outbox.Items[i].Status == holdsend.Stuck {
-			stuck++
-		}
-	}
-	if stuck > 0 && stuck > len(findings[0].Rows) {
+	if stuck := c.outbox.Stuck(); stuck > 0 && stuck > len(findings[0].Rows) {
 		verdict.Text = fmt.Sprintf("Error: %s stuck. There are %s in all.",
 			words.Counted(stuck, "item", "is", "are"), words.Count(len(verdict.Problems), "problem"))
 	}

@@ -105,6 +105,16 @@ func (o *Outbox) Unsent() (n int) {
 	return n
 }
 
+// Stuck counts the items that are stuck, for whatever reason.
+func (o *Outbox) Stuck() (n int) {
+	for i := range o.Items {
+		if o.Items[i].Status == Stuck {
+			n++
+		}
+	}
+	return n
+}
+
 // Keys returns the items' idempotency keys, in send order.
 func (o *Outbox) Keys() []string {
 	keys := make([]string, len(o.Items))

@@ -1,8 +1,6 @@
 package story
 
 import (
-	"slices"
-
 	"recached/inspect"
 	"recached/inspect/holdsend"
 	"recached/internal/words"
@@ -36,9 +34,8 @@ func OfHoldSend(outbox *holdsend.Outbox, findings []*Finding) *Story {
 	s.Events = s.Outbox
 	s.attachFindings(findings, byRow)
 	// Items are stuck for different reasons, each with a finding of its own.
-	stuck := slices.DeleteFunc(slices.Clone(s.Outbox), func(e *Event) bool { return e.Mark != Refused })
-	if len(stuck) > 1 && len(stuck) > len(s.Findings[0].Rows) {
-		s.headline = words.Count(len(stuck), "item") + " are stuck."
+	if stuck := outbox.Stuck(); stuck > 1 && stuck > len(s.Findings[0].Rows) {
+		s.headline = words.Count(stuck, "item") + " are stuck."
 	}
 	return s
 }
