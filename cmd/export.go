@@ -17,11 +17,11 @@ import (
 
 type exportFlags struct {
 	*sourceFlags
-	output         string
-	script, redact bool
-	keep           []string
-	format         exportFormat
-	asOrigin       string
+	redactFlags
+	output   string
+	script   bool
+	format   exportFormat
+	asOrigin string
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -52,9 +52,10 @@ opens. If a storage state cannot hold something, export says so.`,
   recached export dump.json --format playwright -o state.json
   recached export dump.json --format playwright --as-origin http://localhost:5173`,
 		RunE: func(command *cobra.Command, args []string) error {
+			if err := flags.checkRedact(); err != nil {
+				return err
+			}
 			switch {
-			case len(flags.keep) > 0 && !flags.redact:
-				return usageError("--keep works only with --redact")
 			case flags.asOrigin != "" && flags.format != playwrightFormat:
 				return usageError("--as-origin works only with --format playwright")
 			case flags.script && flags.format != dumpFormat:
@@ -67,10 +68,7 @@ opens. If a storage state cannot hold something, export says so.`,
 	}
 	command.Flags().StringVarP(&flags.output, "output", "o", "", "write to `file`, not to standard output")
 	command.Flags().BoolVar(&flags.script, "script", false, "print a script that downloads a dump in a browser")
-	command.Flags().BoolVar(&flags.redact, "redact", false,
-		"replace the keys and values, so that the dump can be shared")
-	command.Flags().StringArrayVar(&flags.keep, "keep", nil,
-		"with --redact, leave the keys that match `GLOB` as they are; may be repeated")
+	flags.registerRedact(command, "dump")
 	flags.format.register(command)
 	command.Flags().StringVar(&flags.asOrigin, "as-origin", "",
 		"with --format playwright, load the cache at this `origin`, and not at its own")

@@ -17,10 +17,9 @@ import (
 
 type reportFlags struct {
 	*sourceFlags
+	redactFlags
 	server serverFlags
 	output string
-	redact bool
-	keep   []string
 }
 
 func (a *app) reportCommand() *cobra.Command {
@@ -47,20 +46,17 @@ out. The exit code is 0 whatever the page shows.`,
   recached report dump.json --redact --keep 'config:*' -o public.html
   recached report customer.zip --server ws://localhost:6380 -o report.html`,
 		RunE: func(command *cobra.Command, args []string) error {
-			switch {
-			case flags.output == "":
+			if flags.output == "" {
 				return usageError("name the page's file with -o, as in -o report.html")
-			case len(flags.keep) > 0 && !flags.redact:
-				return usageError("--keep works only with --redact")
+			}
+			if err := flags.checkRedact(); err != nil {
+				return err
 			}
 			return a.runReport(command.Context(), flags, args)
 		},
 	}
 	command.Flags().StringVarP(&flags.output, "output", "o", "", `write the page to `+"`file`"+`; "-" is standard output`)
-	command.Flags().BoolVar(&flags.redact, "redact", false,
-		"replace the keys and values, so that the page can be shared")
-	command.Flags().StringArrayVar(&flags.keep, "keep", nil,
-		"with --redact, leave the keys that match `GLOB` as they are; may be repeated")
+	flags.registerRedact(command, "page")
 	flags.server.register(command)
 	flags.register(command)
 	flags.registerUntil(command)
