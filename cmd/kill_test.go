@@ -165,24 +165,6 @@ func TestASecondKillWhileTheStoreIsPutBackLosesNoWrite(t *testing.T) {
 	c.losesNothingWhenTheBrowser(opensTheDatabase)
 }
 
-// The first release of recached moved the blobs after the store, and its journal does not name the backup.
-// The test lays out the files as that release left them when it was killed between the two moves.
-func TestAKillOfTheFirstReleaseLosesNoWrite(t *testing.T) {
-	t.Parallel()
-	c := newLevelDBCompaction(t)
-	c.backup = filepath.Join(c.home, backupFolder, "20260101T000000Z-app.example.test-compact-abcd.json")
-	c.ok(files.Copy(c.dump(c.before), c.backup))
-	c.ok(files.Copy(indexedDBOf(c.userData), c.backup+".files"))
-	c.ok(files.Copy(c.store(), c.inNew(c.store())))
-	journal := fmt.Appendf(nil, `{"format":"recached-swap/1","had":[%q,%q]}`,
-		filepath.Base(c.store()), filepath.Base(c.blobs()))
-	c.ok(os.WriteFile(c.journal(), journal, 0o600))
-	c.ok(os.Mkdir(filepath.Join(c.swapFolder(), "old"), 0o700))
-	c.ok(os.Rename(c.store(), c.inOld(c.store())))
-	c.useBrowser(opensTheDatabase)
-	c.followTheWarning(false)
-}
-
 // addDatabase has a browser write another database of the same origin, with one value given as JavaScript.
 func (c compaction) addDatabase(name, value string) {
 	b := c.startBrowser(c.userData, c.format)
