@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"recached/idbdump"
@@ -63,6 +62,12 @@ func FuzzDump(f *testing.F) {
 	})
 }
 
+// parseIfValid returns nil for text that is not in the notation of sim.Parse, which panics on that.
+func parseIfValid(rows string) *idbdump.Database {
+	defer func() { _ = recover() }()
+	return sim.Parse(rows)
+}
+
 // FuzzRows takes rows in the notation of sim.Parse.
 func FuzzRows(f *testing.F) {
 	f.Add(`wal 0,A,0 SET k 4 PXAT @60
@@ -85,15 +90,14 @@ func FuzzRows(f *testing.F) {
 		wal 3,A,2 PEXPIREAT z @9
 		out A,0 A:0 SET k old
 		out B,0 B:0 SET k new`)
+	f.Add("0 0 00")
 	f.Fuzz(func(t *testing.T, rows string) {
-		for line := range strings.Lines(rows) {
-			fields := len(strings.Fields(line))
-			if fields == 1 || fields == 2 {
-				return // too short for the notation
-			}
+		parsed := parseIfValid(rows)
+		if parsed == nil {
+			return
 		}
 		// Reading it as a dump weeds out a database that has two rows under one key.
-		db, err := idbdump.Read(bytes.NewReader(dumpOf(t, sim.Parse(rows))))
+		db, err := idbdump.Read(bytes.NewReader(dumpOf(t, parsed)))
 		if err == nil {
 			checkEverything(t, db)
 		}
