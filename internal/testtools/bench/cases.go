@@ -3,18 +3,16 @@
 package main
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"time"
 
-	"recached/idbdump"
 	"recached/internal/files"
 	"recached/internal/testtools/rig"
 	"recached/internal/testtools/sim"
+	"recached/internal/words"
 	"recached/replay"
 )
 
@@ -28,66 +26,70 @@ const (
 // wideBufferBytes is the size of the WebAssembly memory that an old SDK stores with each row.
 const wideBufferBytes = 1_300_000
 
-func (b *bench) measureEngine() {
-	db := sim.Large(b.rows, 0)
-	times := make([]time.Duration, 11)
+func (b *bench) measureEngine() error {
+	work := newWorkload(b.rows, 0)
+	times := make([]time.Duration, usualRuns)
 	for i := range times {
 		runtime.GC() // a run is so short that collecting the garbage of the one before could double its time
 		start := time.Now()
-		replay.Load(db, sim.At)
+		cache := replay.Load(work.db, sim.At)
 		times[i] = time.Since(start)
+		if live, _, _ := cache.Size(); live != len(work.values) {
+			return fmt.Errorf("the engine gave %d keys, expected %d", live, len(work.values))
+		}
 	}
 	took := medianTime(times)
 	fmt.Printf("engine: %.1f million rows a second\n", float64(b.rows)/took.Seconds()/1e6)
-}
-
-// measureExport runs one export, and checks that it has the rows that the browser was given.
-func (b *bench) measureExport(source ...string) (cost, error) {
-	export, dump, err := b.measure(1, append([]string{"export"}, source...)...)
-	if err != nil {
-		return cost{}, err
-	}
-	got, err := idbdump.Read(bytes.NewReader(dump))
-	if err == nil && got.Digest() != sim.Large(b.rows, b.pending()).Digest() {
-		err = errors.New("the export differs from what was written")
-	}
-	return export, err
+	return nil
 }
 
 func (b *bench) measureReading(format rig.Format) error {
-	profile, err := b.largeProfile(format, b.rows, b.pending())
+	work := newWorkload(b.rows, b.pending())
+	profile, err := b.profileOf(work, format)
 	if err != nil {
 		return err
 	}
-	browser, browserErr := b.browserTime(profile, format)
-	inspect, listing, inspectErr := b.measure(usualRuns, "inspect", "--profile", profile)
-	check, _, checkErr := b.measure(usualRuns, "check", profile)
-	replayed, _, replayErr := b.measure(usualRuns, "replay", profile)
-	_, exportErr := b.measureExport(profile)
-	if err := errors.Join(browserErr, inspectErr, checkErr, replayErr, exportErr); err != nil {
+	if _, err := b.measureChecked(1, work.checkDump, "export", profile); err != nil {
 		return err
 	}
-	listed := bytes.Count(listing, []byte("\tSET\t"))
-	if listed != b.pending() {
-		return fmt.Errorf("inspect listed %d pending writes, expected %d", listed, b.pending())
+	// Chromium and the commands take turns, so that a busy computer slows all alike.
+	var browserTimes []time.Duration
+	costs := map[string][]cost{}
+	for range usualRuns {
+		took, err := b.timeBrowser(work, profile, format)
+		if err != nil {
+			return err
+		}
+		browserTimes = append(browserTimes, took)
+		for _, command := range []string{"replay", "check", "inspect"} {
+			run, err := b.measureChecked(1, work.checkerFor(command), command, "--profile", profile)
+			if err != nil {
+				return err
+			}
+			costs[command] = append(costs[command], run)
+		}
 	}
+	browser := medianTime(browserTimes)
+	inspect := medianCost(costs["inspect"])
+	check := medianCost(costs["check"])
+	replayed := medianCost(costs["replay"])
 	fmt.Printf("  inspect: %v; %.1f times faster than Chromium's start and getAll (%v)\n",
 		inspect, ratio(browser, inspect.time), browser)
 	fmt.Printf("  check: %v; %.2f times replay (%v)\n", check, ratio(check.time, replayed.time), replayed)
-	return b.withBrowser(profile, format, b.measureRunningBrowser)
+	return b.withBrowser(work, profile, format, func(run browserRun) error { return b.measureRunningBrowser(work, run) })
 }
 
 // measureRunningBrowser lets the page and recached read in turns, so that a busy computer slows both alike.
-func (b *bench) measureRunningBrowser(run browserRun) error {
+func (b *bench) measureRunningBrowser(work *workload, run browserRun) error {
 	var pageTimes, exportTimes []time.Duration
 	for range usualRuns {
 		runtime.GC() // Otherwise the garbage from checking the last export is collected while the page is timed.
 		start := time.Now()
-		if _, err := run.page.Eval(b.ctx, readInPage); err != nil {
+		if err := b.readInPage(run.page, work); err != nil {
 			return err
 		}
 		pageTimes = append(pageTimes, time.Since(start))
-		export, err := b.measureExport("--cdp", run.browser.Port)
+		export, err := b.measureChecked(1, work.checkDump, "export", "--cdp", run.browser.Port)
 		if err != nil {
 			return err
 		}
@@ -100,11 +102,12 @@ func (b *bench) measureRunningBrowser(run browserRun) error {
 }
 
 func (b *bench) measureCompaction(format rig.Format) error {
-	profile, err := b.largeProfile(format, b.rows, 0)
+	work := newWorkload(b.rows, 0)
+	profile, err := b.profileOf(work, format)
 	if err != nil {
 		return err
 	}
-	browser, err := b.browserTime(profile, format)
+	browser, err := medianOfThree(func() (time.Duration, error) { return b.timeBrowser(work, profile, format) })
 	if err != nil {
 		return err
 	}
@@ -113,12 +116,16 @@ func (b *bench) measureCompaction(format rig.Format) error {
 		if err := os.Setenv("XDG_STATE_HOME", filepath.Join(copied, "state")); err != nil {
 			return err
 		}
+		target := filepath.Join(copied, "Default")
 		before := files.StampOf(indexedDBOf(copied)).Bytes
-		compact, _, err := b.measure(1, "compact", filepath.Join(copied, "Default"), "--yes")
+		compact, _, err := b.measure("compact", target, "--yes")
 		if err != nil {
 			return err
 		}
 		after := files.StampOf(indexedDBOf(copied)).Bytes
+		if _, err := b.measureChecked(1, work.checkReplay, "replay", target); err != nil {
+			return fmt.Errorf("after compact: %w", err)
+		}
 		fmt.Printf("  compact: %v; %.2f times Chromium's start and getAll (%v); ",
 			compact, ratio(compact.time, browser), browser)
 		fmt.Printf("%.1f MB to %.2f MB, %.1f times smaller\n",
@@ -129,12 +136,12 @@ func (b *bench) measureCompaction(format rig.Format) error {
 
 func (b *bench) measureWideRows(format rig.Format) error {
 	for _, rows := range []int{100, 1000} {
-		makeCache := func() *idbdump.Database { return sim.Wide(rows, wideBufferBytes) }
-		profile, err := b.profile(fmt.Sprint("wide-", rows), format, makeCache)
+		profile, err := b.chromiumProfile(fmt.Sprint("wide-", rows), format, sim.Wide(rows, wideBufferBytes))
 		if err != nil {
 			return err
 		}
-		inspect, _, err := b.measure(wideRowsRuns, "inspect", profile)
+		countsAllRows := contains(words.Count(rows, "row") + ", ")
+		inspect, err := b.measureChecked(wideRowsRuns, countsAllRows, "inspect", profile)
 		if err != nil {
 			return err
 		}
@@ -143,30 +150,52 @@ func (b *bench) measureWideRows(format rig.Format) error {
 	return nil
 }
 
-func (b *bench) measureTenTimesTheRows(format rig.Format) error {
-	usualProfile, usualErr := b.largeProfile(format, b.rows, b.pending())
-	tenfoldProfile, tenfoldErr := b.largeProfile(format, 10*b.rows, 10*b.pending())
-	if err := errors.Join(usualErr, tenfoldErr); err != nil {
-		return err
-	}
-	for _, command := range []string{"list", "inspect", "replay", "explain", "check", "diff", "export", "recover"} {
-		// The two sizes take turns, so that a busy computer slows both alike.
-		costs := map[string][]cost{}
-		for range tenfoldRuns {
-			for _, profile := range []string{usualProfile, tenfoldProfile} {
-				args := []string{command, profile}
-				if command == "diff" {
-					args = append(args, profile)
-				}
-				run, _, err := b.measure(1, args...)
-				if err != nil {
-					return err
-				}
-				costs[profile] = append(costs[profile], run)
+// A subject is a profile, and the workload that it holds.
+type subject struct {
+	profile string
+	work    *workload
+}
+
+// measureInTurns runs one command on each subject in turn, so that a busy computer slows all alike.
+// It returns the median cost for each.
+func (b *bench) measureInTurns(runs int, command string, subjects ...subject) ([]cost, error) {
+	costs := make([][]cost, len(subjects))
+	for range runs {
+		for i, s := range subjects {
+			args := []string{command, s.profile}
+			if command == "diff" {
+				args = append(args, s.profile)
 			}
+			run, err := b.measureChecked(1, s.work.checkerFor(command), args...)
+			if err != nil {
+				return nil, err
+			}
+			costs[i] = append(costs[i], run)
 		}
-		usual := medianCost(costs[usualProfile])
-		tenfold := medianCost(costs[tenfoldProfile])
+	}
+	medians := make([]cost, len(subjects))
+	for i := range costs {
+		medians[i] = medianCost(costs[i])
+	}
+	return medians, nil
+}
+
+func (b *bench) measureTenTimesTheRows(format rig.Format) error {
+	var subjects []subject
+	for _, factor := range []int{1, 10} {
+		work := newWorkload(factor*b.rows, factor*b.pending())
+		profile, err := b.profileOf(work, format)
+		if err != nil {
+			return err
+		}
+		subjects = append(subjects, subject{profile, work})
+	}
+	for _, command := range readingCommands {
+		costs, err := b.measureInTurns(tenfoldRuns, command, subjects...)
+		if err != nil {
+			return err
+		}
+		usual, tenfold := costs[0], costs[1]
 		fmt.Printf("  %s on ten times the rows: %v; %.1f times the time, %.1f times the memory\n",
 			command, tenfold, ratio(tenfold.time, usual.time), ratio(tenfold.peakBytes, usual.peakBytes))
 	}

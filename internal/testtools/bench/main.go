@@ -5,6 +5,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"recached/internal/files"
 	"recached/internal/testtools/rig"
 )
 
@@ -43,6 +45,8 @@ type bench struct {
 	rows int
 	// withBrowsers is false to measure only the engine, triage and sending.
 	withBrowsers bool
+	// output is reused for each run, since growing it would slow the process that writes to it.
+	output bytes.Buffer
 }
 
 // pending returns the usual number of pending writes.
@@ -60,13 +64,15 @@ func (b *bench) run(tenfold bool) error {
 	b.site = rig.NewSite()
 	defer b.site.Close()
 	b.program = filepath.Join(temp, "recached")
-	output, err := exec.Command("go", "build", "-o", b.program, ".").CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("build: %w: %s", err, output)
+	if err := b.buildAsReleased(); err != nil {
+		return err
 	}
 
 	fmt.Printf("%d log rows, %d pending, %d cores, %s\n", b.rows, b.pending(), runtime.NumCPU(), runtime.Version())
-	b.measureEngine()
+	fmt.Printf("binary: %.2f MB\n", float64(files.StampOf(b.program).Bytes)/1e6)
+	if err := b.measureEngine(); err != nil {
+		return err
+	}
 	if err := b.measureTriage(filepath.Join(temp, "tickets")); err != nil {
 		return err
 	}
@@ -84,6 +90,19 @@ func (b *bench) run(tenfold bool) error {
 				return err
 			}
 		}
+	}
+	if err := b.measureOtherBrowsers(); err != nil {
+		return err
+	}
+	return nil
+}
+
+// buildAsReleased builds recached with the settings of .goreleaser.yaml.
+func (b *bench) buildAsReleased() error {
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.program, ".")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("build: %w: %s", err, output)
 	}
 	return nil
 }

@@ -53,30 +53,40 @@ func runAndReportCost(args []string) (exitCode int) {
 	return command.ProcessState.ExitCode()
 }
 
-// measure runs recached several times with its output piped. It returns the median cost, and the last output.
-func (b *bench) measure(runs int, args ...string) (median cost, output []byte, _ error) {
+// measure runs recached with its output piped. The output is valid until the next call.
+func (b *bench) measure(args ...string) (run cost, output []byte, _ error) {
 	self, err := os.Executable()
 	if err != nil {
 		return cost{}, nil, err
 	}
+	var stderr bytes.Buffer
+	b.output.Reset()
+	command := exec.Command(self, append([]string{measureFlag, b.program}, args...)...)
+	command.Stdout = &b.output
+	command.Stderr = &stderr
+	err = command.Run()
+	if err != nil && command.ProcessState.ExitCode() != exitFoundSomething {
+		return cost{}, nil, fmt.Errorf("recached %v: %w: %s", args, err, &stderr)
+	}
+	report := stderr.Bytes()[bytes.LastIndexByte(stderr.Bytes(), 0)+1:]
+	_, err = fmt.Sscan(string(report), &run.time, &run.peakBytes)
+	return run, b.output.Bytes(), err
+}
+
+// measureChecked runs recached several times, checks every output, and returns the median cost.
+func (b *bench) measureChecked(runs int, check checker, args ...string) (cost, error) {
 	costs := make([]cost, runs)
 	for i := range costs {
-		var stdout, stderr bytes.Buffer
-		stdout.Grow(len(output))
-		command := exec.Command(self, append([]string{measureFlag, b.program}, args...)...)
-		command.Stdout = &stdout
-		command.Stderr = &stderr
-		err := command.Run()
-		if err != nil && command.ProcessState.ExitCode() != exitFoundSomething {
-			return cost{}, nil, fmt.Errorf("recached %v: %w: %s", args, err, &stderr)
+		run, output, err := b.measure(args...)
+		if err != nil {
+			return cost{}, err
 		}
-		report := stderr.Bytes()[bytes.LastIndexByte(stderr.Bytes(), 0)+1:]
-		if _, err := fmt.Sscan(string(report), &costs[i].time, &costs[i].peakBytes); err != nil {
-			return cost{}, nil, err
+		if err := check(output); err != nil {
+			return cost{}, fmt.Errorf("recached %v: %w", args, err)
 		}
-		output = stdout.Bytes()
+		costs[i] = run
 	}
-	return medianCost(costs), output, nil
+	return medianCost(costs), nil
 }
 
 // medianCost returns the run with the median time.

@@ -7,9 +7,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"recached/idbdump"
-	"recached/internal/testtools/sim"
 )
 
 func TestMain(m *testing.M) {
@@ -23,7 +20,7 @@ func TestMeasureReportsTimeMemoryAndOutput(t *testing.T) {
 	const bufferBytes = 200_000_000
 	b := &bench{program: "sh"}
 	script := "dd if=/dev/zero of=/dev/null bs=200000000 count=1; sleep 0.2; echo rows; exit 3"
-	got, output, err := b.measure(1, "-c", script)
+	got, output, err := b.measure("-c", script)
 	if err != nil || string(output) != "rows\n" {
 		t.Fatalf("got the output %q and the error %v", output, err)
 	}
@@ -34,27 +31,19 @@ func TestMeasureReportsTimeMemoryAndOutput(t *testing.T) {
 
 func TestMeasureFailsIfTheProcessFails(t *testing.T) {
 	b := &bench{program: "sh"}
-	_, _, err := b.measure(1, "-c", "printf 'out of %s' cheese >&2; exit 1")
+	_, _, err := b.measure("-c", "printf 'out of %s' cheese >&2; exit 1")
 	if err == nil || !strings.Contains(err.Error(), "out of cheese") {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestAnExportWithOtherRowsIsAnError(t *testing.T) {
-	for pending, wantError := range map[int]bool{2: false, 1: true} {
-		var script strings.Builder
-		script.WriteString("#!/bin/sh\ncat <<'END'\n")
-		if err := idbdump.Write(&script, sim.Large(20, pending)); err != nil {
-			t.Fatal(err)
-		}
-		b := &bench{program: t.TempDir() + "/recached", rows: 20}
-		if err := os.WriteFile(b.program, []byte(script.String()+"END\n"), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		_, err := b.measureExport()
-		if (err != nil) != wantError {
-			t.Errorf("with %d pending writes, got the error %v", pending, err)
-		}
+func TestAWrongOutputFailsTheMeasurement(t *testing.T) {
+	b := &bench{program: "echo"}
+	if _, err := b.measureChecked(2, contains("right"), "right"); err != nil {
+		t.Error(err)
+	}
+	if _, err := b.measureChecked(2, contains("right"), "wrong"); err == nil {
+		t.Error("a wrong output was accepted")
 	}
 }
 

@@ -3,9 +3,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"recached/idbdump"
@@ -14,28 +16,31 @@ import (
 	"recached/internal/testtools/sim"
 )
 
-// readInPage has the page read every row, and throw the result away.
-const readInPage = `getAll("recached").then(() => "")`
-
-// profile returns a user-data directory in which a browser has written a cache. It is made only if it does not exist.
-func (b *bench) profile(name string, format rig.Format, makeCache func() *idbdump.Database) (string, error) {
-	path := filepath.Join(b.profileDir, fmt.Sprintf("%s-%s", name, format))
+// profile returns the folder of a profile with that name. It calls write to make it, unless it exists.
+func (b *bench) profile(name string, write func(folder string) error) (string, error) {
+	path := filepath.Join(b.profileDir, name)
 	if files.Exists(path) {
 		return path, nil
 	}
 	unfinished := path + ".new"
-	if err := os.RemoveAll(unfinished); err != nil {
+	if err := errors.Join(os.RemoveAll(unfinished), os.MkdirAll(unfinished, 0o700)); err != nil {
 		return "", err
 	}
-	if err := rig.MakeProfile(b.ctx, b.site, unfinished, format, makeCache()); err != nil {
+	if err := write(unfinished); err != nil {
 		return "", err
 	}
 	return path, os.Rename(unfinished, path)
 }
 
-func (b *bench) largeProfile(format rig.Format, rows, pending int) (string, error) {
-	makeCache := func() *idbdump.Database { return sim.Large(rows, pending) }
-	return b.profile(fmt.Sprintf("%d-%d", rows, pending), format, makeCache)
+// chromiumProfile returns a user-data directory in which Chromium has written a cache.
+func (b *bench) chromiumProfile(name string, format rig.Format, db *idbdump.Database) (string, error) {
+	return b.profile(fmt.Sprintf("%s-%s", name, format), func(folder string) error {
+		return rig.MakeProfile(b.ctx, b.site, folder, format, db)
+	})
+}
+
+func (b *bench) profileOf(work *workload, format rig.Format) (string, error) {
+	return b.chromiumProfile(work.name(), format, work.db)
 }
 
 func indexedDBOf(profile string) string { return filepath.Join(profile, "Default", "IndexedDB") }
@@ -53,6 +58,16 @@ func withCopy(profile string, use func(copied string) error) error {
 	return use(copied)
 }
 
+// readInPage has the page read every row, and checks how many it got.
+func (b *bench) readInPage(page *rig.Page, work *workload) error {
+	const countRows = `getAll("recached").then(({ stores }) => stores.reduce((sum, s) => sum + s.values.length, 0))`
+	got, err := page.Eval(b.ctx, countRows)
+	if want, _ := work.db.Size(); err == nil && got != strconv.Itoa(want) {
+		return fmt.Errorf("the page read %s rows, expected %d", got, want)
+	}
+	return err
+}
+
 // A browserRun is a browser whose page has read every row once.
 type browserRun struct {
 	browser *rig.Chromium
@@ -62,7 +77,7 @@ type browserRun struct {
 }
 
 // withBrowser starts Chromium on a copy of a profile, has the page read every row, and then calls use.
-func (b *bench) withBrowser(profile string, format rig.Format, use func(browserRun) error) error {
+func (b *bench) withBrowser(work *workload, profile string, format rig.Format, use func(browserRun) error) error {
 	return withCopy(profile, func(copied string) error {
 		start := time.Now()
 		browser, err := rig.StartChromium(b.ctx, b.site, copied, format)
@@ -74,20 +89,18 @@ func (b *bench) withBrowser(profile string, format rig.Format, use func(browserR
 		if err != nil {
 			return err
 		}
-		if _, err := page.Eval(b.ctx, readInPage); err != nil {
+		if err := b.readInPage(page, work); err != nil {
 			return err
 		}
 		return use(browserRun{browser: browser, page: page, took: time.Since(start)})
 	})
 }
 
-// browserTime returns how long Chromium takes to start and read every row. recached's times are compared with it.
-func (b *bench) browserTime(profile string, format rig.Format) (time.Duration, error) {
-	return medianOfThree(func() (took time.Duration, err error) {
-		err = b.withBrowser(profile, format, func(run browserRun) error {
-			took = run.took
-			return nil
-		})
-		return took, err
+// timeBrowser returns how long Chromium takes to start and read every row. recached's times are compared with it.
+func (b *bench) timeBrowser(work *workload, profile string, format rig.Format) (took time.Duration, err error) {
+	err = b.withBrowser(work, profile, format, func(run browserRun) error {
+		took = run.took
+		return nil
 	})
+	return took, err
 }

@@ -31,7 +31,7 @@ func (b *bench) measureSending(path string) error {
 	}
 	command := func(flags ...string) func(url string) (time.Duration, error) {
 		return func(url string) (time.Duration, error) {
-			run, _, err := b.measure(1, append([]string{"send", path, "--server", url, "--yes"}, flags...)...)
+			run, _, err := b.measure(append([]string{"send", path, "--server", url, "--yes"}, flags...)...)
 			return run.time, err
 		}
 	}

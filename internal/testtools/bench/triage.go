@@ -48,11 +48,9 @@ func (b *bench) measureTriage(folder string) error {
 				return err
 			}
 		}
-		run, output, err := b.measure(3, "triage", folder, "--json")
+		check := func(output []byte) error { return checkTriage(output, count) }
+		run, err := b.measureChecked(3, check, "triage", folder, "--json")
 		if err != nil {
-			return err
-		}
-		if err := checkTriage(output, count); err != nil {
 			return err
 		}
 		fmt.Printf("triage of %d dumps of %d rows: %v\n", count, triageRows, run)
