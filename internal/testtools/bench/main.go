@@ -28,6 +28,7 @@ func main() {
 	flag.IntVar(&b.rows, "rows", 100_000, "the usual number of log rows")
 	tenfold := flag.Bool("tenfold", true, "also measure ten times the rows, whose profiles take minutes to make")
 	flag.BoolVar(&b.withBrowsers, "browser", true, "also measure the work that needs Chromium")
+	b.sweep = sweepFromFlags()
 	flag.Parse()
 	if err := b.run(*tenfold); err != nil {
 		log.Fatal(err)
@@ -45,6 +46,7 @@ type bench struct {
 	rows int
 	// withBrowsers is false to measure only the engine, triage and sending.
 	withBrowsers bool
+	sweep        *sweep
 	// output is reused for each run, since growing it would slow the process that writes to it.
 	output bytes.Buffer
 }
@@ -66,6 +68,11 @@ func (b *bench) run(tenfold bool) error {
 	b.program = filepath.Join(temp, "recached")
 	if err := b.buildAsReleased(); err != nil {
 		return err
+	}
+
+	b.sweep.program, b.sweep.folder = b.program, temp
+	if b.sweep.isAlone {
+		return b.sweep.run()
 	}
 
 	fmt.Printf("%d log rows, %d pending, %d cores, %s\n", b.rows, b.pending(), runtime.NumCPU(), runtime.Version())
@@ -94,7 +101,7 @@ func (b *bench) run(tenfold bool) error {
 	if err := b.measureOtherBrowsers(); err != nil {
 		return err
 	}
-	return nil
+	return b.sweep.run()
 }
 
 // buildAsReleased builds recached with the settings of .goreleaser.yaml.

@@ -49,7 +49,8 @@ func runAndReportCost(args []string) (exitCode int) {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024 // Only macOS counts in bytes.
 	}
-	fmt.Fprintf(os.Stderr, "\x00%d %d", took, peak)
+	cpuTime := command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+	fmt.Fprintf(os.Stderr, "\x00%d %d %d", took, peak, cpuTime)
 	return command.ProcessState.ExitCode()
 }
 
