@@ -9,6 +9,7 @@ import (
 	"recached/cmd/internal/report"
 	"recached/idbdump"
 	"recached/inspect"
+	"recached/internal/parallel"
 	"recached/internal/words"
 	"recached/migrate"
 	"recached/replay"
@@ -106,7 +107,6 @@ func (c *recachedContents) overview(
 	if err != nil {
 		return nil, err
 	}
-	findings := c.findings(server, &flags.server)
 	filter := &flags.keyFilter
 	checkCommand := c.from.command("check", slices.Concat(c.from.timeArgs(), flags.server.args())...)
 	waiting := words.Counted(c.pendingCount(), "write", "waits", "wait") + " for the server"
@@ -115,13 +115,15 @@ func (c *recachedContents) overview(
 		return filter.acceptsAll() || slices.ContainsFunc(write.Keys, filter.matches) ||
 			len(write.Command) > 1 && filter.matches(write.Command[1])
 	}
-	return &report.Inspect{
-		Header:     header,
-		Verdict:    report.NewVerdict(findings, waiting, c.notChecked(header.Server), checkCommand),
-		Summary:    inspect.Summarize(c.cache),
-		Durability: report.NewDurability(c.cache.DB),
-		Pending:    inspect.PendingWrites(c.cache, c.cache.ReconnectTo(server), wanted),
-	}, nil
+	r := &report.Inspect{Header: header, Durability: report.NewDurability(c.cache.DB)}
+	var findings []inspect.Finding
+	parallel.All(
+		func() { findings = c.findings(server, &flags.server) },
+		func() { r.Pending = inspect.PendingWrites(c.cache, c.cache.ReconnectTo(server), wanted) },
+		func() { r.Summary = inspect.Summarize(c.cache) },
+	)
+	r.Verdict = report.NewVerdict(findings, waiting, c.notChecked(header.Server), checkCommand)
+	return r, nil
 }
 
 func (c *recachedContents) check(

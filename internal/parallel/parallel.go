@@ -42,6 +42,13 @@ func Each(n int, newWorker func() func(job int)) {
 	}
 }
 
+// All runs a few different jobs at the same time.
+func All(jobs ...func()) {
+	Each(len(jobs), func() func(int) {
+		return func(job int) { jobs[job]() }
+	})
+}
+
 // Batches is [Each] for jobs that are too small to hand out one at a time.
 func Batches(n int, newWorker func() func(job int)) {
 	const size = 2048
