@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"hash/maphash"
 	"math"
 	"slices"
 
@@ -13,15 +12,13 @@ import (
 // maxRebuildGap is the most milliseconds between two log rows that can belong to one [Record.Rebuild].
 const maxRebuildGap = 20
 
-// A keyHash stands in for a key. With 128 bits, two keys will not have the same hash, and a map of hashes is
-// still small enough to stay in the processor's cache.
-type keyHash [2]uint64
+// noEntry is the entry of a row that names none of the app's keys.
+const noEntry = -1
 
 // A rowSummary is the little that the later steps of a replay need to know about a log row.
 // Reading these small values in order is much faster than going back to each row's bytes.
 type rowSummary struct {
-	keyHash keyHash
-	// entry is the [engine.Entry.Index] of the key that the row's command names, if namesAppKey is set.
+	// entry is the [engine.Entry.Index] of the key that the row's command names, or noEntry.
 	entry int32
 	// group is the matcher's group of pending writes that have this row's command, or noGroup.
 	group       int32
@@ -42,7 +39,6 @@ type rowSummary struct {
 type logReplay struct {
 	cache   *Cache
 	matcher *matcher
-	seeds   [2]maphash.Seed
 	// summaries has one element for each row of the log.
 	summaries []rowSummary
 }
@@ -52,8 +48,12 @@ type logReplay struct {
 // Reaching a key's entry in memory is the slowest part of running a row. So all rows are first decoded in parallel,
 // and then only those are run whose effect is not overwritten by the next row for their key.
 func replayLog(c *Cache, matcher *matcher) {
-	r := logReplay{cache: c, matcher: matcher, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
+	r := logReplay{cache: c, matcher: matcher}
 	r.decodeRows()
+	parallel.All(r.runLog, func() { matcher.collectCandidates(r.summaries) })
+}
+
+func (r *logReplay) runLog() {
 	r.findEntries()
 	r.markOverwrittenRows()
 	r.runRows()
@@ -91,11 +91,7 @@ func (r *Record) decodeKey(buffer []idbdump.Key) {
 // summarise decodes a row's value and returns its summary. It is called from several goroutines at once.
 func (r *logReplay) summarise(decoder *rowDecoder, record *Record) rowSummary {
 	namesAppKey := decoder.decode(record)
-	summary := rowSummary{
-		keyHash:     keyHash{maphash.String(r.seeds[0], record.Subject), maphash.String(r.seeds[1], record.Subject)},
-		group:       noGroup,
-		namesAppKey: namesAppKey,
-	}
+	summary := rowSummary{entry: noEntry, group: noGroup, namesAppKey: namesAppKey}
 	if record.Problem != nil || !namesAppKey {
 		return summary
 	}
@@ -120,20 +116,14 @@ func (r *logReplay) summarise(decoder *rowDecoder, record *Record) rowSummary {
 // histories, which list each key's log rows.
 func (r *logReplay) findEntries() {
 	c := r.cache
-	entryByHash := map[keyHash]int32{}
 	uses := make([]keyInRow, 0, len(c.Log))
 	for i := range r.summaries {
 		summary := &r.summaries[i]
 		if !summary.namesAppKey {
 			continue
 		}
-		entry, seen := entryByHash[summary.keyHash]
-		if !seen {
-			entry = c.keys.Entry(c.Log[i].Subject).Index
-			entryByHash[summary.keyHash] = entry
-		}
-		summary.entry = entry
-		uses = append(uses, keyInRow{entry: entry, row: int32(i)})
+		summary.entry = c.keys.Entry(c.Log[i].Subject).Index
+		uses = append(uses, keyInRow{entry: summary.entry, row: int32(i)})
 		if summary.deletesSeveralKeys {
 			for _, otherKey := range c.Log[i].Command()[2:] {
 				uses = append(uses, keyInRow{entry: c.keys.Entry(otherKey).Index, row: int32(i)})
@@ -172,10 +162,7 @@ func (r *logReplay) runRows() {
 		if record.Problem != nil {
 			c.noteIfUnmodelled(WAL, record.Row, record.Problem)
 		}
-		if summary.group != noGroup {
-			r.matcher.addCandidate(summary.group, i)
-		}
-		if i > 0 && summary.namesAppKey && summary.keyHash == r.summaries[i-1].keyHash {
+		if i > 0 && summary.namesAppKey && summary.entry == r.summaries[i-1].entry {
 			r.markIfRebuild(i)
 		}
 	}

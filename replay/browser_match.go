@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"math"
 	"slices"
+	"strings"
 
 	"recached/replay/internal/engine"
 )
@@ -47,7 +48,7 @@ type candidate struct {
 }
 
 func compareCandidates(a, b candidate) int {
-	return cmp.Or(cmp.Compare(a.tabID, b.tabID), cmp.Compare(a.row, b.row))
+	return cmp.Or(strings.Compare(a.tabID, b.tabID), cmp.Compare(a.row, b.row))
 }
 
 // newMatcher groups the pending writes of a cache by their command.
@@ -111,13 +112,31 @@ func (m *matcher) groupFor(record *Record, command *engine.Command) int32 {
 	return noGroup
 }
 
-// addCandidate adds the log row at a position to the group that [matcher.groupFor] returned for it.
-func (m *matcher) addCandidate(group int32, row int) {
-	added := candidate{row: row}
-	if record := &m.cache.Log[row]; !record.ByTool() {
-		added.tabID = record.Session
+// collectCandidates adds each log row to the group that [matcher.groupFor] returned for it.
+func (m *matcher) collectCandidates(summaries []rowSummary) {
+	counts := make([]int32, len(m.groups))
+	for i := range summaries {
+		if group := summaries[i].group; group != noGroup {
+			counts[group]++
+		}
 	}
-	m.groups[group].candidates = append(m.groups[group].candidates, added)
+	for group, count := range counts {
+		m.groups[group].candidates = make([]candidate, 0, count)
+	}
+	for i := range summaries {
+		group := summaries[i].group
+		if group == noGroup {
+			continue
+		}
+		added := candidate{row: i}
+		if record := &m.cache.Log[i]; !record.ByTool() {
+			added.tabID = record.Session
+		}
+		m.groups[group].candidates = append(m.groups[group].candidates, added)
+	}
+	for i := range m.groups {
+		slices.SortFunc(m.groups[i].candidates, compareCandidates)
+	}
 }
 
 // candidatesFor returns the rows that a client's own tab wrote, in log order.
@@ -136,7 +155,7 @@ func (g *commandGroup) candidatesOfTab(tabID string) []candidate {
 	return g.candidates[start:end]
 }
 
-// match pairs the writes with their log rows. Call it after all candidates have been added.
+// match pairs the writes with their log rows. Call it once the log has been replayed.
 func (m *matcher) match() {
 	for i := range m.groups {
 		slices.SortFunc(m.groups[i].candidates, compareCandidates)
