@@ -45,6 +45,8 @@ type candidate struct {
 	tabID string
 	// row is a position in [Cache.Log].
 	row int
+	// rebuilds counts the candidates in a row, up to and including this one, that are part of a [Record.Rebuild].
+	rebuilds int
 }
 
 func compareCandidates(a, b candidate) int {
@@ -158,7 +160,7 @@ func (g *commandGroup) candidatesOfTab(tabID string) []candidate {
 // match pairs the writes with their log rows. Call it once the log has been replayed.
 func (m *matcher) match() {
 	for i := range m.groups {
-		slices.SortFunc(m.groups[i].candidates, compareCandidates)
+		m.countRebuilds(m.groups[i].candidates)
 	}
 	m.matchUniqueCommands()
 	for _, writes := range m.ambiguousSequences() {
@@ -168,6 +170,20 @@ func (m *matcher) match() {
 	m.markUnsureIfOwnRowMayBeGone()
 	m.recheckMatchesByWriteOrder()
 	m.matchCopies()
+}
+
+// countRebuilds sets [candidate.rebuilds]. The count starts again for each tab.
+func (m *matcher) countRebuilds(candidates []candidate) {
+	for i := range candidates {
+		c := &candidates[i]
+		if !m.cache.Log[c.row].Rebuild {
+			continue
+		}
+		c.rebuilds = 1
+		if i > 0 && candidates[i-1].tabID == c.tabID {
+			c.rebuilds += candidates[i-1].rebuilds
+		}
+	}
 }
 
 // isAmbiguous reports whether the writes and rows of a group can be paired in more than one way.
@@ -186,91 +202,6 @@ func (m *matcher) matchUniqueCommands() {
 			write.Twin = only.row
 		}
 	}
-}
-
-// A sequenceID identifies a sequence, which is a list of pending writes that are matched with log rows together,
-// because their rows must be in the same order as the writes. One client's writes to one key form a sequence. Writes
-// that have no wire id have no known order, so they share a sequence only if their commands are equal.
-type sequenceID struct {
-	client, key string
-	// group is set in place of client and key for writes that have no wire id.
-	group *commandGroup
-}
-
-func (m *matcher) sequenceOf(position int) sequenceID {
-	write := &m.cache.Pending[position]
-	if write.Client == "" {
-		return sequenceID{group: m.groupOfWrite[position]}
-	}
-	return sequenceID{client: write.Client, key: write.Keys[0]}
-}
-
-// ambiguousSequences returns the sequences in which some write's group is ambiguous.
-// Each lists the positions of its writes that have candidates, in order of wire id.
-func (m *matcher) ambiguousSequences() map[sequenceID][]int {
-	sequences := map[sequenceID][]int{}
-	for i, group := range m.groupOfWrite {
-		if group != nil && group.isAmbiguous() {
-			sequences[m.sequenceOf(i)] = nil
-		}
-	}
-	if len(sequences) == 0 {
-		return nil
-	}
-	for _, i := range m.cache.wireOrder {
-		if group := m.groupOfWrite[i]; group == nil || len(group.candidates) == 0 {
-			continue
-		}
-		id := m.sequenceOf(i)
-		if writes, ok := sequences[id]; ok {
-			sequences[id] = append(writes, i)
-		}
-	}
-	return sequences
-}
-
-// matchSequence finds the log rows of the writes in one sequence. It prefers rows that the app clearly wrote. It also
-// takes rows that look like the server's ([Record.Rebuild]) if more writes get a row that way.
-func (m *matcher) matchSequence(writes []int) {
-	localRows, localCount := m.pickLatestRows(writes, false)
-	anyRows, anyCount := m.pickLatestRows(writes, true)
-	for n, position := range writes {
-		write := &m.cache.Pending[position]
-		if localCount >= anyCount {
-			write.Twin = localRows[n]
-			write.TwinUnsure = localRows[n] != anyRows[n]
-			continue
-		}
-		write.Twin = anyRows[n]
-		write.TwinUnsure = write.Twin >= 0 && m.cache.Log[write.Twin].Rebuild &&
-			len(m.groupOfWrite[position].candidatesFor(write.Client)) > 1
-	}
-}
-
-// pickLatestRows gives each write of a sequence the latest candidate that keeps the rows in the writes' order.
-// The latest are right because the server answers the oldest writes first, so those still pending are the newest.
-// It returns a position in the log for each write, or -1, and how many writes got one.
-func (m *matcher) pickLatestRows(writes []int, allowRebuilds bool) (rows []int, matched int) {
-	log := m.cache.Log
-	rows = make([]int, len(writes))
-	nextWritesRow := len(log)
-	for n, position := range slices.Backward(writes) {
-		candidates := m.groupOfWrite[position].candidatesFor(m.cache.Pending[position].Client)
-		end, _ := slices.BinarySearchFunc(candidates, nextWritesRow, func(c candidate, row int) int {
-			return c.row - row
-		})
-		for !allowRebuilds && end > 0 && log[candidates[end-1].row].Rebuild {
-			end--
-		}
-		if end == 0 {
-			rows[n] = -1
-			continue
-		}
-		rows[n] = candidates[end-1].row
-		nextWritesRow = rows[n]
-		matched++
-	}
-	return rows, matched
 }
 
 // matchCopies gives each copy of a write the same log row as the original.

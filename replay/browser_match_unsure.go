@@ -29,6 +29,9 @@ func (m *matcher) markDeleteMatchesUnsure(writes []int) {
 		if matchedServerLikeRow || !log[candidate.row].Rebuild {
 			possibleRows++
 		}
+		if possibleRows > len(deletes) {
+			break
+		}
 	}
 	if possibleRows > len(deletes) {
 		for _, write := range deletes {
