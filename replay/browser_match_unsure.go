@@ -112,8 +112,18 @@ func (m *matcher) recheckMatchesByWriteOrder() {
 			write.TwinUnsure = false
 		case hasLaterRow && write.Twin > laterRow:
 			write.TwinUnsure = true
+			m.noteEarlierTwin(position, laterRow)
 		default:
 			earliestLaterRow[write.Client] = write.Twin
 		}
+	}
+}
+
+// noteEarlierTwin adds a write to [Cache.earlierTwins], if a row with its command comes before laterRow.
+func (m *matcher) noteEarlierTwin(position, laterRow int) {
+	write := &m.cache.Pending[position]
+	earlier := candidatesBefore(m.groupOfWrite[position].candidatesFor(write.Client), laterRow)
+	if len(earlier) > 0 {
+		m.cache.earlierTwins[write.Frame] = earlier[len(earlier)-1].row
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"time"
 
 	"recached/idbdump"
@@ -65,6 +66,11 @@ type Cache struct {
 	histories [][]int32
 	// wireOrder is the result of [Cache.WireOrder].
 	wireOrder []int
+	// earlierTwins has a likelier log row than its [Write.Twin] for each frame whose Twin comes after that of a later
+	// write of its client, as when the server has repeated a DEL.
+	earlierTwins map[string]int
+	// logOrder returns the result of [Cache.LogOrder], which is worked out when it is first needed.
+	logOrder func() []int
 }
 
 // Counts says how many of the rows that a reload reads have each [Outcome].
@@ -87,6 +93,8 @@ func Load(db *idbdump.Database, at time.Time) *Cache {
 		c.noteUnknown("the object store %s holds commands, but no SDK reads it; "+
 			"it may be the missing log or outbox under a damaged name", words.Quote(name))
 	}
+	c.earlierTwins = map[string]int{}
+	c.logOrder = sync.OnceValue(c.sortByLogRow)
 	c.readOutbox()
 	c.Platform().rules().loadKeys(c)
 	return c

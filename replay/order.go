@@ -20,9 +20,16 @@ func (c *Cache) sortByWireID() {
 	placesByClient := map[string][]int{}
 	for i := range c.Pending {
 		c.wireOrder[i] = i
-		if client := c.Pending[i].Client; client != "" {
-			placesByClient[client] = append(placesByClient[client], i)
+		write := &c.Pending[i]
+		if write.Client == "" {
+			continue
 		}
+		places := placesByClient[write.Client]
+		if len(places) > 0 {
+			// With one copy of each id, the many lookups by client need not fetch each write's frame from memory.
+			write.Client = c.Pending[places[0]].Client
+		}
+		placesByClient[write.Client] = append(places, i)
 	}
 	wireIDOf := func(position int) int64 { return c.Pending[position].WireID }
 	for _, places := range placesByClient {
@@ -98,12 +105,19 @@ func (c *Cache) ClientOrder() []int {
 //
 // A write that has no log row stays right behind its client's previous write. If there is no previous write it goes
 // first, because the rows that a compaction removes are the oldest.
-func (c *Cache) LogOrder() []int {
+//
+// Where the outbox itself shows the order, that counts for more than the log. A tab's own writes follow those that it
+// found as it loaded, whatever its clock said. An old SDK's writes follow those that it copied after a rollback.
+func (c *Cache) LogOrder() []int { return slices.Clone(c.logOrder()) }
+
+func (c *Cache) sortByLogRow() []int {
 	order := c.ClientOrder()
 	// The writes are sorted by rank. A write's rank is the position of its log row plus 1, or 0 if it has no log row. The
 	// rank is raised to that of the client's previous write, so that each client's writes keep their order.
 	ranks := make([]int, len(order))
 	rankByClient := map[string]int{}
+	rankByTag := map[string]int{}
+	afterRollback := c.ranksAfterRollback()
 	previousRank, pubSubRank := 0, 0
 	for _, position := range order {
 		write := &c.Pending[position]
@@ -112,77 +126,70 @@ func (c *Cache) LogOrder() []int {
 			pubSubRank = max(pubSubRank, previousRank)
 			ranks[position] = pubSubRank
 		} else {
-			ranks[position] = max(rankByClient[write.Client], write.Twin+1)
+			ranks[position] = max(rankByClient[write.Client], c.likeliestRow(write)+1, afterRollback[position])
+			if write.Tag != "" && write.Tag == write.Client {
+				ranks[position] = max(ranks[position], rankByTag[write.Tag])
+			}
 			rankByClient[write.Client] = ranks[position]
+			rankByTag[write.Tag] = max(rankByTag[write.Tag], ranks[position])
 		}
 		previousRank = ranks[position]
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return ranks[a] - ranks[b] })
-	return order
+	return sortedByRank(order, ranks, len(c.Log)+1)
 }
 
-// SendOrderKeeping returns all positions in [Cache.Pending], in an order that is as close to [Cache.LogOrder] as
-// two rules allow. Each client's writes stay in their [Cache.ClientOrder], and the writes in each of the given lists
-// of positions come in that list's order. It returns nil if no order obeys both rules.
-func (c *Cache) SendOrderKeeping(requiredOrders [][]int) []int {
-	sorter := newTopologicalSorter(len(c.Pending))
-	for _, required := range requiredOrders {
-		for n := 1; n < len(required); n++ {
-			sorter.require(required[n-1], required[n])
+// likeliestRow returns the position of the log row that dates a write best, or -1. A row that is too late would also
+// put all of the client's later writes behind other clients' newer ones.
+func (c *Cache) likeliestRow(write *Write) int {
+	if row, hasEarlier := c.earlierTwins[write.Frame]; hasEarlier {
+		return row
+	}
+	return write.Twin
+}
+
+// ranksAfterRollback returns the lowest rank of each write that an old SDK made after it had copied the pending writes
+// of SDK 0.5. Such a write has no copy itself, and its numbered log row sorts before theirs although it is newer.
+func (c *Cache) ranksAfterRollback() map[int]int {
+	hasCopy := map[int]bool{}
+	lastCopied := 0
+	for i := range c.Pending {
+		original := c.Pending[i].CopyOf
+		if original < 0 {
+			continue
+		}
+		hasCopy[original] = true
+		if twin := c.Pending[original].Twin; twin >= 0 && c.Log[twin].Time > 0 {
+			lastCopied = max(lastCopied, twin+1)
 		}
 	}
-	previousOfClient := map[string]int{}
-	for _, position := range c.ClientOrder() {
-		client := c.Pending[position].Client
-		if previous, ok := previousOfClient[client]; ok {
-			sorter.require(previous, position)
-		}
-		previousOfClient[client] = position
+	if lastCopied == 0 {
+		return nil
 	}
-	for _, position := range c.LogOrder() {
-		if !sorter.add(position) {
-			return nil
+	ranks := map[int]int{}
+	for i := range c.Pending {
+		write := &c.Pending[i]
+		if write.CopyOf < 0 && !hasCopy[i] && write.Twin >= 0 && c.Log[write.Twin].Time == 0 {
+			ranks[i] = lastCopied + 1
 		}
 	}
-	return sorter.order
+	return ranks
 }
 
-// A topologicalSorter builds an order in which each write comes after the writes that it is required to follow.
-type topologicalSorter struct {
-	order []int
-	// mustFollow, visited and added are indexed by a write's position.
-	mustFollow     [][]int
-	visited, added []bool
-}
-
-func newTopologicalSorter(writeCount int) *topologicalSorter {
-	return &topologicalSorter{
-		order:      make([]int, 0, writeCount),
-		mustFollow: make([][]int, writeCount),
-		visited:    make([]bool, writeCount),
-		added:      make([]bool, writeCount),
+// sortedByRank is a stable counting sort. ranks is indexed by position, and no rank is above highestRank.
+func sortedByRank(order, ranks []int, highestRank int) []int {
+	nextPlace := make([]int32, highestRank+2)
+	for _, rank := range ranks {
+		nextPlace[rank+1]++
 	}
-}
-
-func (s *topologicalSorter) require(earlier, later int) {
-	s.mustFollow[later] = append(s.mustFollow[later], earlier)
-}
-
-// add puts a write at the end of the order, after first adding the writes that it must follow.
-// It returns false if the requirements form a cycle.
-func (s *topologicalSorter) add(position int) bool {
-	if s.visited[position] {
-		return s.added[position]
+	for rank := range highestRank {
+		nextPlace[rank+1] += nextPlace[rank]
 	}
-	s.visited[position] = true
-	for _, earlier := range s.mustFollow[position] {
-		if !s.add(earlier) {
-			return false
-		}
+	sorted := make([]int, len(order))
+	for _, position := range order {
+		sorted[nextPlace[ranks[position]]] = position
+		nextPlace[ranks[position]]++
 	}
-	s.order = append(s.order, position)
-	s.added[position] = true
-	return true
+	return sorted
 }
 
 // Result returns what a key would hold on a server that started with the cache's value for it, and then ran the
