@@ -11,8 +11,9 @@ func (c *Cache) PassedWrites(server Server) (lacking, unknown []int) {
 	}
 	skipping, _ := c.simulate(server, allServerRules[0])
 	running, fails := c.runEveryWrite(server)
-	runningChanges := func(key string) bool { return !skipping.Server.Lookup(key).Agrees(running.Lookup(key)) }
-	deviceDiffers := func(key string) bool { return !skipping.Server.Lookup(key).Agrees(c.Lookup(key)) }
+	runningChanges := oncePerKey(func(key string) bool { return !skipping.Server.Lookup(key).Agrees(running.Lookup(key)) })
+	deviceDiffers := oncePerKey(func(key string) bool { return !skipping.Server.Lookup(key).Agrees(c.Lookup(key)) })
+	lastReplaced := oncePerKey(c.lastRowThatReplaces)
 	for i := range c.Pending {
 		write := &c.Pending[i]
 		if !server.HasPassed(write) || write.CopyOf >= 0 || write.Refused() || server.hasRun(write) {
@@ -28,7 +29,8 @@ func (c *Cache) PassedWrites(server Server) (lacking, unknown []int) {
 		case write.Name != "INCRBY":
 			lacking = append(lacking, i)
 		// An increment changes the value whether or not it has run before, so only the device's own total can tell.
-		case !c.valueIncludes(write):
+		// That no longer includes it once a later row has replaced the value, as one from the server does.
+		case write.Twin < 0 || write.TwinUnsure || write.Twin < lastReplaced(write.Keys[0]):
 			unknown = append(unknown, i)
 		case deviceDiffers(write.Keys[0]):
 			lacking = append(lacking, i)
@@ -60,19 +62,23 @@ func (c *Cache) runEveryWrite(server Server) (after State, fails map[int]bool) {
 	return c.stateAfterWrites(server.Keys, simulated.keys), fails
 }
 
-// valueIncludes reports whether the log shows that the device's value of a key still includes a write to it.
-// It does not once a later row has replaced the value, as one from the server does.
-func (c *Cache) valueIncludes(write *Write) bool {
-	if write.Twin < 0 || write.TwinUnsure {
-		return false
-	}
-	for _, row := range slices.Backward(c.History(write.Keys[0])) {
-		if int(row) <= write.Twin {
-			return true
-		}
+// lastRowThatReplaces returns the position in [Cache.Log] of a key's last SET or DEL, or -1.
+func (c *Cache) lastRowThatReplaces(key string) int {
+	for _, row := range slices.Backward(c.History(key)) {
 		if c.Log[row].ReplacesKey() {
-			return false
+			return int(row)
 		}
 	}
-	return false
+	return -1
+}
+
+// oncePerKey remembers a function's results, since one key may have very many writes.
+func oncePerKey[T any](workOut func(key string) T) func(key string) T {
+	known := map[string]T{}
+	return func(key string) T {
+		if _, isKnown := known[key]; !isKnown {
+			known[key] = workOut(key)
+		}
+		return known[key]
+	}
 }
