@@ -44,6 +44,9 @@ type Entry struct {
 	// Index is the entry's position in [Store.Entries].
 	Index int32
 
+	// isNotInteger is set once an INCRBY has failed to parse text. Each failure costs as much as text is long.
+	isNotInteger bool
+
 	text string
 	list []string
 	// members maps a hash's fields to their values, a sorted set's members to their scores,

@@ -110,8 +110,12 @@ func (s *Store) increment(entry *Entry, amount int64) error {
 		entry.reset(String)
 		entry.text = "0"
 	}
+	if entry.isNotInteger {
+		return errValueNotInteger
+	}
 	current, err := strconv.ParseInt(entry.text, 10, 64)
 	if err != nil {
+		entry.isNotInteger = true
 		return errValueNotInteger
 	}
 	sum := current + amount
