@@ -2,7 +2,6 @@ package replay
 
 import (
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/google/uuid"
@@ -55,9 +54,11 @@ func (w *writer) log(command []string, entry *engine.Entry, before keyBefore) {
 }
 
 func (w *writer) logWholeAtEnd(key string) {
-	if !slices.Contains(w.loggedWhole, key) {
-		w.loggedWhole = append(w.loggedWhole, key)
+	if w.isLoggedWhole[key] {
+		return
 	}
+	w.isLoggedWhole[key] = true
+	w.loggedWhole = append(w.loggedWhole, key)
 	w.RepeatsOldData = w.RepeatsOldData || w.original.Lookup(key) != nil
 }
 

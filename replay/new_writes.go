@@ -50,6 +50,8 @@ func (c *Cache) WithWrites(sdk SDK, commands [][]string, queue bool) (*Written, 
 		cache:    Load(c.DB, c.At),
 		sdk:      sdk,
 		queue:    queue,
+
+		isLoggedWhole: map[string]bool{},
 	}
 	for i, args := range commands {
 		command, err := w.parse(args)
@@ -87,7 +89,8 @@ type writer struct {
 	// sent holds the commands for the outbox, and logged those for the log.
 	sent, logged [][]string
 	// loggedWhole lists the keys whose final value is logged after all commands.
-	loggedWhole []string
+	loggedWhole   []string
+	isLoggedWhole map[string]bool
 }
 
 func (w *writer) run(command *engine.Command) error {
