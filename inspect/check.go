@@ -95,6 +95,7 @@ func (c *checker) outboxRow(i int) Evidence { return Evidence{replay.Outbox, c.P
 
 // outboxRows returns the pending writes at some positions, as evidence.
 func (c *checker) outboxRows(positions []int) (rows []Evidence) {
+	rows = slices.Grow(rows, len(positions))
 	for _, i := range positions {
 		rows = append(rows, c.outboxRow(i))
 	}
@@ -105,13 +106,14 @@ func (c *checker) outboxRows(positions []int) (rows []Evidence) {
 func (c *checker) logRow(i int) Evidence { return Evidence{replay.WAL, c.Log[i].Key} }
 
 // outboxRowsWhere returns the pending writes that pass a test, as evidence. It tests them in send order.
-func (c *checker) outboxRowsWhere(test func(*replay.Write) bool) (rows []Evidence) {
+func (c *checker) outboxRowsWhere(test func(*replay.Write) bool) []Evidence {
+	var positions []int
 	for i := range c.Pending {
 		if test(&c.Pending[i]) {
-			rows = append(rows, c.outboxRow(i))
+			positions = append(positions, i)
 		}
 	}
-	return rows
+	return c.outboxRows(positions)
 }
 
 // logRowsWhere returns the log rows that pass a test, as evidence.

@@ -30,6 +30,14 @@ func (b Bytes) MarshalJSON() ([]byte, error) {
 	return json.Marshal(base64Bytes{Base64: []byte(b)})
 }
 
+// MarshalJSONTo implements [json.MarshalerTo], which saves a copy and a second check of the text.
+func (b Bytes) MarshalJSONTo(out *jsontext.Encoder) error {
+	if utf8.ValidString(string(b)) {
+		return out.WriteToken(jsontext.String(string(b)))
+	}
+	return json.MarshalEncode(out, base64Bytes{Base64: []byte(b)})
+}
+
 // UnmarshalJSON implements [json.Unmarshaler].
 func (b *Bytes) UnmarshalJSON(text []byte) error {
 	if jsontext.Value(text).Kind() != '{' {

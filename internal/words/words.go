@@ -79,6 +79,9 @@ func Span(d time.Duration) string {
 
 // Clip cuts text that has more than limit characters down to that many, and adds an ellipsis.
 func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
 	end := 0
 	for range limit {
 		_, size := utf8.DecodeRuneInString(text[end:])

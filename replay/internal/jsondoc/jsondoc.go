@@ -35,12 +35,16 @@ func (n *Node) IsNull() bool { return n.fields == nil && n.items == nil && n.sca
 
 // A Parser parses one document at a time, and reuses its buffers. The zero value is ready to use.
 type Parser struct {
-	decoder jsontext.Decoder
+	// decoder is large, and most parsers are never used. So it is made for the first document.
+	decoder *jsontext.Decoder
 	input   strings.Reader
 }
 
 // Parse reads one document. If an object repeats a field's name, the last value is kept.
 func (p *Parser) Parse(text string) (*Node, error) {
+	if p.decoder == nil {
+		p.decoder = new(jsontext.Decoder)
+	}
 	p.input.Reset(text)
 	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true))
 	node, err := p.readValue()
@@ -114,7 +118,7 @@ func (n *Node) appendTo(dst []byte, useOriginal bool) []byte {
 	switch {
 	case n.fields != nil:
 		dst = append(dst, '{')
-		for i, name := range slices.Sorted(maps.Keys(n.fields)) {
+		for i, name := range sortedNames(n.fields) {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
@@ -137,6 +141,12 @@ func (n *Node) appendTo(dst []byte, useOriginal bool) []byte {
 		return append(dst, "null"...)
 	}
 	return append(dst, n.scalar...)
+}
+
+func sortedNames(fields map[string]*Node) []string {
+	names := slices.AppendSeq(make([]string, 0, len(fields)), maps.Keys(fields))
+	slices.Sort(names)
+	return names
 }
 
 func appendQuoted(dst []byte, text string) []byte {

@@ -241,7 +241,8 @@ func (p *parser) skipNested(typeByte byte, depth int) error {
 
 // Encode returns the frame that an SDK writes for a command.
 func Encode(command []string) string {
-	frame := appendHeader(nil, '*', len(command))
+	const usualSize = 256 // a buffer of a fixed size stays on the stack
+	frame := appendHeader(make([]byte, 0, usualSize), '*', len(command))
 	for _, arg := range command {
 		frame = appendHeader(frame, '$', len(arg))
 		frame = append(frame, arg...)
