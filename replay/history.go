@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"recached/replay/internal/engine"
+	"recached/replay/internal/resp"
 )
 
 // A keyInRow pairs a key with one log row whose command names it.
@@ -70,10 +71,36 @@ func (c *Cache) Trace(key string) iter.Seq2[int, func() *Value] {
 			}
 			return new(valueOf(entry))
 		}
+		for position, command := range c.commandsOf(key) {
+			if command != nil {
+				_ = store.Run(command, entry) // the row's Problem has the error
+			}
+			if !yield(position, currentValue) {
+				return
+			}
+		}
+	}
+}
+
+// commandsOf yields the position of each log row of a key, and the command to run on that key's entry.
+// That is nil if the row has no valid command.
+func (c *Cache) commandsOf(key string) iter.Seq2[int, *engine.Command] {
+	return func(yield func(int, *engine.Command) bool) {
 		var decoder rowDecoder
 		for _, position := range c.History(key) {
-			decoder.run(store, &Record{Row: c.Log[position].Row}, nil)
-			if !yield(int(position), currentValue) {
+			row := &c.Log[position]
+			command := &decoder.command
+			if row.Name == "DEL" && row.Outcome == Applied {
+				// It may name very many keys, and is not decoded again for each of them.
+				command = &engine.Command{Name: "DEL", Args: []resp.Arg{{Raw: key}}}
+			} else {
+				record := Record{Row: row.Row}
+				decoder.decode(&record)
+				if record.Problem != nil {
+					command = nil
+				}
+			}
+			if !yield(int(position), command) {
 				return
 			}
 		}

@@ -127,12 +127,16 @@ func (s *Store) increment(entry *Entry, amount int64) error {
 	return nil
 }
 
-func (s *Store) jsonSet(entry *Entry, path, text string) error {
+func (s *Store) parsePath(path string) ([]jsondoc.Step, error) {
 	indexBits := 32 // the browser SDK is 32-bit WebAssembly
 	if s.kind == ServerStore {
 		indexBits = 64
 	}
-	steps, err := jsondoc.ParsePath(path, indexBits)
+	return jsondoc.ParsePath(path, indexBits)
+}
+
+func (s *Store) jsonSet(entry *Entry, path, text string) error {
+	steps, err := s.parsePath(path)
 	if err != nil {
 		return alwaysRefused{err}
 	}
