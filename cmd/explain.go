@@ -27,9 +27,10 @@ func (a *app) explainCommand() *cobra.Command {
 and what the server will do with each pending write. If the reload would destroy
 anything, that comes first.
 
-With --key, show every log row that changed the key and the value after each, or
-why the key is missing. Give it several times, or with a pattern such as
-'todo:*', for several keys. If a key has exactly that name, it alone is shown.
+With --key, show every log row of the key and what each changed, or why the key
+is missing. With --json, each row has the key's whole value after it. Give --key
+several times, or with a pattern such as 'todo:*', for several keys. If a key
+has exactly that name, it alone is shown.
 
 With --server-files, the forecast goes by the server's marks, which show the
 writes that it will skip. With --live-query and the server's keys, from
@@ -109,15 +110,15 @@ func (c *recachedContents) explainKeys(
 	given := filter.given()
 	keys := filter.expand(known)
 	explained := make([]report.ExplainedKey, len(keys))
-	for i, history := range inspect.ExplainEach(c.cache, forecast, keys) {
+	for i, trail := range inspect.Trails(c.cache, forecast, keys) {
 		key := keys[i]
-		explained[i].History = history
+		explained[i].Trail = trail
 		_, isKnown := slices.BinarySearch(known, key)
 		if isKnown && server.Keys != nil && !server.Unread[key] {
 			explained[i].OnServer = &report.ServerValue{Value: server.Keys.Lookup(key)}
 		}
 		if len(keys) == 1 || key == given[len(given)-1] {
-			r.Key = &explained[i].History
+			r.Key = &explained[i].Trail
 			r.OnServer = explained[i].OnServer
 		}
 	}

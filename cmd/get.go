@@ -102,8 +102,8 @@ func (c *recachedContents) get(header report.Header, key string) (*report.Get, e
 	if value := c.cache.Lookup(key); value != nil {
 		return report.NewGet(header, key, value)
 	}
-	history := inspect.Explain(c.cache, replay.Forecast{}, key)
-	if len(history.Rows)+len(history.Pending) == 0 && history.ExpiredAt == nil {
+	history := inspect.Trails(c.cache, replay.Forecast{}, []string{key})[0]
+	if history.Rows.Len()+len(history.Pending) == 0 && history.ExpiredAt == nil {
 		return nil, fault.Errorf(errNoSuchKey, "%s has no value: %s.%s%s",
 			words.Quote(key), history.Reason, doubtAboutPast(header), words.DidYouMean(key, c.knownKeys()))
 	}

@@ -30,32 +30,62 @@ type Touch struct {
 	Pending bool `json:"pending"`
 }
 
+// A Trail is a [History] whose rows are worked out only when they are read. Both have the same JSON.
+type Trail struct {
+	Key       replay.Bytes  `json:"key"`
+	Value     *replay.Value `json:"value"`
+	Reason    string        `json:"reason"`
+	ExpiredAt *uint64       `json:"expired_at_ms"`
+	Rows      KeyRows       `json:"rows"`
+	Pending   []Pending     `json:"pending"`
+}
+
 // Explain traces a key through the log and the outbox. If forecast is the zero value, it uses c.Reconnect(nil).
+// Each row has its own copy of the key's value, so [Trails] suits a large value with many rows better.
 func Explain(c *replay.Cache, forecast replay.Forecast, key string) History {
 	return ExplainEach(c, forecast, []string{key})[0]
 }
 
 // ExplainEach is [Explain] for several keys. It goes through the outbox only once.
 func ExplainEach(c *replay.Cache, forecast replay.Forecast, keys []string) []History {
+	histories := make([]History, len(keys))
+	for i, trail := range Trails(c, forecast, keys) {
+		histories[i] = History{
+			Key:       trail.Key,
+			Value:     trail.Value,
+			Reason:    trail.Reason,
+			ExpiredAt: trail.ExpiredAt,
+			Rows:      slices.Collect(trail.Rows.Touches()),
+			Pending:   trail.Pending,
+		}
+	}
+	return histories
+}
+
+// Trails is [ExplainEach] at a cost that grows only with the size of the keys' rows.
+func Trails(c *replay.Cache, forecast replay.Forecast, keys []string) []Trail {
 	pendingByKey := map[string][]Pending{}
 	for _, key := range keys {
 		pendingByKey[key] = []Pending{}
 	}
-	isPending := make(map[int]bool, len(c.Pending))
+	log := &tracedLog{Cache: c, isPending: make(map[int]bool, len(c.Pending)), deletions: map[int]Logged{}}
 	for i, pending := range PendingWrites(c, forecast, nil) {
-		isPending[c.Pending[i].Twin] = true
+		log.isPending[c.Pending[i].Twin] = true
 		for _, key := range keysNamedBy(&c.Pending[i]) {
 			if earlier, isWanted := pendingByKey[key]; isWanted {
 				pendingByKey[key] = append(earlier, pending)
 			}
 		}
 	}
-	histories := make([]History, len(keys))
+	expiries := mobileExpiries(c)
+	trails := make([]Trail, len(keys))
 	for i, key := range keys {
-		histories[i] = History{Key: replay.Bytes(key), Value: c.Lookup(key), Pending: pendingByKey[key]}
-		histories[i].findReason(c, isPending)
+		log.decodeDeletions(key)
+		rows := KeyRows{log: log, key: key}
+		trails[i] = Trail{Key: replay.Bytes(key), Value: c.Lookup(key), Rows: rows, Pending: pendingByKey[key]}
+		trails[i].findReason(c, expiries)
 	}
-	return histories
+	return trails
 }
 
 // keysNamedBy returns each key of a write once. The first argument of an invalid write counts as its key.
@@ -68,14 +98,14 @@ func keysNamedBy(w *replay.Write) []string {
 	return slices.Compact(keys)
 }
 
-// findReason fills in why the key has its value. isPending has the positions of the pending writes' log rows.
-func (h *History) findReason(c *replay.Cache, isPending map[int]bool) {
+// findReason fills in why the key has its value. expiries is the result of [mobileExpiries].
+func (h *Trail) findReason(c *replay.Cache, expiries map[string]*uint64) {
 	var lastApplied *replay.Record
 	if c.Platform().HasLog() {
-		lastApplied = h.traceLog(c, isPending)
-		h.Reason = h.reasonFromLog(lastApplied)
+		lastApplied = h.traceLog(c)
+		h.Reason = h.reasonFromLog(c, lastApplied)
 	} else {
-		h.explainMobileRow(c)
+		h.explainMobileRow(expiries)
 	}
 	if h.Value == nil && len(h.Pending) > 0 && lastApplied == nil {
 		h.Reason += ". The outbox has a pending write to this key, but a reload replays only the log"
@@ -85,20 +115,17 @@ func (h *History) findReason(c *replay.Cache, isPending map[int]bool) {
 	}
 }
 
-// traceLog fills in h.Rows and h.ExpiredAt. It returns the key's last row that a reload applies, or nil.
-func (h *History) traceLog(c *replay.Cache, isPending map[int]bool) (lastApplied *replay.Record) {
-	for i, value := range c.Trace(string(h.Key)) {
-		row := &c.Log[i]
-		after := value()
+// traceLog fills in h.ExpiredAt. It returns the key's last row that a reload applies, or nil.
+func (h *Trail) traceLog(c *replay.Cache) (lastApplied *replay.Record) {
+	for step := range c.KeySteps(string(h.Key)) {
+		row := &c.Log[step.Row]
 		switch {
-		case after != nil && c.IsExpired(after.Deadline):
-			h.ExpiredAt = &after.Deadline
-			after = nil
-		case row.Outcome == replay.Applied && (row.Name == "SET" || after == nil):
+		case step.Exists && c.IsExpired(step.Deadline):
+			h.ExpiredAt = new(step.Deadline)
+		case row.Outcome == replay.Applied && (row.Name == "SET" || !step.Exists):
 			// This row replaces or deletes the key, so the earlier expiry no longer explains its value.
 			h.ExpiredAt = nil
 		}
-		h.Rows = append(h.Rows, Touch{Logged: LogRow(row), After: after, Pending: isPending[i]})
 		if row.Outcome == replay.Applied {
 			lastApplied = row
 		}
@@ -106,12 +133,13 @@ func (h *History) traceLog(c *replay.Cache, isPending map[int]bool) (lastApplied
 	return lastApplied
 }
 
-func (h *History) reasonFromLog(lastApplied *replay.Record) string {
-	if len(h.Rows) == 0 {
+func (h *Trail) reasonFromLog(c *replay.Cache, lastApplied *replay.Record) string {
+	rows := c.History(string(h.Key))
+	if len(rows) == 0 {
 		return "no log row names it. It was never written here, or it was deleted or had expired " +
 			"before a compaction, or the log was cleared"
 	}
-	last := h.Rows[len(h.Rows)-1]
+	last := &c.Log[rows[len(rows)-1]]
 	switch {
 	case h.ExpiredAt != nil && h.Value != nil && lastApplied != nil:
 		return expiryReason(*h.ExpiredAt) + ", and later rows then created it again without its old value. " +
@@ -120,14 +148,14 @@ func (h *History) reasonFromLog(lastApplied *replay.Record) string {
 		return expiryReason(*h.ExpiredAt)
 	case lastApplied == nil && h.Value == nil:
 		return fmt.Sprintf("a reload applies none of its %s. The last is %s because %s",
-			words.Count(len(h.Rows), "log row"), last.Outcome, last.Problem)
+			words.Count(len(rows), "log row"), last.Outcome, last.Problem)
 	case lastApplied == nil:
 		return "a JSET failed part-way, and left the objects that it had already created"
 	case h.Value == nil && lastApplied.Name == "PEXPIREAT":
 		return "its last log row only sets an expiry time, and the key does not exist when that row is replayed"
 	case h.Value == nil:
 		return "it was deleted by " + describeRow(lastApplied)
-	case last.Problem != "":
+	case last.Problem != nil:
 		return fmt.Sprintf("it was last written by %s. A later row is %s because %s",
 			describeRow(lastApplied), last.Outcome, last.Problem)
 	}

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
 	"recached/inspect"
 	"recached/internal/testtools/sim"
 	"recached/replay"
@@ -61,5 +63,20 @@ func TestDiffStatesTakesANilState(t *testing.T) {
 	d := inspect.DiffStates(nil, replay.State{"k": {Type: "string", Text: "1"}})
 	if len(d.Added) != 1 || d.Added[0].Key != "k" {
 		t.Errorf("got %+v", d)
+	}
+}
+
+func TestATrailHasTheJSONOfAHistory(t *testing.T) {
+	for seed := range uint64(20) {
+		c := replay.Load(sim.Play(seed, true).DB(), sim.At)
+		keys := append(inspect.KnownKeys(c), "never written")
+		trails, err := json.Marshal(inspect.Trails(c, replay.Forecast{}, keys), json.Deterministic(true))
+		if err != nil {
+			t.Fatal(err)
+		}
+		histories, err := json.Marshal(inspect.ExplainEach(c, replay.Forecast{}, keys), json.Deterministic(true))
+		if err != nil || string(trails) != string(histories) {
+			t.Fatalf("seed %d: %v\n%s\n%s", seed, err, trails, histories)
+		}
 	}
 }

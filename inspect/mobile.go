@@ -18,19 +18,27 @@ func checkMobileVersion(c *checker) {
 	}
 }
 
+// mobileExpiries returns the expiry time of each key of a mobile cache that has expired.
+func mobileExpiries(c *replay.Cache) map[string]*uint64 {
+	expiries := map[string]*uint64{}
+	for i := range c.Entries {
+		if e := &c.Entries[i]; e.Expired {
+			expiries[e.Subject] = &e.Content.Deadline
+		}
+	}
+	return expiries
+}
+
 // explainMobileRow fills in why a key has its value in a mobile cache, which keeps only the last value of each.
-func (h *History) explainMobileRow(c *replay.Cache) {
+func (h *Trail) explainMobileRow(expiries map[string]*uint64) {
 	if h.Value != nil {
 		h.Reason = "it is stored with this value, and a mobile cache keeps no history"
 		return
 	}
 	h.Reason = "no usable row holds it, and a mobile cache keeps no history"
-	for i := range c.Entries {
-		e := &c.Entries[i]
-		if e.Subject == string(h.Key) && e.Expired {
-			h.ExpiredAt = &e.Content.Deadline
-			h.Reason = expiryReason(e.Content.Deadline)
-		}
+	h.ExpiredAt = expiries[string(h.Key)]
+	if h.ExpiredAt != nil {
+		h.Reason = expiryReason(*h.ExpiredAt)
 	}
 }
 

@@ -79,7 +79,7 @@ type Explain struct {
 	Header  `json:",inline"`
 	StartUp replay.StartUp `json:"startup"`
 	// Key is the key that the user asked about. Of several, it is the last one named, and nil if that was a pattern.
-	Key *inspect.History `json:"key,omitzero"`
+	Key *inspect.Trail `json:"key,omitzero"`
 	// OnServer goes with Key. It is nil unless the server's value of that key is known.
 	OnServer *ServerValue `json:"key_on_server,omitzero"`
 	// Keys is nil unless the user named several keys, or a pattern that matches some.
@@ -93,7 +93,7 @@ type Explain struct {
 
 // An ExplainedKey says why one key has its value.
 type ExplainedKey struct {
-	inspect.History `json:",inline"`
+	inspect.Trail `json:",inline"`
 	// OnServer is nil unless the server's value of the key is known.
 	OnServer *ServerValue `json:"on_server,omitzero"`
 }
@@ -101,7 +101,7 @@ type ExplainedKey struct {
 // ExplainedKeys returns every key that the user asked about.
 func (r *Explain) ExplainedKeys() []ExplainedKey {
 	if r.Keys == nil && r.Key != nil {
-		return []ExplainedKey{{History: *r.Key, OnServer: r.OnServer}}
+		return []ExplainedKey{{Trail: *r.Key, OnServer: r.OnServer}}
 	}
 	return r.Keys
 }

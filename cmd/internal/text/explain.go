@@ -55,7 +55,7 @@ func printReconnect(p *view.Printer, r inspect.Reconnect, server *report.Server)
 		p.Text(view.Plain, "%s %s%s: %s.", premise, words.Count(len(r.Writes), "pending write"),
 			textIf(countVersionDoubts(r.Writes) > 0, ", and with its newest possible version"), fateCounts(r.Counts))
 		p.BlankLine()
-		printForecasts(p, r.Writes)
+		printForecasts(p, r.Writes, commandCell)
 		printVersionDoubt(p, r.Writes, server)
 		p.BlankLine()
 		p.Text(view.Plain, "%s", strings.TrimSpace(r.IfApplied+" "+r.IfNoPassword))

@@ -46,7 +46,7 @@ func printKey(p *view.Printer, r *report.Explain, history report.ExplainedKey) {
 	}
 	p.BlankLine()
 	p.Fields(0, append(fields, field("Why", history.Reason))...)
-	if len(history.Rows) > 0 {
+	if history.Rows.Len() > 0 {
 		printKeyHistory(p, history.Rows)
 	}
 	p.Heading("Pending writes")
@@ -54,6 +54,6 @@ func printKey(p *view.Printer, r *report.Explain, history report.ExplainedKey) {
 		p.Text(view.Plain, "No write to this key is waiting for the server.")
 		return
 	}
-	printForecasts(p, history.Pending)
+	printForecasts(p, history.Pending, briefCommandCell)
 	printVersionDoubt(p, history.Pending, r.Server)
 }

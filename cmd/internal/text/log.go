@@ -2,7 +2,6 @@ package text
 
 import (
 	"strconv"
-	"strings"
 
 	"recached/cmd/internal/view"
 	"recached/inspect"
@@ -31,14 +30,14 @@ func outcomeCell(p *view.Printer, logged *inspect.Logged) (view.Style, string) {
 	return view.Caution, p.Either(outcome, outcome+": "+logged.Problem)
 }
 
-// newestRows returns the log rows to print. If they do not all fit, it keeps the newest, and says so.
-func newestRows[Row any](p *view.Printer, rows []Row) []Row {
-	hidden := len(rows) - p.RowsToShow(len(rows), view.RowLimit)
-	if hidden > 0 {
+// countNewestRows returns how many log rows to print. If they do not all fit, it keeps the newest, and says so.
+func countNewestRows(p *view.Printer, total int) int {
+	shown := p.RowsToShow(total, view.RowLimit)
+	if hidden := total - shown; hidden > 0 {
 		p.Text(view.Faint, "%s not shown; add --all, or pipe the output.",
 			words.Counted(hidden, "earlier row", "is", "are"))
 	}
-	return rows[hidden:]
+	return shown
 }
 
 func printLog(p *view.Printer, rows []inspect.Logged) {
@@ -47,7 +46,7 @@ func printLog(p *view.Printer, rows []inspect.Logged) {
 		p.Text(view.Faint, "No rows.")
 		return
 	}
-	rows = newestRows(p, rows)
+	rows = rows[len(rows)-countNewestRows(p, len(rows)):]
 	columns := []view.Column{
 		column("TIME (UTC)", view.Whole),
 		column("TAB", view.Whole),
@@ -62,34 +61,5 @@ func printLog(p *view.Printer, rows []inspect.Logged) {
 		name, key, arguments := commandCells(rows[i].Command, rows[i].Frame)
 		style, outcome := outcomeCell(p, &rows[i])
 		return row(style, when, tab, number, name, key, arguments, outcome)
-	})
-}
-
-// printKeyHistory prints the log rows of one key.
-func printKeyHistory(p *view.Printer, rows []inspect.Touch) {
-	p.Heading("Log rows")
-	rows = newestRows(p, rows)
-	columns := []view.Column{
-		column("TIME (UTC)", view.Whole),
-		column("TAB", view.Whole),
-		column("SEQ", view.Number),
-		column("COMMAND", view.Clip),
-		column("OUTCOME", view.Whole),
-		column("VALUE AFTER", view.Clip),
-	}
-	p.Table(columns, len(rows), func(i int) view.Row {
-		logged := &rows[i].Logged
-		when, tab, number := logKeyCells(p, logged)
-		name, _, arguments := commandCells(logged.Command, logged.Frame)
-		style, outcome := outcomeCell(p, logged)
-		switch {
-		case rows[i].Pending && outcome == "":
-			outcome = "pending"
-		case rows[i].Pending:
-			outcome += ", pending"
-		case outcome == "":
-			outcome = logged.Outcome.String()
-		}
-		return row(style, when, tab, number, strings.TrimSpace(name+" "+arguments), outcome, valueCell(rows[i].After))
 	})
 }

@@ -96,7 +96,7 @@ func printPendingWrites(p *view.Printer, writes []inspect.Pending, at time.Time)
 }
 
 // printForecasts prints what the server would do with each write, and why.
-func printForecasts(p *view.Printer, writes []inspect.Pending) {
+func printForecasts(p *view.Printer, writes []inspect.Pending, cellOf func([]replay.Bytes, *replay.Bytes) string) {
 	if p.RowsToShow(len(writes), view.RowLimit) < len(writes) {
 		// Some rows will be hidden, so the writes that are in trouble go first.
 		writes = slices.Clone(writes)
@@ -113,7 +113,7 @@ func printForecasts(p *view.Printer, writes []inspect.Pending) {
 	}
 	p.Table(columns, len(writes), func(i int) view.Row {
 		write := &writes[i]
-		command := commandCell(write.Command, write.Frame)
+		command := cellOf(write.Command, write.Frame)
 		fate := fateCell(p, write.Fate)
 		if write.Reason != "" {
 			fate += " (" + write.Reason + ")"
