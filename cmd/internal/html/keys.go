@@ -97,13 +97,20 @@ func (p *page) newKeyCard(key *story.Key) keyCard {
 		r := p.listedRow(change.Event, isListedUnder(key, change.Event))
 		r.KeyLink = ""
 		r.Arguments = firstArguments(change.Event)
-		r.After = &valueText{Note: "no log row"}
-		if change.Logged {
-			r.After = new(describeValue(change.After, maxInIndex))
-		}
+		r.After = new(describeChange(change))
 		card.History = append(card.History, r)
 	}
 	return card
+}
+
+func describeChange(change story.Change) valueText {
+	switch {
+	case !change.Logged:
+		return valueText{Note: "no log row"}
+	case change.Edit != "":
+		return valueText{Note: shortenMessage(change.Edit, maxInIndex)}
+	}
+	return describeValue(change.After, maxInIndex)
 }
 
 // firstArguments gives less of a command than a table does, since the histories have thousands of rows.

@@ -16,6 +16,8 @@ const (
 	maxChanges, maxChangesOfKey = 1600, 100
 	// maxItems is how many items of a list, set, hash or sorted set are kept. It is even, so that pairs stay whole.
 	maxItems = 24
+	// maxDocumentBytes is the size up to which a history has the whole document after each row.
+	maxDocumentBytes = 1000
 )
 
 // A Key is one of the app's keys.
@@ -45,6 +47,8 @@ type Change struct {
 	// After is the key's value after the event, or nil if the key is then absent. It means nothing unless Logged is set.
 	After  *Value
 	Logged bool
+	// Edit says what the event changed. It is set in place of After if the value is too large to repeat, or not certain.
+	Edit string
 }
 
 // A Value is a key's value, with only the first few of its items.
@@ -160,9 +164,9 @@ func (t *teller) trace(key *Key, limit int) {
 	for _, event := range MostTelling(slices.Concat(key.logged, key.others), limit) {
 		chosen[event] = true
 	}
-	for position, value := range t.cache.Trace(key.Name) {
-		if event := t.logEvents[position]; chosen[event] {
-			key.History = append(key.History, Change{Event: event, After: t.shorten(value()), Logged: true})
+	for step := range t.cache.KeySteps(key.Name) {
+		if event := t.logEvents[step.Row]; chosen[event] {
+			key.History = append(key.History, t.changeOf(event, step))
 		}
 	}
 	for _, event := range key.others {
@@ -170,6 +174,14 @@ func (t *teller) trace(key *Key, limit int) {
 			key.History = append(key.History, Change{Event: event})
 		}
 	}
+}
+
+func (t *teller) changeOf(event *Event, step replay.KeyStep) Change {
+	isCertain := !step.Unknown && (!step.Unsure || t.cache.Log[step.Row].ReplacesKey())
+	if !isCertain || !step.IsSmall(maxItems, maxDocumentBytes) {
+		return Change{Event: event, Edit: step.Change(), Logged: true}
+	}
+	return Change{Event: event, After: t.shorten(step.Value()), Logged: true}
 }
 
 // MostTelling returns at most limit of the events, in the order in which they are given.

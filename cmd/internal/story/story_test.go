@@ -115,8 +115,11 @@ func TestAHotKeyKeepsItsTroubleAndItsNewestRows(t *testing.T) {
 	if key.Events != count || len(key.History) != maxChangesOfKey || first.Position != 1 {
 		t.Errorf("%d of %d events, beginning with %v", len(key.History), key.Events, first.Command)
 	}
-	if len(last.After.Items) != maxItems || last.After.MoreItems != count-maxItems {
-		t.Errorf("the last value has %d items and %d more", len(last.After.Items), last.After.MoreItems)
+	if len(key.Value.Items) != maxItems || key.Value.MoreItems != count-maxItems {
+		t.Errorf("the value has %d items and %d more", len(key.Value.Items), key.Value.MoreItems)
+	}
+	if len(first.After.Items) != 1 || last.After != nil || last.Edit != "added 4999 (5,000 items)" {
+		t.Errorf("the history goes from %v to %v, %q", first.After, last.After, last.Edit)
 	}
 }
 
