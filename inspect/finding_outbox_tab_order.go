@@ -21,9 +21,12 @@ The log shows the order in which the writes were made. If that order gives the k
 than the send order does, the finding is a certain error. Writes whose order does not matter, such
 as additions to a counter, are not reported.
 
-A compaction erases that evidence, and a log row cannot always be matched to its write. The finding
-is then not certain. It is a warning if another order would give the value that this device shows,
-and the send order would not. It is info if the order matters and nothing shows which is right.`,
+A compaction erases that evidence, and a log row cannot always be matched to its write. Nor does the
+log prove the order if only one of two rows is from an old SDK (see legacy-rows), or is dated in the
+future (see clock-ahead). The finding is then not certain. It is a warning if another order would
+give the value that this device shows, and the send order would not. It is info if the order matters
+and nothing shows which is right, or if over a hundred tabs have writes that are too costly to try
+in each order.`,
 		Example: `Offline, a user sets a status in one tab, and corrects it in another a minute later.
 The second tab's id happens to sort first, so the outbox is in this order:
 
@@ -49,31 +52,6 @@ key's history, and remove the pending write that should not win.`,
 	repair:    repairTabOrder,
 }
 
-// An orderVerdict says whether the pending writes to one key will be sent in an order that gives the right value.
-type orderVerdict int
-
-const (
-	// orderFine means that the send order is known to give the right value.
-	orderFine orderVerdict = iota
-	// orderUnproven means that nothing speaks against the send order, and nothing proves it right.
-	orderUnproven
-	// orderUnclear means that another order would give another value, and nothing shows which is right.
-	orderUnclear
-	// orderLikelyWrong means that the send order does not give the value that the device shows, and another does.
-	orderLikelyWrong
-	// orderWrong means that the log proves that the send order gives the wrong value.
-	orderWrong
-)
-
-// A sharedKey is a key that has pending writes from several clients.
-type sharedKey struct {
-	key string
-	// sendOrder and writeOrder both hold the positions of those writes in the outbox. The first is in the order
-	// in which they will be sent, and the second in the order in which they were made, as far as that is known.
-	sendOrder, writeOrder []int
-	verdict               orderVerdict
-}
-
 func checkTabOrder(c *checker) {
 	shared := findSharedKeys(c)
 	if len(shared) == 0 {
@@ -84,7 +62,8 @@ func checkTabOrder(c *checker) {
 		logRank[i] = rank
 	}
 	for _, s := range shared {
-		s.writeOrder = slices.SortedFunc(slices.Values(s.sendOrder), func(a, b int) int { return logRank[a] - logRank[b] })
+		s.writeOrder = slices.Clone(s.sendOrder)
+		slices.SortFunc(s.writeOrder, func(a, b int) int { return logRank[a] - logRank[b] })
 		s.verdict = s.judge(c)
 	}
 	reportSharedKeys(c, shared, orderWrong, Finding{
@@ -109,6 +88,14 @@ func checkTabOrder(c *checker) {
 		Advice:   "Look at each key's history, and remove the pending write that should not win.",
 		Next:     []Action{ActionExplainKey, ActionDropWrite},
 	})
+	reportSharedKeys(c, shared, orderUntried, Finding{
+		Severity: Info,
+		Remedy:   NoRemedy,
+		Message:  "The log no longer shows for sure which came last, and there are too many tabs to try each in last place.",
+		Symptom:  "The older edit may overwrite the newer one on the server.",
+		Advice:   "Look at each key's history, and remove any pending write that should not win.",
+		Next:     []Action{ActionExplainKey, ActionDropWrite},
+	})
 }
 
 func findSharedKeys(c *checker) []*sharedKey {
@@ -116,7 +103,7 @@ func findSharedKeys(c *checker) []*sharedKey {
 		return nil
 	}
 	var written []*sharedKey
-	byKey := map[string]*sharedKey{}
+	byKey := make(map[string]*sharedKey, len(c.Pending)/2)
 	for _, i := range c.ClientOrder() { // a wrong order within one client is a finding of its own
 		w := &c.Pending[i]
 		if w.CopyOf >= 0 || w.Problem != nil {
@@ -143,6 +130,9 @@ func findSharedKeys(c *checker) []*sharedKey {
 // reportSharedKeys reports f for the shared keys that have the given verdict, if there are any. It adds their names and
 // rows to f, and the order that the repair should give the outbox.
 func reportSharedKeys(c *checker, shared []*sharedKey, verdict orderVerdict, f Finding) {
+	if !slices.ContainsFunc(shared, func(s *sharedKey) bool { return s.verdict == verdict }) {
+		return
+	}
 	var keys []string
 	var knownOrders, unknownOrders [][]int
 	for _, s := range shared {
@@ -157,9 +147,6 @@ func reportSharedKeys(c *checker, shared []*sharedKey, verdict orderVerdict, f F
 		} else {
 			unknownOrders = append(unknownOrders, s.sendOrder)
 		}
-	}
-	if len(keys) == 0 {
-		return
 	}
 	f.Message = "Several tabs wrote " + words.Some(keys) + ". " + f.Message
 	if f.Remedy != NoRemedy {
@@ -187,100 +174,6 @@ func chooseOutboxOrder(c *checker, f *Finding, knownOrders, unknownOrders [][]in
 	f.Remedy = NoRemedy
 	f.Advice = "No order of the outbox gives every key its right value. Remove the pending write that should not win."
 	f.Next = []Action{ActionDropWrite}
-}
-
-// judge says whether the key's writes will be sent in the right order. It goes by the log if that proves the order, and
-// otherwise by the value that the device shows. It may change s.writeOrder to a better guess.
-func (s *sharedKey) judge(c *checker) orderVerdict {
-	hasNoLogRow := func(i int) bool { return c.Pending[i].Twin < 0 }
-	loggedAsSent := slices.DeleteFunc(slices.Clone(s.sendOrder), hasNoLogRow)
-	loggedAsWritten := slices.DeleteFunc(slices.Clone(s.writeOrder), hasNoLogRow)
-	valuesDiffer := func(a, b []int) bool {
-		return !slices.Equal(a, b) && !c.Result(s.key, a).Equal(c.Result(s.key, b))
-	}
-	// A compaction erases the oldest rows, so only the oldest writes may lack their log row.
-	unlogged := len(s.writeOrder) - len(loggedAsWritten)
-	if logProvesOrder(c, loggedAsWritten) && slices.Equal(loggedAsWritten, s.writeOrder[unlogged:]) {
-		if valuesDiffer(loggedAsSent, loggedAsWritten) && valuesDiffer(s.sendOrder, s.writeOrder) {
-			return orderWrong
-		}
-		if unlogged == 0 {
-			return orderFine
-		}
-	}
-	onlyAdds := !slices.ContainsFunc(s.sendOrder, func(i int) bool { return c.Pending[i].Name != "INCRBY" })
-	if onlyAdds {
-		s.writeOrder = nil // any order gives the same sum
-		return orderFine
-	}
-	return s.judgeByLocalValue(c)
-}
-
-// logProvesOrder reports whether each write surely has a log row of its own, and those rows are in the same order.
-func logProvesOrder(c *checker, writes []int) bool {
-	for n, i := range writes {
-		if c.Pending[i].TwinUnsure || n > 0 && c.Pending[i].Twin <= c.Pending[writes[n-1]].Twin {
-			return false
-		}
-	}
-	return true
-}
-
-// judgeByLocalValue looks for an order that gives the value that the device shows, where the send order does not.
-// It tries the order that the log suggests, and then each other client's writes in last place.
-func (s *sharedKey) judgeByLocalValue(c *checker) orderVerdict {
-	last := &c.Pending[s.sendOrder[len(s.sendOrder)-1]]
-	local := c.Lookup(s.key)
-	asSent := c.Result(s.key, s.sendOrder)
-	sendOrderFits := asSent.Same(local)
-	// Additions give the same sum in any order, so after an INCRBY the right value says nothing about the order.
-	if sendOrderFits && last.Name != "INCRBY" {
-		return orderUnproven
-	}
-	if !sendOrderFits && c.Result(s.key, s.writeOrder).Same(local) {
-		return orderLikelyWrong
-	}
-	verdict := orderUnproven
-	triedClients := map[string]bool{last.Client: true}
-	for _, i := range slices.Backward(s.sendOrder) {
-		w := &c.Pending[i]
-		if triedClients[w.Client] || madeBeforeTabLoaded(w, last) {
-			continue
-		}
-		triedClients[w.Client] = true
-		order := withClientLast(c, s.sendOrder, w.Client)
-		reordered := c.Result(s.key, order)
-		// Many orders can end with a missing key or with the same sum. So in those two cases, getting the device's value
-		// does not show that this order is the right one.
-		if !sendOrderFits && local != nil && reordered.Same(local) && w.Name != "INCRBY" {
-			s.writeOrder = order
-			return orderLikelyWrong
-		}
-		if !reordered.Same(asSent) {
-			verdict = orderUnclear
-		}
-	}
-	return verdict
-}
-
-// madeBeforeTabLoaded reports whether w must be older than the write later, because the tab that made later found w in
-// the outbox when it loaded. That shows in w's row key: a tab that loads puts its own tab id into the keys of all
-// pending writes.
-func madeBeforeTabLoaded(w, later *replay.Write) bool {
-	return w.Tag == later.Tag && later.Tag == later.Client
-}
-
-// withClientLast returns some writes with those of one client moved to the end.
-func withClientLast(c *checker, writes []int, client string) []int {
-	var others, own []int
-	for _, i := range writes {
-		if c.Pending[i].Client == client {
-			own = append(own, i)
-		} else {
-			others = append(others, i)
-		}
-	}
-	return append(others, own...)
 }
 
 func repairTabOrder(r *repairer, f Finding) {
