@@ -124,12 +124,10 @@ func reversalOf(c *replay.Cache, key string, history []int32) (r reversal, found
 	if current.Agrees(r.edited) || slices.ContainsFunc(fromServer, isOther) {
 		return r, false
 	}
-	for row, value := range c.Trace(key) {
-		if row == r.editRow {
-			break
-		}
-		if row >= int(history[max(firstEdit-1, 0)]) && current.Agrees(value()) {
-			return r, true
+	beforeEdits := int(history[max(firstEdit-1, 0)])
+	for row := range c.RowsThatGive(key, current) {
+		if row >= beforeEdits {
+			return r, row < r.editRow
 		}
 	}
 	return r, false
