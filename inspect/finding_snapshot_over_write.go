@@ -42,36 +42,26 @@ key's history first. The repair runs only when you name it.`,
 	repair:    moveWritesAfterSnapshot,
 }
 
-// A compaction erases every row that it has read. So the only rows before its snapshot are those that other tabs wrote
-// while it ran, and those are few and recent.
-const (
-	// maxRowsBeforeSnapshot is how far into the log a snapshot is looked for.
-	maxRowsBeforeSnapshot = 1000
-	// likelyCompactionMillis is how long a compaction usually takes at most. A run of SETs that comes this soon after the
-	// log's first row, in a log that has lost its earlier rows, is probably a snapshot.
-	likelyCompactionMillis = 2000
-	// maxCompactionMillis is the longest that a compaction is assumed to take. A run of SETs that comes later than this
-	// after the log's first row is not taken for a snapshot.
-	maxCompactionMillis = 60_000
-)
-
-// A suspectedSnapshot is the log rows from start up to but not including end.
-type suspectedSnapshot struct {
-	start, end int
-	// signOfCompaction is set if there is evidence that the rows are a snapshot and not a burst of edits: they use a
-	// command that the app's edits never do, or the log's earlier rows have been erased.
-	signOfCompaction bool
-}
-
 // checkSnapshotOverWrite reports rows in pairs: the edit, and then the snapshot's last row for the same key.
 func checkSnapshotOverWrite(c *checker) {
 	snapshot := findSnapshot(c)
 	var rows []Evidence
 	var keys []string
+	overwrites := map[string]*overwrite{}
 	for i := range snapshot.start {
-		if undoneBy, ok := snapshot.rowThatUndoes(c, i); ok {
-			rows = append(rows, c.logRow(i), c.logRow(undoneBy))
-			keys = append(keys, c.Log[i].Subject)
+		edit := &c.Log[i]
+		byAnotherTab := edit.Session != "" && !edit.ByTool() && edit.Session != c.Log[snapshot.start].Session
+		if !byAnotherTab || edit.Outcome != replay.Applied || edit.Rebuild {
+			continue
+		}
+		o, isKnown := overwrites[edit.Subject]
+		if !isKnown {
+			o = snapshot.overwriteOf(c, edit.Subject)
+			overwrites[edit.Subject] = o
+		}
+		if o != nil && o.undoes(c, i) {
+			rows = append(rows, c.logRow(i), c.logRow(o.row))
+			keys = append(keys, edit.Subject)
 		}
 	}
 	severity := Info
@@ -88,89 +78,44 @@ func checkSnapshotOverWrite(c *checker) {
 	})
 }
 
-// rowThatUndoes returns the row of the snapshot that overwrites the earlier log row at a position, if there is one.
-func (s suspectedSnapshot) rowThatUndoes(c *checker, position int) (undoneBy int, ok bool) {
-	edit := &c.Log[position]
-	byAnotherTab := edit.Session != "" && !edit.ByTool() && edit.Session != c.Log[s.start].Session
-	if !byAnotherTab || edit.Outcome != replay.Applied || edit.Rebuild {
-		return 0, false
-	}
-	history := c.History(edit.Subject)
+// An overwrite is the last row that a snapshot has for a key.
+type overwrite struct {
+	row   int
+	value *replay.Value
+	// agreeing holds the earlier log rows after which the key's value agrees with that one.
+	agreeing map[int]bool
+}
+
+// overwriteOf returns nil if the snapshot does not decide a key's value.
+func (s suspectedSnapshot) overwriteOf(c *checker, key string) *overwrite {
+	history := c.History(key)
 	rowsUpToEnd, _ := slices.BinarySearch(history, int32(s.end))
 	if rowsUpToEnd == 0 || int(history[rowsUpToEnd-1]) < s.start {
-		return 0, false // the snapshot does not have the key
+		return nil // the snapshot does not have the key
 	}
 	if len(c.sinceLastReplaced(history)) <= len(history)-rowsUpToEnd {
-		return 0, false // a later row replaces the key anyway
+		return nil // a later row replaces the key anyway
 	}
-	undoneBy = int(history[rowsUpToEnd-1])
-	if c.Log[undoneBy].Value.Data == edit.Value.Data {
-		return 0, false
+	o := &overwrite{row: int(history[rowsUpToEnd-1]), agreeing: map[int]bool{}}
+	o.value = c.valueAfter(key, o.row)
+	for row := range c.RowsThatGive(key, o.value) {
+		if row >= s.start {
+			break
+		}
+		o.agreeing[row] = true
+	}
+	return o
+}
+
+// undoes reports whether the snapshot's row undoes the edit in the earlier log row at a position.
+func (o *overwrite) undoes(c *checker, position int) bool {
+	edit := &c.Log[position]
+	if c.Log[o.row].Value.Data == edit.Value.Data {
+		return false
 	}
 	// An edit is not undone if the snapshot has the same value. That cannot be tested for an INCRBY, because the
 	// compaction has erased the value that it was added to.
-	if edit.Name != "INCRBY" && c.valueAfter(edit.Subject, position).Same(c.valueAfter(edit.Subject, undoneBy)) {
-		return 0, false
-	}
-	return undoneBy, true
-}
-
-// findSnapshot returns the first run of rows, from one tab and one millisecond, that looks like a snapshot.
-// It returns an empty run if there is none.
-func findSnapshot(c *checker) suspectedSnapshot {
-	isPending := make([]bool, len(c.Log))
-	for i := range c.Pending {
-		logRow := c.Pending[i].Twin
-		if logRow >= 0 {
-			isPending[logRow] = true
-		}
-	}
-	end := 0
-	for start := 0; start < min(len(c.Log), maxRowsBeforeSnapshot) && c.Log[start].Time > 0; start = end {
-		first := &c.Log[start]
-		for end < len(c.Log) && c.Log[end].Time == first.Time && c.Log[end].Session == first.Session {
-			end++
-		}
-		fits, hasSnapshotCommand := hasSnapshotShape(c.Log[start:end])
-		if !fits || slices.Contains(isPending[start:end], true) {
-			continue
-		}
-		if hasSnapshotCommand {
-			return suspectedSnapshot{start: start, end: end, signOfCompaction: true}
-		}
-		// A burst of ordinary SETs looks like a snapshot too. But a tab compacts as it loads, so such rows are suspected
-		// only if they are the first that their tab wrote, and come soon after the log's first row.
-		sinceLogStart := first.Time - c.Log[0].Time
-		seq, _ := first.Seq()
-		if seq == 0 && end-start > 1 && sinceLogStart <= maxCompactionMillis {
-			oldestSeq, _ := c.Log[0].Seq()
-			earlierRowsErased := oldestSeq > 0 && sinceLogStart <= likelyCompactionMillis
-			return suspectedSnapshot{start: start, end: end, signOfCompaction: earlierRowsErased}
-		}
-	}
-	return suspectedSnapshot{}
-}
-
-// hasSnapshotShape reports whether some rows could be a snapshot: each key is written once, and may then be given an
-// expiry time. hasSnapshotCommand is set if they use a command, such as HSET, that the app's edits never log.
-func hasSnapshotShape(rows []replay.Record) (fits, hasSnapshotCommand bool) {
-	written := map[string]bool{}
-	for i := range rows {
-		row := &rows[i]
-		setsExpiry := row.Name == "PEXPIREAT"
-		if row.Rebuild || written[row.Subject] != setsExpiry {
-			return false, false
-		}
-		switch row.Name {
-		case "SET", "JSET":
-		case "HSET", "RPUSH", "SADD", "ZADD", "PEXPIREAT":
-			hasSnapshotCommand = true
-		default:
-			return false, false
-		}
-		written[row.Subject] = true
-	}
-	return true, hasSnapshotCommand
+	return edit.Name == "INCRBY" || !o.agreeing[position] || !c.valueAfter(edit.Subject, position).Same(o.value)
 }
 
 func moveWritesAfterSnapshot(r *repairer, f Finding) {
