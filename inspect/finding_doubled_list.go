@@ -103,6 +103,17 @@ func allArePrefixesOfLongest(lists [][]string) bool {
 	return !slices.ContainsFunc(lists, func(items []string) bool { return !slices.Equal(items, longest[:len(items)]) })
 }
 
+// longestCopy returns the first of the rows that have the most items.
+func longestCopy(copies []*replay.Record) (longest *replay.Record) {
+	mostItems := -1
+	for _, row := range copies {
+		if items := len(row.Command()); items > mostItems {
+			longest, mostItems = row, items
+		}
+	}
+	return longest
+}
+
 func keepOneCopyOfLists(r *repairer, f Finding) {
 	var unwanted []Evidence
 	lists := r.logRowsByKey(f)
@@ -110,7 +121,7 @@ func keepOneCopyOfLists(r *repairer, f Finding) {
 		kept := copies[len(copies)-1]
 		// The repair is automatic only if the longest copy has all the items of the others.
 		if f.Remedy == Automatic {
-			kept = slices.MaxFunc(copies, func(a, b *replay.Record) int { return len(a.Command()) - len(b.Command()) })
+			kept = longestCopy(copies)
 		} else {
 			r.lose("Items that only an earlier copy of %s has will be gone.", words.Quote(kept.Subject))
 		}

@@ -89,14 +89,20 @@ func checkUnmodelledRows(c *checker) {
 func removeFailingRows(r *repairer, f Finding) {
 	now := r.atRealTime()
 	withoutAny := replay.Load(withoutRows(r.DB, replay.WAL, f.Rows), r.At)
+	needsFailedRows := map[string]bool{}
 	unwanted := slices.DeleteFunc(slices.Clone(f.Rows), func(evidence Evidence) bool {
 		i := r.position(evidence)
 		if now.Log[i].Outcome == replay.Applied {
 			return true
 		}
 		row := &r.Log[i]
-		isFailedJSET := row.Name == "JSET" && row.Outcome == replay.Refused
-		return isFailedJSET && !r.Lookup(row.Subject).Equal(withoutAny.Lookup(row.Subject))
+		if row.Name != "JSET" || row.Outcome != replay.Refused {
+			return false
+		}
+		if _, isKnown := needsFailedRows[row.Subject]; !isKnown {
+			needsFailedRows[row.Subject] = !r.Lookup(row.Subject).Equal(withoutAny.Lookup(row.Subject))
+		}
+		return needsFailedRows[row.Subject]
 	})
 	if len(unwanted) > 0 {
 		r.step("Remove %s that a reload ignores.", words.Count(r.removeRows(replay.WAL, unwanted), "log row"))

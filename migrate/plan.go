@@ -93,8 +93,16 @@ func (p *Plan) Include(proposal inspect.Proposal) {
 	p.After = proposal.After
 	p.Steps = append(p.Steps, proposal.Steps...)
 	p.Losses = append(p.Losses, proposal.Losses...)
+	// There can be a caution for each of very many rows, and cautionOnce would go through them all each time.
+	isGiven := map[string]bool{}
+	for _, text := range p.Cautions {
+		isGiven[text] = true
+	}
 	for _, text := range proposal.Cautions {
-		p.cautionOnce(text)
+		if !isGiven[text] {
+			p.Cautions = append(p.Cautions, text)
+		}
+		isGiven[text] = true
 	}
 	if proposal.CloseTabs != "" {
 		p.Edit.Alone = proposal.CloseTabs
