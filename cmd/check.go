@@ -100,8 +100,13 @@ func (f *serverFlags) wantsDeletedWrites(c *loadedCache) bool {
 // reportFinding adds to a finding what its rows hold, and the commands that deal with it on this source.
 func (c *loadedCache) reportFinding(finding inspect.Finding, flags *serverFlags) report.Finding {
 	r := report.Finding{Finding: finding, RowContents: make([]string, len(finding.Rows))}
+	// A row can be listed very often, such as a DEL once for each of its keys.
+	described := make(map[inspect.Evidence]string, len(finding.Rows))
 	for i, row := range finding.Rows {
-		r.RowContents[i] = c.describeRow(row)
+		if _, isDescribed := described[row]; !isDescribed {
+			described[row] = c.describeRow(row)
+		}
+		r.RowContents[i] = described[row]
 	}
 	goesThroughAPage := c.from.location.cdp != "" || !c.from.cache.Writable
 	if finding.AltersStores && goesThroughAPage {
