@@ -68,13 +68,17 @@ func (a *app) warnOfLaterRows(c *loadedCache) {
 	if !c.from.at.isGiven() || c.from.until.isGiven() {
 		return
 	}
-	past, err := c.past(c.header.At)
-	if err != nil || past.LaterRows == 0 { // a cache that has no times has no later rows
+	browser, hasLog := c.contents.(browserContents)
+	if !hasLog {
 		return
 	}
-	c.atIsInThePast = !past.LogTo.After(latestCapture(a.now(), c.from.db))
+	later, last := inspect.RowsAfter(browser.cache, c.header.At)
+	if later == 0 {
+		return
+	}
+	c.atIsInThePast = !last.After(latestCapture(a.now(), c.from.db))
 	a.warn("--at only sets the clock, so %s written later still %s. To see the cache as it was then, give %s.",
-		words.Count(past.LaterRows, "log row"), words.Pick(past.LaterRows, "counts", "count"),
+		words.Count(later, "log row"), words.Pick(later, "counts", "count"),
 		flagText("--until", c.from.at.text))
 }
 

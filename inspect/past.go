@@ -44,12 +44,11 @@ func Until(c *replay.Cache, until time.Time) (*Past, error) {
 	if snapshot := findSnapshot(&checker{Cache: c}); snapshot.signOfCompaction {
 		past.LogFrom = *timeOf(&c.Log[snapshot.start])
 	}
-	isLater := func(row *replay.Record) bool { return row.Time > float64(until.UnixMilli()) }
 
 	var later []Evidence
 	undatedRows := 0
 	for i := range c.Log {
-		if isLater(&c.Log[i]) {
+		if isLater(&c.Log[i], until) {
 			later = append(later, Evidence{Store: replay.WAL, Key: c.Log[i].Key})
 		} else if c.Log[i].Time <= 0 {
 			undatedRows++
@@ -63,7 +62,7 @@ func Until(c *replay.Cache, until time.Time) (*Past, error) {
 		switch write := &c.Pending[i]; {
 		case write.Twin < 0 || write.TwinUnsure || c.Log[write.Twin].Time <= 0:
 			past.UndatedWrites++
-		case isLater(&c.Log[write.Twin]):
+		case isLater(&c.Log[write.Twin], until):
 			later = append(later, Evidence{Store: replay.Outbox, Key: write.Key})
 		}
 	}
@@ -80,6 +79,19 @@ func Until(c *replay.Cache, until time.Time) (*Past, error) {
 		past.Unknown = []string{past.whyUnknown(undatedRows)}
 	}
 	return past, nil
+}
+
+func isLater(row *replay.Record, than time.Time) bool { return row.Time > float64(than.UnixMilli()) }
+
+// RowsAfter counts the log rows that [Until] would leave out, and says when the last of them was written.
+func RowsAfter(c *replay.Cache, until time.Time) (count int, last time.Time) {
+	for i := range c.Log {
+		if when, isDated := c.Log[i].When(); isDated && isLater(&c.Log[i], until) {
+			count++
+			last = when
+		}
+	}
+	return count, last
 }
 
 func (p *Past) whyUnknown(undatedRows int) string {
