@@ -9,11 +9,12 @@ import (
 	"recached/replay/internal/engine"
 )
 
-// A search goes through many versions of a value, so a long history of a large document needs a limit.
-// Work is counted in bytes of value that are written out or read, and the limit takes about a second.
+// A search for a gap in the middle goes through many versions of a value, so a long history of a large document needs
+// a limit. Work is counted in bytes of value that are written out or read, and the limit takes about a second.
 const (
 	maxWork     = 150 << 20
 	workPerStep = 300
+	workPerItem = 30
 )
 
 // A gap is an unbroken run of steps, from start up to but not including end. It may be empty.
@@ -26,6 +27,8 @@ type explanation struct {
 	isExplained bool
 	// gaveUp is set if the search reached its limit.
 	gaveUp bool
+	// work is how much of that limit it used.
+	work int
 }
 
 // A gapSearch looks for the gap that explains a server's value best.
@@ -60,6 +63,7 @@ func (h *history) explain(server *replay.Value, mayBeMissing func(step) bool) ex
 		s.searchCounter()
 	case !s.best.isExplained:
 		s.searchGapsInTheMiddle()
+		s.best.work = s.work
 	}
 	return s.best
 }
@@ -101,8 +105,8 @@ func (s *gapSearch) consider(g gap) {
 // spend counts the work of making a value from so many steps, and reports whether the search may go on.
 func (s *gapSearch) spend(value *replay.Value, steps int) bool {
 	s.work += steps * workPerStep
-	if value != nil && value.Type == engine.JSON {
-		s.work += len(value.Text)
+	if value != nil && value.Type != engine.String {
+		s.work += len(value.Text) + len(value.Items)*workPerItem
 	}
 	s.best.gaveUp = s.work > maxWork
 	return !s.best.gaveUp
@@ -117,29 +121,21 @@ func (s *gapSearch) isServersValue(value *replay.Value) bool {
 	return value.Agrees(s.server)
 }
 
-// eachStart calls visit for each step at which a gap can start, with the value before that step.
-func (s *gapSearch) eachStart(visit func(start int, before *replay.Value)) {
-	running := newSimulation(s.base)
-	for i := range s.steps {
-		if s.reach[i] > i && s.reach[i] >= s.firstEnd {
-			before := running.value()
-			if !s.spend(before, 0) {
-				return
-			}
-			visit(i, before)
-		}
-		running.run(&s.steps[i].command)
-	}
+// canStartAt reports whether a gap that shows can start at a step.
+func (s *gapSearch) canStartAt(start int) bool {
+	return s.reach[start] > start && s.reach[start] >= s.firstEnd
 }
 
 func (s *gapSearch) searchGapsAtTheEnd() {
 	count := len(s.steps)
 	startsAtZero := s.baseIsDerived && s.server.Same(counterValue(0))
-	s.eachStart(func(start int, before *replay.Value) {
-		if s.reach[start] == count && (s.isServersValue(before) || start == 0 && startsAtZero) {
+	running := newSimulation(s.base).searchFor(s.server)
+	for start := range s.steps {
+		if s.reach[start] == count && (running.Found() || start == 0 && startsAtZero) {
 			s.consider(gap{start, count})
 		}
-	})
+		running.Run(&s.steps[start].command)
+	}
 }
 
 // searchCounter finds the gaps that only increments follow. It goes by sums, and so takes linear time.
@@ -155,17 +151,19 @@ func (s *gapSearch) searchCounter() {
 		sum += s.steps[end].command.Number
 		endsBySum[sum] = append(endsBySum[sum], end)
 	}
-	s.eachStart(func(start int, before *replay.Value) {
-		number, isCounter := asCounter(before)
-		if !isCounter {
-			return
+	running := newSimulation(s.base)
+	for start := range s.steps {
+		number, isCounter := running.counter()
+		running.run(&s.steps[start].command)
+		if !isCounter || !s.canStartAt(start) {
+			continue
 		}
 		ends := endsBySum[total-number]
 		latest, _ := slices.BinarySearchFunc(ends, s.reach[start], func(end, reach int) int { return reach - end })
 		if latest < len(ends) && ends[latest] > start {
 			s.consider(gap{start, ends[latest]})
 		}
-	})
+	}
 }
 
 // searchGapsInTheMiddle is for a document, and tries each gap by running the steps after it.
@@ -174,7 +172,6 @@ func (s *gapSearch) searchCounter() {
 // server's value gives the final value, and the search begins at the last step for which that is so.
 func (s *gapSearch) searchGapsInTheMiddle() {
 	count := len(s.steps)
-	s.work = 0
 	tooLate := sort.Search(count, func(start int) bool { return !afterSteps(s.server, s.steps[start:]).Agrees(s.final) })
 	for start := tooLate - 1; start >= 0; start-- {
 		firstEnd, lastEnd := max(start+1, s.firstEnd), min(s.reach[start], count-1)

@@ -16,10 +16,44 @@ type history struct {
 	steps         []step
 	// inBase are writes whose effect is part of base, because all that is left of them is a snapshot.
 	inBase []*Write
+	// unsimulated are writes of which no value can show whether they ran. They stay open whatever follows them.
+	unsimulated []*Write
 	// final is the value after all steps.
 	final *replay.Value
+	// running has run the first stepsRun steps on base, through search. See [history.catchUp].
+	running  simulation
+	search   *engine.Search
+	stepsRun int
+	// wasSearched is set if some of the steps have been compared with one of the server's values before. A step that
+	// every such value lacks is gone through again for each. repeatedWork counts that, so that it can be limited.
+	wasSearched  bool
+	repeatedWork int
 	// doubt, if set, is why no write may be sent without the user's word.
 	doubt string
+}
+
+// catchUp runs the steps that were added since it was last called.
+func (h *history) catchUp() {
+	if h.search == nil {
+		h.running = newSimulation(h.base)
+		h.search = h.running.searchFor(nil)
+	}
+	for ; h.stepsRun < len(h.steps); h.stepsRun++ {
+		h.search.Run(&h.steps[h.stepsRun].command)
+	}
+}
+
+// valueSoFar returns the value after all steps.
+func (h *history) valueSoFar() *replay.Value {
+	h.catchUp()
+	return h.running.value()
+}
+
+// leadsTo reports whether a value agrees with [history.valueSoFar], without writing that out.
+func (h *history) leadsTo(value *replay.Value) bool {
+	h.catchUp()
+	want(h.search, value)
+	return h.search.Found()
 }
 
 // A step is one change that the device made.

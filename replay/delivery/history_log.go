@@ -125,13 +125,15 @@ func (h *history) add(e event) {
 	switch {
 	case e.write != nil:
 		added.command, err = engine.ParseStrings(e.write.Command)
+	case e.row.Name == "DEL" && e.row.Outcome == replay.Applied:
+		added.command = engine.Command{Name: "DEL"} // It may name very many keys, and is not decoded again for each.
 	case errors.Is(e.row.Problem, replay.ErrUnmodelled) || e.row.Command() == nil:
 		err = replay.ErrUnmodelled
 	default:
 		added.command, err = engine.ParseStrings(e.row.Command())
 	}
 	if err != nil || e.write != nil && !e.write.isSimulated() {
-		h.doubt = "one of its commands is not simulated by this tool"
+		h.doubt = reasonNotSimulated
 	}
 	if err != nil {
 		return

@@ -13,12 +13,13 @@ import (
 // restartAt makes a value the base. The steps in lacking seem not to be part of it, and so come after it again.
 // Nothing shows whether they were lost or somebody has undone them, which is their doubt.
 func (h *history) restartAt(value *replay.Value, lacking []step, doubt string) {
-	*h = history{base: value, doubt: h.doubt}
+	*h = history{base: value, doubt: h.doubt, repeatedWork: h.repeatedWork}
 	for _, s := range lacking {
 		if s.write != nil {
 			s.doubt = doubt
 			s.write.Unjudged = false
 			h.steps = append(h.steps, s)
+			h.wasSearched = true
 		}
 	}
 }
@@ -26,8 +27,7 @@ func (h *history) restartAt(value *replay.Value, lacking []step, doubt string) {
 // seeServerValue deals with a log row in which the SDK saved the server's value. isLast is set if the device made
 // no change to the key afterwards.
 func (h *history) seeServerValue(value *replay.Value, isLast bool) {
-	h.final = afterSteps(h.base, h.steps)
-	if value.Agrees(h.final) {
+	if h.leadsTo(value) {
 		for _, w := range h.writes() {
 			w.Reason = "the server later sent the device the value that this write leads to"
 		}
@@ -37,10 +37,22 @@ func (h *history) seeServerValue(value *replay.Value, isLast bool) {
 	if !isLast && slices.ContainsFunc(h.steps, step.isPending) {
 		return // the app will still send that write, and so the device's own changes are what counts
 	}
+	if isLast && h.doubt == doubtChangedSince {
+		return
+	}
+	if h.repeatedWork > maxWork {
+		h.doubt = cmp.Or(h.doubt, reasonTooManyChanges)
+		return
+	}
+	h.final = h.valueSoFar()
 	found := h.explain(value, step.isOpen)
+	if h.wasSearched {
+		h.repeatedWork += found.work + len(h.steps)*runsPerSearch*workPerStep
+	}
+	h.wasSearched = true
 	switch {
 	case isLast && !found.isExplained:
-		h.doubt = "the log shows that somebody else has changed the key since"
+		h.doubt = doubtChangedSince
 	case isLast:
 	case found.isExplained:
 		for _, w := range h.writes() {
@@ -51,6 +63,11 @@ func (h *history) seeServerValue(value *replay.Value, isLast bool) {
 		h.restartAtForeignValue(value)
 	}
 }
+
+// runsPerSearch is about how often each step is run in dealing with one of the server's values.
+const runsPerSearch = 4
+
+const doubtChangedSince = "the log shows that somebody else has changed the key since"
 
 const doubtAfterServersValue = "the server's value lacked a write before the app changed the key again. " +
 	"Either the write was lost, or somebody undid it"

@@ -58,7 +58,8 @@ func (p *Plan) holdOrOverrule(k *Key, whyHeld string) {
 		return
 	}
 	k.Status = KeyHeld
-	if whyHeld == reasonUnexplained && slices.ContainsFunc(k.history.openWrites(), (*Write).isIncrement) {
+	mayHaveRun := whyHeld == reasonUnexplained || whyHeld == reasonTooManyChanges
+	if mayHaveRun && slices.ContainsFunc(k.history.openWrites(), (*Write).isIncrement) {
 		k.Reason += ". If you send its increments, any that have already run will count twice"
 	}
 	if named := k.namedWrites(p.options); len(named) > 0 {

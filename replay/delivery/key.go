@@ -50,7 +50,11 @@ type Key struct {
 	isNamed, skipsChecks bool
 }
 
-const reasonUnexplained = "the device's log does not explain the server's value, so somebody else may have changed it"
+const (
+	reasonUnexplained    = "the device's log does not explain the server's value, so somebody else may have changed it"
+	reasonTooManyChanges = "the key has too many changes for this tool to work out which of them the server lacks"
+	reasonNotSimulated   = "one of its commands is not simulated by this tool"
+)
 
 // judge works out what to send to the key, given the value in k.Server. It returns the reason for holding the key,
 // or "". now is in Unix milliseconds.
@@ -66,7 +70,7 @@ func (k *Key) judge(now uint64, options Options) (whyHeld string) {
 		return h.doubt
 	case missing.isExplained:
 	case missing.gaveUp:
-		return "the key has too many changes for this tool to work out which of them the server lacks"
+		return reasonTooManyChanges
 	case len(h.inBase) > 0:
 		return "the cache does not show what the key held before these writes"
 	default:

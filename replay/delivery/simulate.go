@@ -25,7 +25,29 @@ func newSimulation(value *replay.Value) simulation {
 }
 
 func (s simulation) run(command *engine.Command) {
-	_ = s.store.Run(command, s.entry) // a command that the server refuses changes nothing
+	s.store.RunOnKey(command, s.entry)
+}
+
+// searchFor returns a way to go on with the simulation that can tell at each step whether the key has a value.
+func (s simulation) searchFor(wanted *replay.Value) *engine.Search {
+	search := s.store.Search(s.entry)
+	want(search, wanted)
+	return search
+}
+
+func want(search *engine.Search, value *replay.Value) {
+	if value == nil {
+		value = &replay.Value{}
+	}
+	search.Want(value.Type, value.Text, value.Items)
+}
+
+// counter is [asCounter] for the present value, which it does not write out unless it is a string.
+func (s simulation) counter() (number int64, isCounter bool) {
+	if s.entry.Type != "" && s.entry.Type != engine.String {
+		return 0, false
+	}
+	return asCounter(s.value())
 }
 
 // value returns nil if the key does not exist.
