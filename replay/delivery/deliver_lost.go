@@ -110,7 +110,7 @@ func (d *delivery) judgeAgain(ctx context.Context, keys []*Key, ran map[*Write]b
 		case slices.ContainsFunc(sent, func(w *Write) bool { return w.Result == Refused }):
 			k.giveUp("the server has refused one of its writes")
 		case k.skipsChecks:
-			k.continueNamed(skipped)
+			k.continueNamed(skipped, d.now())
 		default:
 			d.continueJudged(k, skipped, predicted)
 		}
@@ -122,7 +122,12 @@ func (d *delivery) judgeAgain(ctx context.Context, keys []*Key, ran map[*Write]b
 // continueJudged works out what a key still needs. predicted is the value that the server's replies lead to.
 func (d *delivery) continueJudged(k *Key, skipped []*Write, predicted *replay.Value) {
 	goal, withoutFrame := k.Expected, k.WithoutFrame
-	if k.judge(d.now(), d.options) == "" {
+	switch k.judge(d.now(), d.options) {
+	case "":
+		return
+	case reasonOtherExpiry:
+		k.wanted = skipped
+		k.giveUp(reasonOtherExpiry)
 		return
 	}
 	// The skipped writes need not be one unbroken run, but the replies have shown which they are.
@@ -139,12 +144,15 @@ func (d *delivery) continueJudged(k *Key, skipped []*Write, predicted *replay.Va
 }
 
 // continueNamed keeps what is left of the writes that the user has named, whatever the server holds.
-func (k *Key) continueNamed(skipped []*Write) {
+func (k *Key) continueNamed(skipped []*Write, now uint64) {
+	isAsExpected := k.Server.Agrees(k.Expected) && !k.history.lacksLastExpiry(k.Server, now)
 	switch {
 	case k.onlyIncrements():
 		k.wanted = filter(skipped, func(w *Write) bool { return !w.sentDerived })
-	case len(skipped) == 0, !k.Unread && k.history.doubt == "" && k.Server.Agrees(k.Expected):
+	case len(skipped) == 0, !k.Unread && k.history.doubt == "" && isAsExpected:
 		k.wanted = nil
+	case slices.ContainsFunc(k.wanted[slices.Index(k.wanted, skipped[0]):], (*Write).mayAddUp):
+		k.giveUp("the server has skipped a write, and sending its writes again could run one of them twice")
 	default:
 		k.wanted = k.wanted[slices.Index(k.wanted, skipped[0]):]
 	}

@@ -3,6 +3,7 @@ package delivery_test
 import (
 	"context"
 	"errors"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -29,12 +30,16 @@ type link struct {
 	before func(frame string) (reply string)
 }
 
-func (l *link) Read(_ context.Context, keys, _ []string, _ time.Time) (server.Keys, error) {
+func (l *link) Read(_ context.Context, keys, _ []string, at time.Time) (server.Keys, error) {
 	values := l.Values()
 	state := replay.State{}
 	for _, key := range keys {
 		if text, exists := values[key]; exists {
-			state[key] = replay.Value{Type: strings.Trim(l.Do("TYPE", key), "+\r\n"), Text: text}
+			value := replay.Value{Type: strings.Trim(l.Do("TYPE", key), "+\r\n"), Text: text}
+			if left := must(strconv.Atoi(strings.Trim(l.Do("PTTL", key), ":\r\n"))); left > 0 {
+				value.Deadline = uint64(at.UnixMilli()) + uint64(left)
+			}
+			state[key] = value
 		}
 	}
 	return server.Keys{State: state}, nil

@@ -114,7 +114,25 @@ func (h *history) hidesPendingWrites() bool {
 	return lastPending < len(h.steps)-1 || pending.isIncrement() || pending.command.Expiry != "" || hadExpiry
 }
 
-func (h *history) writes() []*Write { return slices.Concat(h.inBase, writesOf(h.steps)) }
+// hasDisputedOrder reports whether the writes give another value in the order of sending than in that of their log
+// rows. The final value may then be an older edit.
+func (h *history) hasDisputedOrder() bool {
+	logged := writesOf(h.steps)
+	sent := inSendOrder(logged)
+	return !slices.Equal(logged, sent) && !afterWrites(h.base, logged).Agrees(afterWrites(h.base, sent))
+}
+
+func (h *history) writes() []*Write {
+	return h.withUnsimulated(slices.Concat(h.inBase, writesOf(h.steps)))
+}
+
+// withUnsimulated returns some writes together with all of h.unsimulated, each once.
+func (h *history) withUnsimulated(writes []*Write) []*Write {
+	if len(h.unsimulated) == 0 {
+		return writes
+	}
+	return inSendOrder(append(filter(writes, (*Write).isSimulated), h.unsimulated...))
+}
 
 // openWrites returns the writes that the server may never have run, and that would still matter.
 // A write that the server has answered makes those before it irrelevant, if it replaces the key.
@@ -122,7 +140,7 @@ func (h *history) openWrites() []*Write {
 	writes := h.writes()
 	isSettled := func(s step) bool { return s.write != nil && s.write.answered && s.replacesKey() }
 	if settled := lastIndex(h.steps, isSettled); settled >= 0 {
-		writes = writesOf(h.steps[settled:])
+		writes = h.withUnsimulated(writesOf(h.steps[settled:]))
 	}
 	return filter(writes, func(w *Write) bool { return !w.answered })
 }

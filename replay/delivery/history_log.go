@@ -106,6 +106,7 @@ func historyOf(c *replay.Cache, key string, writes []*Write) *history {
 		h.seeServerValue(valueSetBy(events[start:i+1]), start > lastOwn)
 	}
 	h.final = afterSteps(h.base, h.steps)
+	h.unsimulated = filter(writes, func(w *Write) bool { return !w.isSimulated() })
 	return h
 }
 
@@ -119,7 +120,6 @@ func valueSetBy(events []event) *replay.Value {
 }
 
 func (h *history) add(e event) {
-	const millisPerSecond = 1000
 	added := step{write: e.write}
 	var err error
 	switch {

@@ -64,7 +64,15 @@ func (k *Key) judge(now uint64, options Options) (whyHeld string) {
 	k.Expected = k.Server
 	missing := h.explain(k.Server, step.isOpen)
 	switch {
+	case slices.ContainsFunc(h.unsimulated, func(w *Write) bool { return !w.answered }):
+		return reasonNotSimulated
+	case h.hasDisputedOrder():
+		return "the log and the outbox disagree on the order of its writes, as after a clock was set back or the SDK " +
+			"was rolled back"
 	case missing.isExplained && missing.start == missing.end:
+		if h.lacksLastExpiry(k.Server, now) {
+			return reasonOtherExpiry
+		}
 		return ""
 	case h.doubt != "":
 		return h.doubt

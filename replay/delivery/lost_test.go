@@ -44,6 +44,15 @@ func rescueCases() []rescueCase {
 		"wal 2,A,1 INCRBY k -300; lost A:1 INCRBY k -300; wal 100,B,1 DEL k; wal 100,B,2 SET k 20; " +
 		"wal 200,B,3 INCRBY k 4000; lost B:1 INCRBY k 4000"
 	const compacted = "wal 900,B,0 SET k old; lost A:0 SET k new"
+	const forEver = "wal 0 SET k v; lost A:0 SET k v"
+	const forHours = "wal 0,A,0 SET k v PXAT @7200000; lost A:0 SET k v EX 7200"
+	const setBack = "wal 0,B,0 SET k second; wal 1000,A,0 SET k first; out B,0 A:0 SET k first; out B,1 B:1 SET k second"
+	// Tab A has saved the server's reply that j is gone, in a row that looks like that of its own DEL.
+	const deletedTwice = "wal 0,A,0 DEL j; wal 1,A,1 SET k first; wal 2,B,0 SET k second; wal 3,A,2 DEL j; " +
+		"lost A:0 DEL j; lost A:1 SET k first; lost B:0 SET k second"
+	// The frame of tab A's second increment is gone, so the first seems to have the second's row.
+	const addedTwice = "wal 0,A,0 INCRBY j 1; wal 1,A,1 SET k first; wal 2,B,0 SET k second; wal 3,A,2 INCRBY j 1; " +
+		"lost A:0 INCRBY j 1; lost A:1 SET k first; lost B:0 SET k second"
 	named := delivery.Options{Keys: []string{"k"}}
 	first := delivery.Options{Writes: []string{"A:4294967296"}}
 	discarded := delivery.Options{Discarded: func(string) bool { return true }}
@@ -104,6 +113,25 @@ func rescueCases() []rescueCase {
 		{"a pending write that only removes the time to live", "wal 0 SET k v EX 5; wal 1 SET k v; " +
 			"answered A:0 SET k v EX 5; out 0 A:1 SET k v", "A:0 SET k v EX 5", none, "ran", "v"},
 
+		{"a lost write that only removes the time to live", forEver, passed + "SET k v EX 500", none, "held", "v"},
+		{"a lost time to live, named", forEver, passed + "SET k v EX 500", named, "resent", "v"},
+		{"a skipped write that only removes the time to live", "wal 0 SET k v EX 500; wal 1 SET k v; " +
+			"answered A:0 SET k v EX 500; out 0 A:1 SET k v", passed + "SET k v EX 500", none, "held", "v"},
+		{"a lost write that only adds a time to live", forHours, "SET k v", none, "held", "v"},
+		{"a lost write that only extends it", forHours, "SET k v EX 500", none, "held", "v"},
+		{"a lost write that only shortens it", forHours, "SET k v EX 90000", none, "held", "v"},
+		{"a time to live that arrived", forHours, "SET k v EX 7200", none, "not-sent", "v"},
+
+		{"a clock that was set back, and the newer edit is missing", setBack, "A:0 SET k first", none, "held held", "first"},
+		{"a clock that was set back, and both edits ran", setBack, "A:0 SET k first; B:1 SET k second",
+			none, "held held", "second"},
+		{"a clock that was set back, named", setBack, "", named, "ran ran", "second"},
+		{"two tabs and a repeated DEL, and all ran", deletedTwice, "SET k second",
+			none, "not-sent not-sent not-sent", "second"},
+		{"two tabs and a repeated DEL, and none ran", deletedTwice, "", none, "not-sent ran ran", "second"},
+		{"two tabs and a repeated increment, and all ran", addedTwice, "SET j 2; SET k second",
+			none, "not-sent not-sent not-sent", "second"},
+
 		{"an answered write", answered, "", none, "", ""},
 		{"an answered write that is named", answered, passed, first, "resent", "v"},
 		{"an answered write replaces an older one", "wal 0 SET k a; wal 1 SET k b; lost A:0 SET k a; " +
@@ -142,6 +170,14 @@ func rescueCases() []rescueCase {
 		{"no wire id", "wal 0 SET k v; out 0 - SET k v", "", none, "held", ""},
 		{"no wire id, allowed", "wal 0 SET k v; out 0 - SET k v", "", delivery.Options{Unprotected: true}, "ran", "v"},
 		{"an unknown command", "wal 0 SET k v; wal 1 APPEND k x; out 0 A:0 SET k v", "", none, "held", ""},
+		{"a pending write with an unknown option", "wal 0 SET k v NX; out 0 A:0 SET k v NX", "", none, "held", ""},
+		{"an unknown command after a write that ran", "wal 0 SET k v; wal 1 APPEND k x; answered A:0 SET k v; " +
+			"out 0 A:1 APPEND k x", "SET k v", none, "held", "v"},
+		{"a DEL of two keys, of which the first is absent", "wal 0 DEL j k; out 0 A:0 DEL j k", "SET k v",
+			none, "held", "v"},
+		{"a DEL of two keys, named", "wal 0 DEL j k; out 0 A:0 DEL j k", passed + "SET k v", first, "resent", ""},
+		{"a new expiry time", "wal 0 SET k v; wal 1 PEXPIREAT k @7200000; out 0 A:0 PEXPIREAT k @7200000", "SET k v",
+			none, "held", "v"},
 	}
 }
 
@@ -195,6 +231,18 @@ func TestNamingAHeldCounterAddsEachIncrementOnceHoweverItIsCutOff(t *testing.T) 
 		l.DoFrame(db.Rows(replay.Outbox)[0].Value.Data) // the device reconnects
 		if got := l.Values()["k"]; got != "4021" {
 			t.Errorf("after cut %d, the counter is %s", cut, got)
+		}
+	}
+}
+
+func TestNamingAWriteThatAddsUpTwiceRunsItOnce(t *testing.T) {
+	for _, command := range []string{"APPEND k x", "RPUSH k x"} {
+		db := parse("wal 0 APPEND k old; wal 1 " + command + "; out 0 A:0 " + command)
+		l := serverAfter("")
+		l.before = func(string) string { return "+DUP" } // as after a first rescue, which ran it under its own id
+		plan := must(l.rescue(t, db, delivery.Options{Keys: []string{"k"}}))
+		if results(plan) != "held" || len(l.frames) != 1 {
+			t.Errorf("%s: the result is %s, after the frames %q", command, results(plan), l.frames)
 		}
 	}
 }

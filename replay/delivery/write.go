@@ -114,9 +114,14 @@ const (
 // isIncrement reports whether running the write a second time would count it twice.
 func (w *Write) isIncrement() bool { return w.Name == "INCRBY" }
 
-// isSimulated reports whether this tool can work out all that the write does.
+// mayAddUp reports whether a write other than an increment could have another effect if it ran a second time.
+func (w *Write) mayAddUp() bool {
+	return w.Name == "RPUSH" || errors.Is(w.Problem, replay.ErrUnmodelled)
+}
+
+// isSimulated reports whether a simulation shows all that the write does. Nothing expires in one.
 func (w *Write) isSimulated() bool {
-	return len(w.Keys) == 1 && !errors.Is(w.Problem, replay.ErrUnmodelled)
+	return len(w.Keys) == 1 && w.Name != "PEXPIREAT" && !errors.Is(w.Problem, replay.ErrUnmodelled)
 }
 
 // key returns the first key that the write changes.
