@@ -45,7 +45,8 @@ write is lost.`,
 }
 
 // removeDuplicateWrites keeps one row for each write. It prefers the row that SDK 0.5 wrote (see preferArrayKeys). If
-// that would leave a write behind a newer one, so that the server skips it, it keeps the first rows instead.
+// that would leave a write behind a newer one, so that the server skips it or the older edit wins, it keeps the first
+// rows instead.
 func removeDuplicateWrites(r *repairer, f Finding) {
 	unwanted := preferArrayKeys(r, f.Rows)
 	result := replay.Load(withoutRows(r.DB, replay.Outbox, unwanted), r.At)
@@ -56,8 +57,35 @@ func removeDuplicateWrites(r *repairer, f Finding) {
 			break
 		}
 	}
+	if hasRivalWithoutCopy(r.Pending) {
+		unwanted = f.Rows
+	}
 	removed := r.removeRows(replay.Outbox, unwanted)
 	r.step("Remove %s from the outbox. Each write stays queued once.", words.Count(removed, "extra copy"))
+}
+
+// hasRivalWithoutCopy reports whether a write with no copy is queued between a write to the same key and its copy. An
+// old SDK makes such writes after it has made the copies, so the server must go on running them last.
+func hasRivalWithoutCopy(pending []replay.Write) bool {
+	lastCopy := map[int]int{}
+	for i := range pending {
+		if pending[i].CopyOf >= 0 {
+			lastCopy[pending[i].CopyOf] = i
+		}
+	}
+	lastCopyByKey := map[string]int{}
+	for i := range pending {
+		position, hasCopy := lastCopy[i]
+		for _, key := range pending[i].Keys {
+			switch {
+			case hasCopy:
+				lastCopyByKey[key] = max(lastCopyByKey[key], position)
+			case pending[i].CopyOf < 0 && i < lastCopyByKey[key]:
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // preferArrayKeys chooses which copies of each write to remove, and returns them. If a write has a row with an array

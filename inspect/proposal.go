@@ -16,6 +16,8 @@ type Proposal struct {
 	MayDiscard []string
 	// DroppedFrames holds the frame of each pending write that the repair removes on purpose.
 	DroppedFrames []string
+	// Reorders is set if the repair is meant to change the order in which the pending writes are sent.
+	Reorders bool
 	// CloseTabs is set if the app's tabs must be closed first. The text is the reason shown to the user.
 	CloseTabs string
 	// RemoveItems holds the localStorage items to remove, each with the value that it must still have.

@@ -36,6 +36,7 @@ func (r *repairer) reorderOutbox(order []int) {
 		}
 	}
 	r.setRows(replay.Outbox, rows)
+	r.Reorders = true
 	if keepsNumbers && r.Platform().HasTabs() {
 		r.CloseTabs = "An open tab on an SDK before 0.5 sends its pending writes from memory, and then deletes " +
 			"each row by its number. After this change it would delete the wrong writes."

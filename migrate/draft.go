@@ -26,6 +26,8 @@ type draft struct {
 	droppedFrames map[string]int
 	// addedFrames counts the pending writes that the plan adds on purpose, by their frame.
 	addedFrames map[string]int
+	// mayReorder is set if the plan is meant to change the order in which the pending writes are sent.
+	mayReorder bool
 }
 
 // beginOnCache starts a plan that depends on what the rows mean, and so fails for any other app's database.

@@ -107,6 +107,7 @@ func (r *repairRun) repair(f inspect.Finding) {
 // so that verification accepts those changes.
 func (r *repairRun) include(proposal inspect.Proposal) {
 	r.Include(proposal)
+	r.mayReorder = r.mayReorder || proposal.Reorders
 	for _, key := range proposal.MayChange {
 		r.mayChange[key] = true
 	}

@@ -92,12 +92,39 @@ func (d *draft) outboxWithArrayKeys() []idbdump.Row {
 	if len(rows) == 0 || replay.IsArrayKey(rows[0].Key) && slices.IsSorted(order) {
 		return rows
 	}
-	for to, from := range order {
+	d.mayReorder = !slices.IsSorted(order)
+	for to, from := range withCopiesBesideOriginals(d.original.Pending, order) {
 		rows[to] = idbdump.Row{Key: replay.OutboxKey(replay.MigratedTag, to), Value: d.original.Pending[from].Value}
 	}
 	d.Step("Change the row keys of %s to the format of SDK 0.5, and sort each client's writes by wire id.",
 		words.Count(len(rows), "pending write"))
 	return rows
+}
+
+// withCopiesBesideOriginals corrects an order by wire id for the writes that are queued more than once. There, the
+// copies of a client's first writes take the places of its later ones, which then fall behind other clients' newer
+// writes. Here the writes that run only swap places with one another, and each is followed by its copies.
+func withCopiesBesideOriginals(pending []replay.Write, wireOrder []int) (order []int) {
+	originalsByClient := map[string][]int{}
+	copies := map[int][]int{}
+	for _, position := range wireOrder {
+		w := &pending[position]
+		if w.CopyOf >= 0 {
+			copies[w.CopyOf] = append(copies[w.CopyOf], position)
+		} else {
+			originalsByClient[w.Client] = append(originalsByClient[w.Client], position)
+		}
+	}
+	for i := range pending {
+		if pending[i].CopyOf >= 0 {
+			continue
+		}
+		originals := originalsByClient[pending[i].Client]
+		originalsByClient[pending[i].Client] = originals[1:]
+		order = append(order, originals[0])
+		order = append(order, copies[originals[0]]...)
+	}
+	return order
 }
 
 // storeAsExactBytes converts the values that are text, or views on a larger buffer. It returns how many.

@@ -11,8 +11,8 @@ import (
 	"recached/replay"
 )
 
-// finish builds the draft's edit and verifies it. No key may change, and no pending write may be lost or
-// skipped by the server, except as the draft has declared.
+// finish builds the draft's edit and verifies it. No key may change, and no pending write may be lost,
+// moved or skipped by the server, except as the draft has declared.
 func (d *draft) finish() (*Plan, error) {
 	if err := d.BuildEdit(); err != nil {
 		return nil, err
@@ -29,6 +29,9 @@ func (d *draft) finish() (*Plan, error) {
 	}
 	before, after := d.original.Reconnect(nil), result.Reconnect(nil)
 	if err := d.verifyWrites(result, before, after); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnverified, err)
+	}
+	if err := d.verifyOrder(result, before, after); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnverified, err)
 	}
 	d.Discarded = d.discardedWrites(result)

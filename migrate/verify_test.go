@@ -38,6 +38,27 @@ func TestVerificationRefusesAFaultyPlan(t *testing.T) {
 	}
 }
 
+func TestVerificationRefusesAnotherOrderOfOneKeysWrites(t *testing.T) {
+	cases := []struct {
+		name, before, after string
+		isRefused           bool
+	}{
+		{"one key", "out 0 A:0 SET k 1;out 1 B:0 SET k 2", "out 0 B:0 SET k 2;out 1 A:0 SET k 1", true},
+		{"two keys", "out 0 A:0 SET k 1;out 1 B:0 SET j 2", "out 0 B:0 SET j 2;out 1 A:0 SET k 1", false},
+		{"the copy behind a newer write stays", "out 0 A:0 SET k 1;out 1 B:0 SET k 2;out 2 A:0 SET k 1",
+			"out 1 B:0 SET k 2;out 2 A:0 SET k 1", true},
+		{"the other copies of both stay", "out 0 B:0 SET k 2;out 1 A:0 SET k 1;out 2 A:0 SET k 1;out 3 B:0 SET k 2",
+			"out 2 A:0 SET k 1;out 3 B:0 SET k 2", false},
+	}
+	lines := strings.NewReplacer(";", "\n")
+	for _, c := range cases {
+		err := finishAs(t, lines.Replace(c.before), lines.Replace(c.after), Options{At: sim.At})
+		if c.isRefused != (err != nil) || err != nil && !strings.Contains(err.Error(), "another order") {
+			t.Errorf("%s: got %v", c.name, err)
+		}
+	}
+}
+
 func TestVerificationRefusesToDiscardAKeyThatIsLiveNow(t *testing.T) {
 	now := time.UnixMilli(sim.Start)
 	err := finishAs(t, "wal 0 SET k 1 PXAT @60000", "", Options{At: sim.At, Now: now})
