@@ -83,8 +83,8 @@ func (r *Recovery) recoverLog(found []idbdump.Remnant) {
 	}
 }
 
-// deletedLogRows returns each found row that db's log lacks, once. The files can hold several versions of the log,
-// since a compaction or a migration writes it anew. lastLogStart is the position where the last version starts.
+// deletedLogRows returns the found rows that db's log lacks, without copies. The files can hold several versions of the
+// log, since a compaction or a migration writes it anew. lastLogStart is the position where the last version starts.
 func deletedLogRows(db *idbdump.Database, found []idbdump.Remnant) (deleted []idbdump.Remnant, lastLogStart int) {
 	type rowContent struct {
 		key  idbdump.Key
@@ -95,18 +95,39 @@ func deletedLogRows(db *idbdump.Database, found []idbdump.Remnant) (deleted []id
 	isInLog := AlreadyInLog(db)
 	firstOfSnapshot := replay.LogKey(0, replay.SnapshotTag, 0)
 	firstOfMigration := replay.LogKey(0, replay.MigratedTag, 0)
-	for _, row := range found {
-		content := rowContent{row.Key, row.Value.Data}
-		if seen[content] || isInLog(row.Store, row.Row) {
-			continue
+	replacesRow := func(row idbdump.Remnant) bool {
+		return keysInLastLog[row.Key] && !seen[rowContent{row.Key, row.Value.Data}]
+	}
+	logIsEmpty := len(db.Rows(replay.WAL)) == 0
+	for _, run := range numberedRuns(found) {
+		// An old SDK's compaction writes many rows again just as they were. They belong to the new version too.
+		isWrittenAnew := logIsEmpty && slices.ContainsFunc(run, replacesRow)
+		for _, row := range run {
+			content := rowContent{row.Key, row.Value.Data}
+			if seen[content] && !isWrittenAnew || isInLog(row.Store, row.Row) {
+				continue
+			}
+			if keysInLastLog[row.Key] || row.Key == firstOfSnapshot || row.Key == firstOfMigration {
+				lastLogStart = len(deleted)
+				keysInLastLog = map[idbdump.Key]bool{}
+			}
+			seen[content] = true
+			keysInLastLog[row.Key] = true
+			deleted = append(deleted, row)
 		}
-		if keysInLastLog[row.Key] || row.Key == firstOfSnapshot || row.Key == firstOfMigration {
-			lastLogStart = len(deleted)
-			keysInLastLog = map[idbdump.Key]bool{}
-		}
-		seen[content] = true
-		keysInLastLog[row.Key] = true
-		deleted = append(deleted, row)
 	}
 	return deleted, lastLogStart
+}
+
+// numberedRuns splits rows wherever a key is not the number that follows the one before.
+func numberedRuns(rows []idbdump.Remnant) (runs [][]idbdump.Remnant) {
+	start := 0
+	for i, row := range rows {
+		number, isNumber := row.Key.Number()
+		if !isNumber || i+1 == len(rows) || rows[i+1].Key != idbdump.NumberKey(number+1) {
+			runs = append(runs, rows[start:i+1])
+			start = i + 1
+		}
+	}
+	return runs
 }
