@@ -26,6 +26,17 @@ type Edit struct {
 	//
 	// Deprecated: Use RemoveItems.
 	DropLeases map[string]string
+
+	// notes, if set, replace those of the database. Only a dump can store them.
+	notes *notes
+}
+
+// notes are what a [Database] says about its rows. They must change together with the rows.
+type notes struct {
+	caveats   []string
+	leftOut   []Store
+	leftovers []Remnant
+	redacted  bool
 }
 
 // A StoreEdit is the part of an [Edit] for one object store. Its rows and keys are in key order.
@@ -55,6 +66,7 @@ type StoreEdit struct {
 // [StoreEdit.Expect], so the edit fails if any of them has changed in the meantime.
 func Diff(before, after *Database) Edit {
 	edit := Edit{Origin: before.Origin, Database: before.Name, From: before.Version, To: after.Version}
+	edit.notes = &notes{after.Caveats, after.LeftOut, after.Leftovers, after.Redacted}
 	for _, store := range before.Stores {
 		if after.Store(store.Name) == nil {
 			edit.Stores = append(edit.Stores, StoreEdit{Name: store.Name, Drop: true, Expect: store.Rows})
@@ -134,6 +146,12 @@ func (e Edit) Apply(db *Database) (*Database, error) {
 	result.Version = e.To
 	result.Damage = nil
 	result.Undoes = ""
+	if e.notes != nil {
+		result.Caveats = e.notes.caveats
+		result.LeftOut = e.notes.leftOut
+		result.Leftovers = e.notes.leftovers
+		result.Redacted = e.notes.redacted
+	}
 	result.Stores = slices.Clone(db.Stores)
 	for _, change := range e.Stores {
 		rows, err := change.apply(db.Rows(change.Name), e.Alone != "")

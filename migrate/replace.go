@@ -25,9 +25,8 @@ func Replace(db, dump *idbdump.Database, options Options, discardNewer bool, new
 			return nil, err
 		}
 	}
-	p.After = new(*db)
-	p.After.Version = dump.Version
-	p.After.Stores = readablePart(dump).Stores
+	// What the dump says about its rows comes with them: that they are redacted, or which of them were recovered.
+	p.After = readablePart(dump)
 	if err := p.fitToTarget(options, isUndo); err != nil {
 		return nil, err
 	}
@@ -39,7 +38,15 @@ func Replace(db, dump *idbdump.Database, options Options, discardNewer bool, new
 	if options.TabsOpen {
 		p.Caution("Reload the app's open tabs afterwards. Until then they keep their own data in memory.")
 	}
+	if dump.Redacted && !db.Redacted {
+		p.Caution("The dump is redacted, so its keys and values are placeholders. Keep the app away from the real " +
+			"server: it would send them in the device's name, and the server would then skip the real writes.")
+	}
 	p.Verified = "The result holds every row of the dump."
+	if len(problems) > 0 {
+		p.Lose("%s of the dump could not be read, and will be left out.", words.Count(len(problems), "part"))
+		p.Verified = "The result holds every row of the dump that could be read."
+	}
 	return p, p.BuildEdit()
 }
 

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -38,12 +37,25 @@ func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*P
 		storedEpoch, _ := db.Get(replay.Meta, idbdump.StringKey("epoch"))
 		dump = replay.WithMeta(dump, "epoch", storedEpoch)
 	}
-	p, err := Replace(db, dump, options, discardNewer, func() []string { return d.newerWrites(dumped) })
+	if inspect.IsRedacted(dumped) { // a dump of the first release does not say so itself
+		dump = new(*dump)
+		dump.Redacted = true
+	}
+
+	p, err := Replace(db, dump, options, discardNewer, func() []string {
+		return append(d.newerWrites(dumped), rowsNotInDump(otherStoresOf(db), dump)...)
+	})
 	if err != nil || p.Empty() {
 		return p, err
 	}
 	p.requireClosedTabs(d.original)
-	d.addRestoreCautions(p, dumped, isUndo)
+	difference := inspect.Diff(d.original, dumped)
+	p.Discarded = undoneWrites(d.original, dumped, difference.Gone)
+	d.addRestoreCautions(p, difference, isUndo)
+	if dumpedClient != "" && dumpedClient != client && !isUndo {
+		p.Caution("The cache gets the dump's client id. If another device still has that id, keep this copy away from " +
+			"the real server: once the app writes there, the server can skip that device's writes.")
+	}
 	if keepsEpoch {
 		p.Step("Keep the epoch (the count of the app's starts) at %d. With the dump's lower one, new writes "+
 			"would reuse wire ids, and the server would skip them.", epoch)
@@ -56,9 +68,28 @@ func Restore(db, dump *idbdump.Database, options Options, discardNewer bool) (*P
 	return p, nil
 }
 
+// otherStoresOf returns a cache with only the object stores that no SDK makes, such as those that the app has added.
+func otherStoresOf(db *idbdump.Database) *idbdump.Database {
+	ofSDK := []string{replay.PlatformOf(db).KeyStore(), replay.Outbox, replay.Meta}
+	isOfSDK := func(store idbdump.Store) bool { return slices.Contains(ofSDK, store.Name) }
+	return &idbdump.Database{Stores: slices.DeleteFunc(slices.Clone(db.Stores), isOfSDK)}
+}
+
+// undoneWrites returns the frames of the pending writes that a restore takes out of both the outbox and the log.
+// A write whose log row stays may be a recovered one, which the server still needs.
+func undoneWrites(current, dumped *replay.Cache, gone []inspect.Pending) (frames []string) {
+	isInDump := AlreadyInLog(dumped.DB)
+	for _, listed := range gone {
+		write := &current.Pending[listed.Position-1]
+		if write.Twin >= 0 && !isInDump(replay.WAL, *current.Log[write.Twin].Row) {
+			frames = append(frames, write.Frame)
+		}
+	}
+	return frames
+}
+
 // addRestoreCautions adds cautions to p about the pending writes and keys that the dump brings back.
-func (d *draft) addRestoreCautions(p *Plan, dumped *replay.Cache, isUndo bool) {
-	difference := inspect.Diff(d.original, dumped)
+func (d *draft) addRestoreCautions(p *Plan, difference inspect.Difference, isUndo bool) {
 	returning := len(difference.Appeared)
 	if returning > 0 {
 		// The draft may caution that pending writes have been lost. That is not copied to p here, because this dump may be
@@ -76,72 +107,4 @@ func (d *draft) addRestoreCautions(p *Plan, dumped *replay.Cache, isUndo bool) {
 		p.Caution("%s will come back. The log is empty, so it cannot show whether the user has deleted %s since "+
 			"the dump was made.", words.Count(len(difference.Added), "key"), words.Pick(len(difference.Added), "it", "them"))
 	}
-}
-
-// newerWrites describes the writes that a restore would lose. Which keys have expired depends on the time, so it
-// compares the cache with the dump both at the plan's time and at the real time.
-func (d *draft) newerWrites(dumped *replay.Cache) []string {
-	lost := writesNotInDump(d.original, dumped)
-	if d.isForRealTime() {
-		return lost
-	}
-	isListed := map[string]bool{}
-	for _, write := range lost {
-		isListed[write] = true
-	}
-	lostNow := writesNotInDump(d.originalAtRealTime(), replay.Load(dumped.DB, d.Now))
-	return append(lost, slices.DeleteFunc(lostNow, func(write string) bool { return isListed[write] })...)
-}
-
-// writesNotInDump describes each write of current that a dump lacks. It compares the values of keys and not the
-// rows, so that rows which were only compacted or given other row keys do not count.
-func writesNotInDump(current, dumped *replay.Cache) (lost []string) {
-	difference := inspect.Diff(current, dumped)
-	for _, write := range difference.Gone {
-		lost = append(lost, "pending write "+words.Command(current.Pending[write.Position-1].Command))
-	}
-	isInDump := AlreadyInLog(dumped.DB)
-	for i := range current.Log {
-		row := &current.Log[i]
-		if errors.Is(row.Problem, replay.ErrUnmodelled) && !isInDump(replay.WAL, *row.Row) {
-			// This tool cannot simulate the row, so comparing the keys' values would miss it.
-			lost = append(lost, "log row "+words.Command(row.Command()))
-		}
-	}
-	for _, change := range slices.Concat(difference.Added, difference.Removed, difference.Changed) {
-		write := newerWriteTo(current, change, isInDump)
-		if write != "" {
-			lost = append(lost, write)
-		}
-	}
-	return lost
-}
-
-// newerWriteTo describes the write that made a key of current differ from the dump.
-// It returns "" if the difference does not come from a newer write.
-func newerWriteTo(current *replay.Cache, change inspect.KeyChange, isInDump func(string, idbdump.Row) bool) string {
-	history := current.History(change.Key)
-	for _, i := range slices.Backward(history) {
-		row := &current.Log[i]
-		// A row that the dump also has is not a newer write, provided that its row key is used only once. Numeric keys and
-		// a snapshot's keys are used again after a compaction, so an equal row may have been written since.
-		hasUniqueKey := row.Session != "" && row.Session != replay.SnapshotTag
-		if row.Session == replay.RepairTag || hasUniqueKey && isInDump(replay.WAL, *row.Row) {
-			continue
-		}
-		// If only the expiry time differs and the row has no date, the row is from a compaction and not from an edit. A
-		// compaction turns a time to live into a fixed expiry time.
-		if row.Time <= 0 && change.Before.Same(change.After) {
-			return ""
-		}
-		return "log row " + words.Command(row.Command())
-	}
-	isEmpty := len(current.DB.Rows(current.Platform().KeyStore())) == 0
-	switch {
-	case change.Before != nil && !current.Platform().HasLog():
-		return "value of " + words.Quote(change.Key)
-	case change.Before == nil && len(history) == 0 && !isEmpty:
-		return "deletion of " + words.Quote(change.Key)
-	}
-	return ""
 }

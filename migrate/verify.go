@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"recached/idbdump"
 	"recached/inspect"
 	"recached/internal/words"
 	"recached/replay"
@@ -14,6 +15,7 @@ import (
 // finish builds the draft's edit and verifies it. No key may change, and no pending write may be lost,
 // moved or skipped by the server, except as the draft has declared.
 func (d *draft) finish() (*Plan, error) {
+	d.forgetDroppedLeftovers()
 	if err := d.BuildEdit(); err != nil {
 		return nil, err
 	}
@@ -43,6 +45,23 @@ func (d *draft) finish() (*Plan, error) {
 	}
 	d.Verified = describeVerified(shown, before, after)
 	return d.Plan, nil
+}
+
+// forgetDroppedLeftovers takes the writes that are dropped on purpose out of a recovered dump's leftovers too.
+// They would otherwise still count as lost, and be sent.
+func (d *draft) forgetDroppedLeftovers() {
+	if len(d.droppedFrames) == 0 || len(d.After.Leftovers) == 0 {
+		return
+	}
+	isQueued := map[string]bool{}
+	for _, row := range d.After.Rows(replay.Outbox) {
+		isQueued[frameOf(row)] = true
+	}
+	d.After = new(*d.After)
+	d.After.Leftovers = slices.DeleteFunc(slices.Clone(d.After.Leftovers), func(write idbdump.Remnant) bool {
+		frame := frameOf(write.Row)
+		return d.droppedFrames[frame] > 0 && !isQueued[frame]
+	})
 }
 
 // discardedWrites returns the frames that were dropped on purpose, unless the result still has a copy.
