@@ -14,10 +14,10 @@ func Diff(a, b *idbdump.Database) inspect.Difference {
 			continue
 		}
 		if inA != nil {
-			before[readItem(*inA).Key] = replay.Value{Type: "json", Text: inA.Value.Data}
+			before[itemKey(inA.Key)] = replay.Value{Type: "json", Text: inA.Value.Data}
 		}
 		if inB != nil {
-			after[readItem(*inB).Key] = replay.Value{Type: "json", Text: inB.Value.Data}
+			after[itemKey(inB.Key)] = replay.Value{Type: "json", Text: inB.Value.Data}
 		}
 	}
 	return inspect.DiffStates(before, after)

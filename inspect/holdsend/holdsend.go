@@ -8,6 +8,7 @@
 package holdsend
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -85,13 +86,18 @@ type Outbox struct {
 // Load reads the items, and works out each one's status and what the next flush would do with it.
 func Load(db *idbdump.Database, at time.Time, policy Policy) *Outbox {
 	o := &Outbox{DB: db, At: at, Policy: policy}
-	for _, row := range db.Rows(Store) {
+	rows := db.Rows(Store)
+	o.Items = slices.Grow(o.Items, len(rows))
+	for _, row := range rows {
 		item := readItem(row)
 		item.Status = o.status(&item)
 		item.Next, item.Why = o.nextFlush(&item)
 		o.Items = append(o.Items, item)
 	}
-	slices.SortStableFunc(o.Items, func(a, b Item) int { return orZero(a.WrittenAt).Compare(orZero(b.WrittenAt)) })
+	// Items of the same time stay in the order of their keys. A stable sort would move them far more often.
+	slices.SortFunc(o.Items, func(a, b Item) int {
+		return cmp.Or(orZero(a.WrittenAt).Compare(orZero(b.WrittenAt)), cmp.Compare(a.Row.Key, b.Row.Key))
+	})
 	return o
 }
 

@@ -1,7 +1,6 @@
 package holdsend
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -46,14 +45,13 @@ var storedStates = []string{"waiting", "sending", "sent", "stuck"}
 
 func readItem(row idbdump.Row) Item {
 	fields := row.Value.Fields()
-	key, isText := row.Key.Text()
-	if !isText {
-		key = row.Key.String()
+	var lastError map[string]string
+	if text, hasFailed := fields["lastError"]; hasFailed {
+		lastError = idbdump.Value{Kind: idbdump.JSON, Data: text}.Fields()
 	}
-	lastError := idbdump.Value{Kind: idbdump.JSON, Data: fields["lastError"]}.Fields()
 	item := Item{
 		Row:           row,
-		Key:           key,
+		Key:           itemKey(row.Key),
 		Kind:          orZero(field[string](fields, "kind")),
 		Payload:       payloadOf(row.Value, fields),
 		Owner:         field[string](fields, "owner"),
@@ -79,9 +77,21 @@ func readItem(row idbdump.Row) Item {
 	return item
 }
 
+func itemKey(key idbdump.Key) string {
+	if text, isText := key.Text(); isText {
+		return text
+	}
+	return key.String()
+}
+
 // field decodes the JSON of one field. It returns nil for one that is absent, undefined or of another type.
-func field[T any](fields map[string]string, name string) (value *T) {
-	if json.Unmarshal([]byte(fields[name]), &value, jsontext.AllowInvalidUTF8(true)) != nil {
+func field[T any](fields map[string]string, name string) *T {
+	text, isPresent := fields[name]
+	if !isPresent {
+		return nil
+	}
+	var value *T
+	if json.Unmarshal([]byte(text), &value, jsontext.AllowInvalidUTF8(true)) != nil {
 		return nil
 	}
 	return value
@@ -96,4 +106,9 @@ func timeField(fields map[string]string, name string) *time.Time {
 	return new(time.UnixMilli(int64(min(max(*millis, 0), words.LastMillis))).UTC())
 }
 
-func orZero[T any](value *T) T { return *cmp.Or(value, new(T)) }
+func orZero[T any](value *T) (zero T) {
+	if value == nil {
+		return zero
+	}
+	return *value
+}

@@ -3,7 +3,6 @@
 package holdsend
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -73,10 +72,22 @@ type repairRun struct {
 	// original is the readable part of the outbox before the change, and items holds its items by their row's key.
 	original *holdsend.Outbox
 	items    map[idbdump.Key]*holdsend.Item
+	// isDropped and isNamed have the keys in choice.Drop and in choice.Items.
+	isDropped, isNamed map[string]bool
+}
+
+func setOf(keys []string) map[string]bool {
+	set := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		set[key] = true
+	}
+	return set
 }
 
 func newRepairRun(p *migrate.Plan, original *holdsend.Outbox, choice Choice) *repairRun {
 	r := &repairRun{Plan: p, choice: choice, original: original, items: map[idbdump.Key]*holdsend.Item{}}
+	r.isDropped = setOf(choice.Drop)
+	r.isNamed = setOf(choice.Items)
 	for i := range original.Items {
 		r.items[original.Items[i].Row.Key] = &original.Items[i]
 	}
@@ -100,13 +111,18 @@ func (r *repairRun) checkChangeable(key idbdump.Key) error {
 }
 
 func (r *repairRun) dropNamedItems() {
+	if len(r.choice.Drop) == 0 {
+		return
+	}
+	r.After = r.After.With(holdsend.Store, slices.DeleteFunc(slices.Clone(r.After.Rows(holdsend.Store)),
+		func(row idbdump.Row) bool {
+			name, isText := row.Key.Text()
+			return isText && r.isDropped[name]
+		}))
 	for _, name := range r.choice.Drop {
-		key := idbdump.StringKey(name)
-		rows := slices.Clone(r.After.Rows(holdsend.Store))
-		r.After = r.After.With(holdsend.Store, slices.DeleteFunc(rows, func(row idbdump.Row) bool { return row.Key == key }))
 		r.Step("Delete the item %s.", words.Quote(name))
 		r.Lose("The request %s will never be sent from this device.", words.Quote(name))
-		if r.items[key].Touched {
+		if r.items[idbdump.StringKey(name)].Touched {
 			r.Caution("The server may already have %s, so deleting it may not cancel it.", words.Quote(name))
 		}
 	}
@@ -120,7 +136,7 @@ func (r *repairRun) repairIfWanted(f inspect.Finding) error {
 	f.Rows = slices.DeleteFunc(slices.Clone(f.Rows), func(row inspect.Evidence) bool {
 		name, _ := row.Key.Text()
 		_, isStillThere := r.After.Get(row.Store, row.Key)
-		isChosen := len(r.choice.Items) == 0 || slices.Contains(r.choice.Items, name)
+		isChosen := len(r.choice.Items) == 0 || r.isNamed[name]
 		return !isStillThere || !isChosen
 	})
 	for _, row := range f.Rows {
@@ -144,7 +160,7 @@ func (r *repairRun) aboutChosenItems(outbox *holdsend.Outbox) []inspect.Finding 
 	}
 	chosen := *outbox
 	chosen.Items = slices.DeleteFunc(slices.Clone(outbox.Items), func(item holdsend.Item) bool {
-		return !slices.Contains(r.choice.Items, item.Key)
+		return !r.isNamed[item.Key]
 	})
 	return chosen.Check()
 }
@@ -171,36 +187,4 @@ func (r *repairRun) loadResult() *holdsend.Outbox {
 		db.Page = nil
 	}
 	return holdsend.Load(db, r.original.At, r.original.Policy)
-}
-
-// verify fails unless the result still has every undelivered request that the user has not asked to remove.
-func (r *repairRun) verify(result *holdsend.Outbox) error {
-	remaining := map[string]int{}
-	for i := range result.Items {
-		remaining[unchangingFields(&result.Items[i])]++
-	}
-	for i := range r.original.Items {
-		item := &r.original.Items[i]
-		if item.Status == holdsend.Sent || slices.Contains(r.choice.Drop, item.Key) {
-			continue
-		}
-		request := unchangingFields(item)
-		if remaining[request] == 0 {
-			return fmt.Errorf("%w: the request %s would be lost", migrate.ErrUnverified, words.Quote(item.Key))
-		}
-		remaining[request]--
-	}
-	r.Verified = fmt.Sprintf("%s would be left to send (%s before the change), each with its payload unchanged.",
-		words.Count(result.Unsent(), "item"), words.Number(r.original.Unsent()))
-	return nil
-}
-
-// unchangingFields returns an item's JSON without its key and the fields that a repair may change. What is left
-// identifies the request both before and after a repair.
-func unchangingFields(item *holdsend.Item) string {
-	removals := map[string]string{"key": ""}
-	for _, name := range holdsend.RepairedFields() {
-		removals[name] = ""
-	}
-	return item.Row.Value.WithFields(removals).Data
 }

@@ -72,9 +72,10 @@ async function keepOtherFields(store, change) {
   const editedFields = (object) => Object.entries(Object(object)).filter(([name]) => change.fields.includes(name));
   /** @param {unknown} object */
   const encodeEdited = (object) => encodeValue(Object.fromEntries(editedFields(object)));
+  const replacements = new Map(change.put.map((row) => [JSON.stringify(row.key), row]));
   for (const expected of change.expect) {
     const id = JSON.stringify(expected.key);
-    const replacement = change.put.find((row) => JSON.stringify(row.key) === id);
+    const replacement = replacements.get(id);
     if (!replacement) continue;
     const current = await resultOf(store.get(decodeKey(expected.key)));
     if (!sameValue(encodeEdited(current), encodeEdited(decodeValue(expected.value)))) {
