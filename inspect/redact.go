@@ -37,7 +37,7 @@ func IsRedacted(c *replay.Cache) bool {
 }
 
 type redactor struct {
-	mask.Mask
+	*mask.Mask
 	cache *replay.Cache
 	// keep holds the patterns of the keys that are not redacted.
 	keep []string
@@ -94,7 +94,7 @@ func (r redactor) commandRow(row idbdump.Row, prefix, command []string, problem 
 	if command == nil {
 		row.Value = r.Value(row.Value)
 	} else {
-		row.Value.Data = replay.Encode(append(prefix, r.command(command, problem)...)...)
+		row.Value.Data = replay.Encode(r.appendCommand(prefix, command, problem)...)
 	}
 	if wasTooLarge { // padding keeps it too large, and is ignored when the command is parsed
 		row.Value.Data += strings.Repeat(" ", replay.MaxFrame)
@@ -142,6 +142,5 @@ func (r redactor) integer(key string, value int64) int64 {
 	if placeholder, ok := r.counters[counterValue{key, value}]; ok {
 		return placeholder
 	}
-	placeholder, _ := strconv.ParseInt(r.Number(strconv.FormatInt(value, 10)), 10, 64) // twelve digits always parse
-	return placeholder
+	return r.Integer(strconv.FormatInt(value, 10))
 }

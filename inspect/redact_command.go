@@ -31,23 +31,23 @@ var (
 // pathPart matches one field name or one [index] of a JSON path.
 var pathPart = regexp.MustCompile(`\[[^\]]*\]?|[^.\[]+`)
 
-// command redacts a command so that it still works, or still fails with the given problem.
-func (r redactor) command(command []string, problem error) []string {
+// appendCommand redacts a command so that it still works, or still fails with the given problem.
+func (r redactor) appendCommand(prefix, command []string, problem error) []string {
 	name := strings.ToUpper(command[0])
 	if !slices.Contains(commandNames, name) {
 		name = "UNKNOWN"
 	}
 	hasOneKey := len(command) > 1 && name != "DEL" && name != "DEDUP"
 	if hasOneKey && r.isKept(command[1]) {
-		return command
+		return append(prefix, command...)
 	}
-	redacted := []string{name}
+	redacted := append(slices.Grow(prefix, len(command)), name)
 	for i, arg := range command[1:] {
 		redacted = append(redacted, r.argument(name, command[1], i, arg))
 	}
 	if errors.Is(problem, replay.ErrOverflow) {
 		// The INCRBY must still overflow. Placeholders are positive, so adding the largest integer does that.
-		redacted[2] = strconv.FormatInt(math.MaxInt64, 10)
+		redacted[len(prefix)+2] = strconv.FormatInt(math.MaxInt64, 10)
 	}
 	if errors.Is(problem, replay.ErrAlways) && (name == "JSET" || name == "JMERGE") {
 		// The command must still be refused. Its JSON may be valid, and refused for a reason that redaction would remove.
@@ -108,6 +108,9 @@ func (r redactor) key(key string) string {
 
 // stringValue keeps an integer an integer, so that an INCRBY on it works or fails as it did.
 func (r redactor) stringValue(key, value string) string {
+	if strings.Trim(value, "+-0123456789") != "" { // ParseInt would copy all of it into an error
+		return r.Text(value)
+	}
 	if n, err := strconv.ParseInt(value, 10, 64); err == nil {
 		return strconv.FormatInt(r.integer(key, n), 10)
 	}

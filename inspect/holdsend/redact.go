@@ -39,7 +39,7 @@ func Redact(db *idbdump.Database, keep []string) *idbdump.Database {
 	})
 }
 
-func redactItem(m mask.Mask, item *Item) idbdump.Row {
+func redactItem(m *mask.Mask, item *Item) idbdump.Row {
 	redacted := map[string]string{}
 	for name, text := range item.Row.Value.Fields() {
 		kind := jsontext.Value(text).Kind()

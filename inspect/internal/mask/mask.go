@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"hash"
 	"io"
 	"regexp"
 	"strconv"
@@ -22,20 +23,35 @@ import (
 )
 
 // A Mask makes placeholders by hashing each secret with a random salt, which is never stored.
-type Mask struct{ salt []byte }
+// It reuses its buffers, so only one goroutine at a time may use it.
+type Mask struct {
+	mac    hash.Hash
+	buffer []byte
+
+	secretJSON strings.Reader
+	maskedJSON bytes.Buffer
+	decoder    jsontext.Decoder
+	encoder    jsontext.Encoder
+}
 
 // New returns a mask with a new salt, so its placeholders match those of no other mask.
-func New() Mask { return Mask{[]byte(rand.Text())} }
+func New() *Mask { return &Mask{mac: hmac.New(sha256.New, []byte(rand.Text()))} }
 
-func (m Mask) sum(secret string) []byte {
-	mac := hmac.New(sha256.New, m.salt)
-	mac.Write([]byte(secret))
-	return mac.Sum(nil)
+// sum returns the first 64 bits of a secret's hash.
+func (m *Mask) sum(secret string) uint64 {
+	m.buffer = append(m.buffer[:0], secret...)
+	m.mac.Reset()
+	m.mac.Write(m.buffer)
+	m.buffer = m.mac.Sum(m.buffer[:0])
+	return binary.BigEndian.Uint64(m.buffer)
 }
 
 // Text replaces any text. It keeps whether the text is empty, is valid UTF-8, and holds U+FFFD.
-func (m Mask) Text(secret string) string {
-	token := "x" + hex.EncodeToString(m.sum(secret)[:8])
+func (m *Mask) Text(secret string) string {
+	var sum [8]byte
+	binary.BigEndian.PutUint64(sum[:], m.sum(secret))
+	m.buffer = hex.AppendEncode(append(m.buffer[:0], 'x'), sum[:])
+	token := string(m.buffer)
 	switch {
 	case secret == "":
 		return ""
@@ -53,9 +69,12 @@ var placeholder = regexp.MustCompile(`^x[0-9a-f]{16}$`)
 func IsPlaceholder(text string) bool { return placeholder.MatchString(text) }
 
 // Number replaces a number with a positive integer of twelve digits.
-func (m Mask) Number(secret string) string {
+func (m *Mask) Number(secret string) string { return strconv.FormatInt(m.Integer(secret), 10) }
+
+// Integer is [Mask.Number] as an integer.
+func (m *Mask) Integer(secret string) int64 {
 	const lowest, count = 1e11, 9e11 // of the numbers that have twelve digits
-	return strconv.FormatUint(lowest+binary.BigEndian.Uint64(m.sum(secret))%count, 10)
+	return int64(lowest + m.sum(secret)%count)
 }
 
 // JSON replaces the names, strings, numbers and booleans of a document, and keeps its shape and its nulls.
@@ -63,34 +82,39 @@ func (m Mask) Number(secret string) string {
 //
 // The booleans of one scope, such as a key, are either all kept or all flipped. So someone who knows one of them
 // learns the others in that scope, and no more.
-func (m Mask) JSON(scope, secret string) string {
-	var masked bytes.Buffer
-	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
-	in := jsontext.NewDecoder(strings.NewReader(secret), lenient...)
-	out := jsontext.NewEncoder(&masked, lenient...)
+func (m *Mask) JSON(scope, secret string) string {
+	m.secretJSON.Reset(secret)
+	m.maskedJSON.Reset()
+	m.decoder.Reset(&m.secretJSON, lenient...)
+	m.encoder.Reset(&m.maskedJSON, lenient...)
+	// The scope is hashed only once, since it may be as long as the document.
+	var flip *bool
 	for {
-		token, err := in.ReadToken()
+		token, err := m.decoder.ReadToken()
 		if errors.Is(err, io.EOF) {
-			return strings.TrimSpace(masked.String())
+			return string(bytes.TrimSpace(m.maskedJSON.Bytes()))
 		}
 		switch token.Kind() {
 		case '"':
 			token = jsontext.String(m.Text(token.String()))
 		case '0':
-			n, _ := strconv.ParseInt(m.Number(token.String()), 10, 64) // twelve digits always parse
-			token = jsontext.Int(n)
+			token = jsontext.Int(m.Integer(token.String()))
 		case 't', 'f':
-			flip := m.sum("booleans of " + scope)[0]&1 == 1
-			token = jsontext.Bool(token.Bool() != flip)
+			if flip == nil {
+				flip = new(m.sum("booleans of "+scope)&1 == 1)
+			}
+			token = jsontext.Bool(token.Bool() != *flip)
 		}
-		if err != nil || out.WriteToken(token) != nil {
+		if err != nil || m.encoder.WriteToken(token) != nil {
 			return m.Text(secret)
 		}
 	}
 }
 
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
 // Value replaces a row's value, whatever it means.
-func (m Mask) Value(v idbdump.Value) idbdump.Value {
+func (m *Mask) Value(v idbdump.Value) idbdump.Value {
 	switch v.Kind {
 	case idbdump.Unreadable:
 		v.Data = "it was unreadable before the redaction"
@@ -104,7 +128,7 @@ func (m Mask) Value(v idbdump.Value) idbdump.Value {
 }
 
 // Key replaces a row's key.
-func (m Mask) Key(key idbdump.Key) idbdump.Key {
+func (m *Mask) Key(key idbdump.Key) idbdump.Key {
 	text, isText := key.Text()
 	if !isText {
 		text = key.String()
@@ -113,7 +137,7 @@ func (m Mask) Key(key idbdump.Key) idbdump.Key {
 }
 
 // Row replaces a row's key and value, whatever they mean.
-func (m Mask) Row(row idbdump.Row) idbdump.Row {
+func (m *Mask) Row(row idbdump.Row) idbdump.Row {
 	return idbdump.Row{Key: m.Key(row.Key), Value: m.Value(row.Value)}
 }
 
@@ -123,7 +147,7 @@ type RowRedactor func(store string, position int) idbdump.Row
 // Database returns a copy of db under another name, with its origin and the details of any damage replaced.
 // The rows of the object stores that isKnown accepts are replaced by redact. Every other object store
 // has its name and all its rows replaced with placeholders.
-func (m Mask) Database(
+func (m *Mask) Database(
 	db *idbdump.Database, name string, isKnown func(store string) bool, redact RowRedactor,
 ) *idbdump.Database {
 	masked := &idbdump.Database{Name: name, Version: db.Version, CapturedAt: db.CapturedAt, Redacted: true}
