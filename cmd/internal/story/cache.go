@@ -1,12 +1,14 @@
 package story
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"recached/idbdump"
 	"recached/inspect"
 	"recached/replay"
 )
@@ -27,13 +29,13 @@ func OfCache(c *replay.Cache, findings []*Finding, known Knowledge) *Story {
 			ReloadDangers: c.StartUp(c.SDK()).Dangers,
 			introduction:  "The app keeps each edit on the device, in an outbox, until the server has answered it.",
 		},
-		cache: c,
-		byRow: make(map[inspect.Evidence]*Event, len(c.Log)+len(c.Pending)),
+		cache:         c,
+		pendingEvents: make(map[idbdump.Key]*Event, len(c.Pending)),
 	}
 	t.addLog()
 	t.addOutbox(known.Forecast)
 	t.addLost(known.Lost)
-	t.attachFindings(findings, t.byRow)
+	t.attachFindings(findings, t.eventOfRow)
 	t.markReverted()
 	slices.SortStableFunc(t.Events, func(a, b *Event) int { return a.Time.Compare(b.Time) })
 	t.addKeys(known.Server)
@@ -46,18 +48,36 @@ type teller struct {
 	cache *replay.Cache
 	// logEvents has the event of each row of the log, by its position.
 	logEvents []*Event
-	byRow     map[inspect.Evidence]*Event
+	// pendingEvents has the event of each row of the outbox, by its key.
+	pendingEvents map[idbdump.Key]*Event
+}
+
+// eventOfRow returns the event of a row of the log or the outbox, and nil for any other.
+func (t *teller) eventOfRow(row inspect.Evidence) *Event {
+	if row.Store == replay.Outbox {
+		return t.pendingEvents[row.Key]
+	}
+	if position, found := t.findLogRow(row.Key); found && row.Store == replay.WAL {
+		return t.logEvents[position]
+	}
+	return nil
+}
+
+func (t *teller) findLogRow(key idbdump.Key) (position int, found bool) {
+	return slices.BinarySearchFunc(t.cache.Log, key, func(row replay.Record, key idbdump.Key) int {
+		return cmp.Compare(row.Key, key)
+	})
 }
 
 func (t *teller) addLog() {
+	t.logEvents = make([]*Event, len(t.cache.Log))
 	for i := range t.cache.Log {
 		row := &t.cache.Log[i]
 		event := &Event{Row: evidence(replay.WAL, row.Key), Tab: row.Session, Command: row.Command(), State: logState(row)}
 		if when, hasTime := row.When(); hasTime {
 			event.Time = when.UTC()
 		}
-		t.logEvents = append(t.logEvents, event)
-		t.byRow[event.Row] = event
+		t.logEvents[i] = event
 	}
 	t.Events = slices.Clone(t.logEvents)
 }
@@ -94,7 +114,7 @@ func (t *teller) addOutbox(forecast replay.Forecast) {
 			event.WireID = strconv.FormatInt(write.WireID, 10)
 		}
 		t.Outbox[i] = event
-		t.byRow[event.Row] = event
+		t.pendingEvents[write.Key] = event
 	}
 	t.Assumption = "The forecast supposes that the server has received none of them yet, which the device cannot show."
 	if forecast.UsesMarks {

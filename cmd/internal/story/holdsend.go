@@ -32,7 +32,7 @@ func OfHoldSend(outbox *holdsend.Outbox, findings []*Finding) *Story {
 		byRow[event.Row] = event
 	}
 	s.Events = s.Outbox
-	s.attachFindings(findings, byRow)
+	s.attachFindings(findings, func(row inspect.Evidence) *Event { return byRow[row] })
 	// Items are stuck for different reasons, each with a finding of its own.
 	if stuck := outbox.Stuck(); stuck > 1 && stuck > len(s.Findings[0].Rows) {
 		s.headline = words.Count(stuck, "item") + " are stuck."

@@ -1,7 +1,6 @@
 package story
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -116,7 +115,7 @@ func judge(plan *delivery.Plan, keysRead []string, options inspect.Options) map[
 
 func (t *teller) addLost(writes []LostWrite) {
 	for _, write := range writes {
-		event := t.byRow[write.LogRow]
+		event := t.eventOfRow(write.LogRow)
 		if event == nil || event.Position > 0 {
 			event = &Event{Command: write.Command, IsUnlogged: true}
 			t.Events = append(t.Events, event)
@@ -148,8 +147,6 @@ func (t *teller) markReverted() {
 
 // isEdit reports whether an event is a log row that does not look like a value from the server.
 func (t *teller) isEdit(event *Event) bool {
-	position, found := slices.BinarySearchFunc(t.cache.Log, event.Row.Key, func(row replay.Record, key idbdump.Key) int {
-		return cmp.Compare(row.Key, key)
-	})
+	position, found := t.findLogRow(event.Row.Key)
 	return found && !t.cache.Log[position].Rebuild
 }

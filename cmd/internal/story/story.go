@@ -150,11 +150,11 @@ func (e *Event) flag() {
 }
 
 // attachFindings gives each finding the events of its rows, and flags the rows of those that are problems.
-func (s *Story) attachFindings(findings []*Finding, byRow map[inspect.Evidence]*Event) {
+func (s *Story) attachFindings(findings []*Finding, eventOf func(inspect.Evidence) *Event) {
 	s.Findings = slices.SortedStableFunc(slices.Values(findings), func(a, b *Finding) int { return a.rank() - b.rank() })
 	for _, finding := range findings {
 		for _, row := range finding.Rows {
-			event := byRow[row]
+			event := eventOf(row)
 			if event == nil {
 				event = &Event{Row: row}
 			}
