@@ -1,10 +1,13 @@
 package cmd
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"recached/cmd/internal/report"
 	"recached/internal/manual"
@@ -64,6 +67,19 @@ func (a *app) runHelp(help *cobra.Command, args []string) error {
 	}
 	return usageError("there is no help on %q. `recached --help` lists the commands, "+
 		"and `recached help findings` the findings.", wanted)
+}
+
+// printCommandHelp prints cobra's usual help, with the flags wrapped. A usage template could wrap them too, but
+// text/template makes the linker keep every method of every package.
+func printCommandHelp(command *cobra.Command, _ []string) {
+	const width = 80
+	usage := command.UsageString()
+	for _, flags := range []*pflag.FlagSet{command.LocalFlags(), command.InheritedFlags()} {
+		usage = strings.Replace(usage, flags.FlagUsages(), flags.FlagUsagesWrapped(width), 1)
+	}
+	// pflag shows the placeholder that stands for no folder, which means nothing to the reader.
+	usage = strings.Replace(usage, "--profile[="+noProfileFolder+"]  ", "--profile [DIR]", 1)
+	fmt.Fprintf(command.OutOrStdout(), "%s\n\n%s", strings.TrimSpace(cmp.Or(command.Long, command.Short)), usage)
 }
 
 func completeHelp(help *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +48,7 @@ searched.
 		SilenceUsage:      true,
 		DisableAutoGenTag: true,
 	}
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsagesWrapped 80"))
+	root.SetHelpFunc(printCommandHelp)
 	root.SetHelpCommand(a.helpCommand())
 	a.registerFormats(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.allRows, "all", false, "on a terminal, show every row and not only 20")

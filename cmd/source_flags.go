@@ -6,6 +6,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// noProfileFolder is the value that the flag parser gives --profile unless it is written as --profile=DIR.
+// In "--profile DIR", DIR then arrives as an ordinary argument.
+const noProfileFolder = "*"
+
 // A location is where the user said to look for a cache: a path, or the address of a running browser.
 type location struct{ path, cdp string }
 
@@ -56,11 +60,8 @@ func (s *sourceFlags) register(command *cobra.Command) {
 	add := func(l location) {
 		s.fromFlags = append(s.fromFlags, flagLocation{location: l, argsBefore: flags.NArg()})
 	}
-	// The flag parser gives --profile this value unless it is written as --profile=DIR. In "--profile DIR", DIR then
-	// arrives as an ordinary argument.
-	const noValue = "*"
 	addProfile := func(dir string) {
-		if dir == noValue {
+		if dir == noProfileFolder {
 			dir = ""
 		}
 		add(location{path: dir})
@@ -68,7 +69,7 @@ func (s *sourceFlags) register(command *cobra.Command) {
 	addBrowser := func(address string) { add(location{cdp: address}) }
 	profile := flags.VarPF(locationFlag(addProfile), "profile", "",
 		"use the browser profile whose folder follows this flag; with no folder, search the installed browsers")
-	profile.NoOptDefVal = noValue
+	profile.NoOptDefVal = noProfileFolder
 	flags.Var(locationFlag(addBrowser), "cdp", "a running browser's debugging `URL` or port")
 	flags.StringVar(&s.cdpProfile, "cdp-profile", "", "with --cdp, the `folder` of the profile to use, such as Default")
 	s.registerChoice(command)
