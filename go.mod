@@ -27,6 +27,7 @@ require (
 	golang.org/x/text v0.44.0
 	google.golang.org/protobuf v1.36.12
 	howett.net/plist v1.0.1
+	maragu.dev/gomponents v1.4.0
 	modernc.org/sqlite v1.64.0
 )
 

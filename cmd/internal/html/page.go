@@ -25,7 +25,7 @@ const (
 	maxIndexed = 20_000
 )
 
-// A page is a story in the form that the templates show.
+// A page is a story in the form that the markup shows.
 type page struct {
 	*story.Story
 	// Tone is the gravest severity, or else "healthy" or "incomplete".
