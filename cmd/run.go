@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"recached/cmd/internal/view"
+	"recached/internal/memory"
 )
 
 // An Environment is what a run gets from outside, apart from its arguments and the files that they name.
@@ -101,8 +102,10 @@ func Run(ctx context.Context, env Environment, args ...string) int {
 // Main runs the command in os.Args, and returns its exit code. It takes over the process's signals.
 func Main() int {
 	// Nearly all that a run allocates is needed until it ends, so collecting garbage often would only cost time.
-	const seldom, often = 800, 200
+	const seldom, often, usual, veryOften = 800, 200, 100, 50
 	setGCPercent(seldom)
+	// With huge values, that would let gigabytes of garbage lie.
+	memory.Guard(func() { setGCPercent(usual) })
 	// By default a write to a closed pipe kills the process, which must not happen in the middle of a change.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
@@ -149,16 +152,21 @@ func (a *app) run(ctx context.Context, args []string) (code int) {
 				"with the dump from `recached export --redact` if that works", cause), args)
 		}
 	}()
-	root := a.rootCommand()
-	root.SetArgs(append([]string{}, args...)) // with nil, cobra would read os.Args
-	root.SetIn(a.in)
-	root.SetOut(a.out)
-	root.SetErr(a.err)
-	if err := root.ExecuteContext(ctx); err != nil {
+	if err := a.execute(ctx, args); err != nil {
 		return a.fail(err, args)
 	}
 	if a.foundSomething {
 		return exitFoundSomething
 	}
 	return exitDone
+}
+
+func (a *app) execute(ctx context.Context, args []string) (err error) {
+	defer memory.Recover(&err)
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // with nil, cobra would read os.Args
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.err)
+	return root.ExecuteContext(ctx)
 }

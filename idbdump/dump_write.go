@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"recached/idbdump/internal/jstext"
+	"recached/internal/memory"
 )
 
 const (
@@ -40,7 +41,8 @@ type view struct {
 }
 
 // Write writes db as a dump file: ASCII only, one row a line.
-func Write(w io.Writer, db *Database) error {
+func Write(w io.Writer, db *Database) (err error) {
+	defer memory.Recover(&err)
 	extras, err := marshalASCII(extrasOf(db))
 	if err != nil {
 		return err
@@ -126,6 +128,7 @@ func (r Row) appendJSON(dst []byte) []byte {
 	dst = append(dst, `": `...)
 	switch r.Value.Kind {
 	case Bytes:
+		dst = memory.Grow(dst, base64.StdEncoding.EncodedLen(len(r.Value.Data))+len(`""}}`))
 		dst = append(dst, '"')
 		dst = base64.StdEncoding.AppendEncode(dst, []byte(r.Value.Data))
 		dst = append(dst, '"')

@@ -12,6 +12,7 @@ import (
 
 	"recached/idbdump/internal/jstext"
 	"recached/idbdump/internal/keycode"
+	"recached/internal/memory"
 )
 
 // MarshalJSON returns k as it is written in a dump file.
@@ -59,6 +60,9 @@ func (k Key) appendJSON(dst []byte) []byte {
 	return append(dst, ']')
 }
 
+// While a key is converted, there are about keyCopies of it. That matters only for one that is longer than longKey.
+const longKey, keyCopies = 1 << 20, 5
+
 // readKey reads the next JSON value as a key, and appends the key's encoding to dst. If the value is not
 // a valid key, it fails with [keycode.ErrMalformed], but still consumes the whole value so that reading can go on.
 func readKey(dst []byte, in *jsontext.Decoder) ([]byte, error) {
@@ -68,6 +72,9 @@ func readKey(dst []byte, in *jsontext.Decoder) ([]byte, error) {
 	raw, err := in.ReadValue()
 	if err != nil {
 		return dst, err
+	}
+	if len(raw) > longKey {
+		memory.Need(keyCopies * len(raw))
 	}
 	switch raw.Kind() {
 	case '0':

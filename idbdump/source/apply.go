@@ -12,6 +12,7 @@ import (
 	"recached/internal/browsers"
 	"recached/internal/fault"
 	"recached/internal/files"
+	"recached/internal/memory"
 )
 
 // Apply saves the backup, makes the edit, and reads the cache back.
@@ -139,6 +140,9 @@ func (c *Change) checkUnchanged(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if errors.Is(err, memory.ErrShort) {
+		return err
+	}
 	if err != nil || !c.sameAsBefore(current) {
 		return driver.ChangedError(c.cache.Path)
 	}
@@ -170,7 +174,7 @@ func (c *Change) write(ctx context.Context, edit idbdump.Edit, after *idbdump.Da
 		// This comes before the write, so that a search for deleted rows finds the folder even after a kill.
 		c.cache.found.state.rememberKept(c.target.Info().Path, c.KeptIn)
 	}
-	err := c.target.Apply(ctx, c.Before, edit, c.driverOptions())
+	err := c.applyToTarget(ctx, edit)
 	// From here on, Ctrl-C is ignored. The user must be told whether the change was made.
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
@@ -183,7 +187,14 @@ func (c *Change) write(ctx context.Context, edit idbdump.Edit, after *idbdump.Da
 	return nil
 }
 
-func (c *Change) readBack(ctx context.Context, edit idbdump.Edit, after *idbdump.Database) error {
+// applyToTarget returns a lack of memory as an error, so that it is classified as any other failure is.
+func (c *Change) applyToTarget(ctx context.Context, edit idbdump.Edit) (err error) {
+	defer memory.Recover(&err)
+	return c.target.Apply(ctx, c.Before, edit, c.driverOptions())
+}
+
+func (c *Change) readBack(ctx context.Context, edit idbdump.Edit, after *idbdump.Database) (err error) {
+	defer memory.Recover(&err)
 	c.driverOptions().Report("Reading the result back")
 	got, err := c.cache.Read(ctx)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"recached/idbdump/internal/driver"
 	"recached/internal/browsers"
 	"recached/internal/files"
+	"recached/internal/memory"
 )
 
 // A Cache is one database that a search found.
@@ -73,8 +74,9 @@ func (c *Cache) Label() string { return c.Origin + c.Partition }
 func (c *Cache) LabelInProfile() string { return driver.WithoutWindow(c.Label()) }
 
 // Read reads the whole database.
-func (c *Cache) Read(ctx context.Context) (*idbdump.Database, error) {
-	db, err := c.store.Read(ctx, c.Name)
+func (c *Cache) Read(ctx context.Context) (db *idbdump.Database, err error) {
+	defer memory.Recover(&err)
+	db, err = c.store.Read(ctx, c.Name)
 	if c.mayBeMissing && errors.Is(err, idbdump.ErrMissing) {
 		return &idbdump.Database{Origin: c.Origin, Name: c.Name}, nil
 	}

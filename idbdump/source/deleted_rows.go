@@ -8,6 +8,7 @@ import (
 	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
 	"recached/internal/files"
+	"recached/internal/memory"
 )
 
 // Remnants searches the cache's files for rows, including those that were deleted or overwritten.
@@ -18,7 +19,8 @@ import (
 // and then the folders in kept, which is for copies that have been moved.
 func (c *Cache) Remnants(
 	ctx context.Context, skip func(store string, row idbdump.Row) bool, kept ...string,
-) ([]idbdump.Remnant, error) {
+) (_ []idbdump.Remnant, err error) {
+	defer memory.Recover(&err)
 	if skip == nil {
 		skip = func(string, idbdump.Row) bool { return false }
 	}

@@ -14,6 +14,7 @@ import (
 	"recached/idbdump/internal/unpack"
 	"recached/internal/fault"
 	"recached/internal/files"
+	"recached/internal/memory"
 )
 
 // These errors also match [ErrUnknownFile].
@@ -97,7 +98,8 @@ func (f *Found) openStream(ctx context.Context, r io.Reader, name string) error 
 }
 
 // openFile opens a file as the first archive or format that recognises it.
-func (f *Found) openFile(ctx context.Context, path string, how opening) error {
+func (f *Found) openFile(ctx context.Context, path string, how opening) (err error) {
+	defer memory.Recover(&err)
 	content, size, err := files.OpenRegular(path)
 	if err != nil {
 		return err

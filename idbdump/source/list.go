@@ -8,6 +8,7 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/driver"
+	"recached/internal/memory"
 	"recached/internal/parallel"
 )
 
@@ -54,6 +55,7 @@ func (f *Found) isOtherOrigin(info driver.Info) bool {
 }
 
 func (f *Found) listStore(ctx context.Context, store driver.Store) (listed listing) {
+	defer memory.Recover(&listed.problem)
 	info := store.Info()
 	if f.isOtherOrigin(info) || ctx.Err() != nil {
 		return listed

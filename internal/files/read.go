@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"recached/internal/memory"
 )
 
 // A Stamp records the names, sizes and times of some files. Compare two with == to see whether any was written.
@@ -75,11 +77,9 @@ func ReadLimited(path string, limit int64, buffer []byte) ([]byte, error) {
 	if size > limit {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
 	}
-	if int64(cap(buffer)) < size {
-		buffer = make([]byte, size)
-	}
-	_, err = file.ReadAt(buffer[:size], 0)
-	return buffer[:size], err
+	buffer = memory.Resize(buffer, int(size))
+	_, err = file.ReadAt(buffer, 0)
+	return buffer, err
 }
 
 // OpenRegular opens a file and returns its size. It refuses pipes and devices, which could block.

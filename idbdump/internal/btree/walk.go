@@ -7,6 +7,7 @@ import (
 
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
+	"recached/internal/memory"
 )
 
 const (
@@ -240,7 +241,8 @@ func (w *walker) readRecord(c *cell, at position) error {
 			return arena.ErrValueTooLarge
 		}
 		w.longRow = append(w.longRow[:0], c.local...)
-		if err := w.followOverflow(c, func(part []byte) { w.longRow = append(w.longRow, part...) }); err != nil {
+		addPart := func(part []byte) { w.longRow = append(memory.Grow(w.longRow, len(part)), part...) }
+		if err := w.followOverflow(c, addPart); err != nil {
 			return err
 		}
 		row = w.longRow

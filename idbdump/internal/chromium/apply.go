@@ -12,6 +12,7 @@ import (
 	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
 	"recached/internal/files"
+	"recached/internal/memory"
 )
 
 // Prepare fails if the profile is in use.
@@ -51,7 +52,11 @@ func (s *Store) Apply(ctx context.Context, before *idbdump.Database, edit idbdum
 		return err
 	}
 	options.Report("Verifying the new store")
-	if err := temp.verify(ctx, after, mustKeep); err != nil {
+	err = temp.verify(ctx, after, mustKeep)
+	if errors.Is(err, memory.ErrShort) { // that is no fault of the browser
+		return err
+	}
+	if err != nil {
 		err = fault.Errorf(driver.ErrNeedsOtherBrowser,
 			"%w. %s may not be the browser that this profile belongs to", err, temp.program)
 		return errors.Join(ctx.Err(), cmp.Or(temp.checkSpace(spaceForBrowser), err))
@@ -81,6 +86,9 @@ func (p *tempProfile) verify(ctx context.Context, after *idbdump.Database, mustK
 		return errors.New("the change would also alter the origin's other databases")
 	}
 	got, err := p.store.Read(ctx, after.Name)
+	if errors.Is(err, memory.ErrShort) {
+		return err
+	}
 	if err != nil {
 		// Keep only the text of err. If the database is missing from the copy, a wrapped error would make the
 		// caller think that it is missing from the user's store.

@@ -9,6 +9,7 @@ import (
 	"recached/idbdump/internal/clone"
 	"recached/idbdump/internal/cursor"
 	"recached/idbdump/internal/inflate"
+	"recached/internal/memory"
 )
 
 // Snappy's stream format is a list of chunks. Each has a type (1 byte), the length of the rest (3),
@@ -49,7 +50,7 @@ func decompressStream(data []byte) ([]byte, error) {
 		if len(result)+len(content) > arena.MaxValue {
 			return nil, arena.ErrValueTooLarge
 		}
-		result = append(result, content...)
+		result = append(memory.Grow(result, len(content)), content...)
 	}
 	return result, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"sync"
 
 	"recached/idbdump"
@@ -13,6 +12,7 @@ import (
 	"recached/idbdump/internal/cursor"
 	"recached/idbdump/internal/inflate"
 	"recached/internal/files"
+	"recached/internal/memory"
 )
 
 // A table file has these parts, in this order:
@@ -144,8 +144,11 @@ func (t *table) scanBlock(handle blockHandle, buffers *Buffers, visit func(Entry
 // readBlock reads, checks and decompresses a block. The result is valid until buffers is used again.
 func (t *table) readBlock(handle blockHandle, buffers *Buffers) ([]byte, error) {
 	offset, size := handle.offset, handle.size
-	if size > arena.MaxValue || offset > t.size || size+blockTrailerSize > t.size-offset {
+	if size > t.size || offset > t.size || size+blockTrailerSize > t.size-offset {
 		return nil, errors.New("a block lies outside the table")
+	}
+	if size > arena.MaxValue {
+		return nil, arena.ErrValueTooLarge
 	}
 	stored, err := t.readBytes(offset, size+blockTrailerSize, buffers)
 	if err != nil {
@@ -168,7 +171,7 @@ func (t *table) readBlock(handle blockHandle, buffers *Buffers) ([]byte, error) 
 func (t *table) readBytes(offset, size uint64, b *Buffers) ([]byte, error) {
 	if offset < b.readAheadOffset || offset+size > b.readAheadOffset+uint64(len(b.readAhead)) {
 		length := int(min(max(size, readAheadSize), t.size-offset))
-		b.readAhead = slices.Grow(b.readAhead[:0], length)[:length]
+		b.readAhead = memory.Resize(b.readAhead, length)
 		b.readAheadOffset = offset
 		if _, err := t.file.ReadAt(b.readAhead, int64(offset)); err != nil {
 			b.readAhead = b.readAhead[:0]

@@ -7,12 +7,13 @@ import (
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/cursor"
 	"recached/idbdump/internal/inflate"
+	"recached/internal/memory"
 )
 
 // scanWithoutIndex visits the entries of a table file whose index is unreadable.
 func (t *table) scanWithoutIndex(buffers *Buffers, visit func(Entry)) {
 	t.searchOnce.Do(func() {
-		data := make([]byte, min(t.size, arena.MaxValue))
+		data := memory.Resize(nil, int(min(t.size, arena.MaxValue)))
 		bytesRead, _ := t.file.ReadAt(data, 0) // after an error, still search the bytes that were read
 		eachDataBlock(data[:bytesRead], func(handle blockHandle, _ []byte) bool {
 			t.foundBlocks = append(t.foundBlocks, handle)

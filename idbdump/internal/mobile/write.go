@@ -13,6 +13,7 @@ import (
 	"recached/idbdump/internal/sqlitecopy"
 	"recached/internal/fault"
 	"recached/internal/files"
+	"recached/internal/memory"
 )
 
 // Prepare fails if an app has the file open, since the app keeps its own copy of the rows in memory.
@@ -87,7 +88,8 @@ func (f *file) transact(ctx context.Context, db *sql.DB, edit idbdump.Edit) erro
 	return tx.Commit()
 }
 
-func (f *file) change(ctx context.Context, tx *sql.Tx, edit idbdump.Edit) error {
+func (f *file) change(ctx context.Context, tx *sql.Tx, edit idbdump.Edit) (err error) {
+	defer memory.Recover(&err) // so that the transaction is rolled back, and the file is closed
 	current, err := read(ctx, f.Description.Path, tx)
 	if err != nil {
 		return err
