@@ -102,6 +102,7 @@ func (a *app) runChange(ctx context.Context, c *change, args []string) error {
 		return err
 	}
 	a.warnAboutChoice(c.sourceFlags, found, cache)
+	a.collectGarbageOften() // a plan replays the cache several times, and keeps only the last
 	planned, err := a.planChange(ctx, c, &input{sourceFlags: c.sourceFlags, location: where, cache: cache})
 	if err != nil {
 		return err

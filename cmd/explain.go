@@ -46,6 +46,9 @@ For a HoldSend outbox, say what the next attempt to send will do with each item.
   recached explain dump.json --server-files /var/lib/recached --server-version 0.3.2
   recached explain --cdp 9222 --server ws://localhost:6380 --live-query "todo:*"`,
 		RunE: func(command *cobra.Command, args []string) error {
+			if !flags.keys.acceptsAll() {
+				a.collectGarbageOften() // each row of a history is dropped once it has been printed
+			}
 			cache, err := a.load(command.Context(), source, args, nil)
 			if err != nil {
 				return err

@@ -144,6 +144,7 @@ func (a *app) exportRows(ctx context.Context, flags *exportFlags, args []string)
 // redact returns a redacted copy of the database. It warns if check finds something else in the copy,
 // which can happen when a finding depends on a value that was replaced.
 func (a *app) redact(ctx context.Context, in input, keep []string) (*idbdump.Database, error) {
+	a.saveMemory()
 	at := in.at.resolve(a.now(), in.db)
 	original, err := in.load(at)
 	if err != nil {

@@ -113,5 +113,8 @@ func (a *app) warn(format string, args ...any) {
 // printer erases the spinner, which would otherwise be mixed into the output, and returns a printer for w.
 func (a *app) printer(w io.Writer) *view.Printer {
 	a.progress.Stop()
+	if a.allRows {
+		a.collectGarbageOften() // laying out a long table makes far more garbage than the table holds
+	}
 	return view.New(w, view.Options{AllRows: a.allRows, Getenv: a.getenv})
 }

@@ -104,7 +104,10 @@ func (a *app) read(
 	a.warnAboutChoice(flags, found, cache)
 	a.progress.Step("Reading the cache")
 	in := &input{sourceFlags: flags, location: where, cache: cache}
+	const memoryPerDiskByte = 3
+	a.expectMemory(memoryPerDiskByte * cache.DiskBytes)
 	in.db, err = cache.Read(ctx)
+	a.collectGarbage()
 	if err == nil {
 		err = in.goBack(a.now())
 	}

@@ -43,6 +43,7 @@ func (a *app) runList(ctx context.Context, flags *sourceFlags, args []string) er
 	if err != nil {
 		return err
 	}
+	a.collectGarbageOften()
 	found, err := a.find(ctx, flags, where)
 	if err != nil {
 		return err

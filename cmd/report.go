@@ -70,6 +70,7 @@ func (a *app) runReport(ctx context.Context, flags *reportFlags, args []string) 
 		return err
 	}
 	a.progress.Step("Making the page")
+	a.saveMemory()
 	s, err := tellStory(ctx, cache, flags)
 	if err != nil {
 		return err

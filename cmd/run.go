@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync/atomic"
@@ -41,6 +42,12 @@ type app struct {
 	exitOnInterrupt func()
 	// collectGarbageOften is called by a command that reads one cache after another, and keeps none of them.
 	collectGarbageOften func()
+	// expectMemory is called with a guess at the bytes that reading a cache and working on it will take.
+	expectMemory func(bytes int64)
+	// collectGarbage is called once a cache has been read, so that the work on it reuses the decoders' memory.
+	collectGarbage func()
+	// saveMemory is called by a command that holds several forms of a cache at once, and can spend some time for that.
+	saveMemory func()
 
 	formats []*outputFormat
 	allRows bool
@@ -63,6 +70,9 @@ func newApp(env Environment) *app {
 		now:                 time.Now,
 		exitOnInterrupt:     func() {},
 		collectGarbageOften: func() {},
+		expectMemory:        func(int64) {},
+		collectGarbage:      func() {},
+		saveMemory:          func() {},
 		formats:             outputFormats(),
 	}
 	if env.Stdin != nil {
@@ -114,6 +124,9 @@ func Main() int {
 	a := newApp(processEnvironment())
 	a.exitOnInterrupt = handleInterrupts(ctx, cancel)
 	a.collectGarbageOften = func() { setGCPercent(often) }
+	a.expectMemory = memory.UseHugePages
+	a.collectGarbage = runtime.GC
+	a.saveMemory = func() { setGCPercent(veryOften) }
 	return a.run(ctx, view.Arguments(os.Args[1:]))
 }
 
