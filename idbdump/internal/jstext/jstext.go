@@ -7,20 +7,21 @@
 package jstext
 
 import (
-	"bytes"
 	"encoding/binary"
-	"errors"
 	"iter"
 	"slices"
-	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"recached/internal/memory"
 )
 
 // surrogateSize is how many bytes a lone surrogate takes.
 const surrogateSize = 3
+
+// longText is the size from which room is made for a whole result at once. Growing it bit by bit would leave
+// several times its size as garbage.
+const longText = 1 << 20
 
 // AppendUnit appends one UTF-16 code unit. If dst ends with the first half of a surrogate pair and unit
 // is the second half, the two are joined into one character.
@@ -49,6 +50,9 @@ func leadingSurrogate(s string) rune {
 
 // AppendUTF16 appends the text that data holds as UTF-16 in the given byte order.
 func AppendUTF16(dst, data []byte, order binary.ByteOrder) []byte {
+	if len(data) > longText {
+		dst = memory.Grow(dst, len(data)/2*3)
+	}
 	for ; len(data) >= 2; data = data[2:] {
 		dst = AppendUnit(dst, order.Uint16(data))
 	}
@@ -57,14 +61,29 @@ func AppendUTF16(dst, data []byte, order binary.ByteOrder) []byte {
 
 // FromLatin1 converts Latin-1 text to UTF-8. If the text is all ASCII, it returns data itself and not a copy.
 func FromLatin1(data []byte) []byte {
-	if !slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf }) {
+	if isASCII(data) {
 		return data
 	}
-	text := make([]byte, 0, len(data)+len(data)/4)
+	size := len(data)
+	for _, b := range data {
+		size += int(b / utf8.RuneSelf)
+	}
+	text := memory.Grow([]byte(nil), size)
 	for _, b := range data {
 		text = utf8.AppendRune(text, rune(b))
 	}
 	return text
+}
+
+// isASCII looks at eight bytes at a time, since a text can have hundreds of megabytes.
+func isASCII(data []byte) bool {
+	const highBits = 0x8080808080808080
+	for ; len(data) >= 8; data = data[8:] {
+		if binary.LittleEndian.Uint64(data)&highBits != 0 {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf })
 }
 
 // Units yields the UTF-16 code units of s.
@@ -97,99 +116,4 @@ func WellFormed(s string) string {
 		return s
 	}
 	return string(utf16.Decode(slices.Collect(Units(s))))
-}
-
-// AppendQuoted appends s as a JSON string, escaping "<" and everything that is not printable ASCII.
-// The result reads the same in any character encoding, and cannot end a script element in an HTML page.
-func AppendQuoted(dst []byte, s string) []byte {
-	const hex = "0123456789abcdef"
-	dst = append(dst, '"')
-	for unit := range Units(s) {
-		switch {
-		case unit == '"' || unit == '\\':
-			dst = append(dst, '\\', byte(unit))
-		case unit == '\r':
-			dst = append(dst, `\r`...)
-		case unit == '\n':
-			dst = append(dst, `\n`...)
-		case unit >= ' ' && unit <= '~' && unit != '<':
-			dst = append(dst, byte(unit))
-		default:
-			dst = append(dst, '\\', 'u', hex[unit>>12], hex[unit>>8&15], hex[unit>>4&15], hex[unit&15])
-		}
-	}
-	return append(dst, '"')
-}
-
-// AppendUnquoted appends the text that a JSON string stands for, keeping lone surrogates.
-// The caller must have checked the string's JSON syntax.
-func AppendUnquoted(dst, quoted []byte) ([]byte, error) {
-	if len(quoted) < 2 || quoted[0] != '"' {
-		return nil, errors.New("it is not a JSON string")
-	}
-	if !utf8.Valid(quoted) {
-		return nil, errors.New("its text is not UTF-8")
-	}
-	rest := quoted[1 : len(quoted)-1]
-	for {
-		plain, escape, found := bytes.Cut(rest, []byte{'\\'})
-		dst = append(dst, plain...)
-		switch {
-		case !found:
-			return dst, nil
-		case len(escape) >= 5 && escape[0] == 'u':
-			unit, err := strconv.ParseUint(string(escape[1:5]), 16, 16)
-			if err != nil {
-				return nil, err
-			}
-			dst = AppendUnit(dst, uint16(unit))
-			rest = escape[5:]
-		case len(escape) >= 1:
-			var err error
-			dst, err = jsontext.AppendUnquote(dst, []byte{'"', '\\', escape[0], '"'})
-			if err != nil {
-				return nil, err
-			}
-			rest = escape[1:]
-		default:
-			return nil, errors.New("it ends in a backslash")
-		}
-	}
-}
-
-// AppendCompactJSON appends the JSON text raw with its white space removed,
-// and its strings escaped as by [AppendQuoted].
-func AppendCompactJSON(dst, raw []byte) ([]byte, error) {
-	compact := jsontext.Value(slices.Clone(raw))
-	if err := compact.Compact(); err != nil {
-		return nil, err
-	}
-	for {
-		start := bytes.IndexByte(compact, '"')
-		if start < 0 {
-			return append(dst, compact...), nil
-		}
-		end := start + 1
-		for ; compact[end] != '"'; end++ {
-			if compact[end] == '\\' {
-				end++
-			}
-		}
-		text, err := AppendUnquoted(nil, compact[start:end+1])
-		if err != nil {
-			return nil, err
-		}
-		dst = AppendQuoted(append(dst, compact[:start]...), string(text))
-		compact = compact[end+1:]
-	}
-}
-
-// AppendNumber appends a finite number as JavaScript prints it.
-func AppendNumber(dst []byte, n float64) []byte {
-	const maxSafeInteger = 1<<53 - 1 // JavaScript's Number.MAX_SAFE_INTEGER
-	whole := int64(n)
-	if float64(whole) == n && whole >= -maxSafeInteger && whole <= maxSafeInteger {
-		return strconv.AppendInt(dst, whole, 10)
-	}
-	return append(dst, jsontext.Float(n).String()...)
 }
