@@ -68,7 +68,7 @@ func (d *rowDecoder) decodeValue(data []byte, key idbdump.Key, schema *idbdump.S
 		err = node.PutKey(schema.KeyPath.Paths[0], key)
 	}
 	if err != nil {
-		return idbdump.UnreadableValue(err)
+		return clone.Unreadable(err, data, d.kept.Budget)
 	}
 	return node.RowValue(key, &schema.KeyPath, d.kept)
 }
@@ -86,6 +86,9 @@ type blob struct {
 // valueFromBlob reads and decodes the value of a row that so far has only a [kindInBlob] placeholder. blobs is the
 // row's list of blobs.
 func (d *rowDecoder) valueFromBlob(row idbdump.Row, schema *idbdump.Schema, blobs []blob) idbdump.Value {
+	if err := d.kept.Err(); err != nil {
+		return idbdump.UnreadableValue(err)
+	}
 	data, err := d.readBlob(blobs, row.Value.Buffer)
 	if err != nil {
 		return idbdump.UnreadableValue(err)

@@ -1,21 +1,19 @@
 package clone
 
 import (
-	"encoding/base64"
-	"fmt"
-	"math"
-	"slices"
-	"strings"
+	"errors"
 
 	"recached/idbdump"
 	"recached/idbdump/internal/arena"
-	"recached/idbdump/internal/jstext"
-	"recached/idbdump/internal/tags"
+	"recached/internal/memory"
 )
 
 // Value converts n to the form in which a dump holds it. If a dump cannot hold n, the value is marked unreadable.
 // The result's bytes are copied into kept.
 func (n *Node) Value(kept *arena.Arena) idbdump.Value {
+	if len(n.Data) > arena.MaxValue { // text can grow when it is converted to UTF-8
+		return Unreadable(arena.ErrValueTooLarge, n.Data, kept.Budget)
+	}
 	switch n.Type {
 	case String:
 		return idbdump.Value{Kind: idbdump.Text, Data: kept.Keep(n.Data)}
@@ -27,154 +25,33 @@ func (n *Node) Value(kept *arena.Arena) idbdump.Value {
 		}
 		return value
 	}
-	w := jsonWriter{kind: idbdump.JSON}
-	err := w.write(*n, 0)
-	if err == nil && w.kind == idbdump.Tagged {
-		// In a value with tags such as {"$date":"5"}, a property name that starts with "$" must be escaped. Only
-		// the first pass could show that there are tags, so write the value again.
-		w.text = w.text[:0]
-		w.escapeNames = true
-		err = w.write(*n, 0)
-		if err == nil && tags.Check(w.text) != nil { // such as a Set that has a member twice
-			err = ErrMalformed
-		}
+	w := jsonWriter{kind: idbdump.JSON, limit: shortText}
+	err := w.writeWhole(n)
+	if errors.Is(err, arena.ErrValueTooLarge) {
+		return n.longValue(kept)
 	}
-	if err == nil && len(w.text) > arena.MaxValue {
-		err = arena.ErrValueTooLarge
-	}
+	return w.result(err, kept)
+}
+
+// shortText is the length up to which a text is written without measuring it first.
+const shortText = 256 << 10
+
+// longValue is [Node.Value] for a value whose text may be past the limit.
+func (n *Node) longValue(kept *arena.Arena) idbdump.Value {
+	sizes := newSizer()
+	size, err := sizes.size(n, 0)
 	if err != nil {
+		kept.Waste(sizes.scanned)
 		return idbdump.UnreadableValue(err)
 	}
-	return idbdump.Value{Kind: w.kind, Data: kept.Keep(w.text)}
-}
-
-// A jsonWriter writes a value as JSON. What JSON lacks is written as a tag, such as {"$date":"5"}.
-type jsonWriter struct {
-	text []byte
-	// kind changes from JSON to Tagged when the first tag is written.
-	kind idbdump.Kind
-	// escapeNames doubles the "$" at the start of a property name, so that it is not taken for a tag.
-	escapeNames bool
-}
-
-func (w *jsonWriter) write(n Node, depth int) error {
-	switch {
-	case depth > MaxDepth:
-		return ErrTooDeep
-	case len(w.text) > arena.MaxValue: // a small value can grow this large if it refers to one object many times
-		return arena.ErrValueTooLarge
+	if kept.SpendIfUnwanted(size) {
+		return idbdump.Value{Kind: idbdump.JSON}
 	}
-	switch n.Type {
-	case Literal:
-		w.text = append(w.text, n.Data...)
-	case Undefined:
-		w.writeTag("undefined", "")
-	case Number:
-		text := tags.FormatNumber(n.Number)
-		if text == "-0" || math.IsNaN(n.Number) || math.IsInf(n.Number, 0) {
-			w.writeTag("number", text)
-		} else {
-			w.text = append(w.text, text...)
-		}
-	case Date:
-		w.writeTag("date", tags.FormatNumber(n.Number))
-	case String:
-		w.text = jstext.AppendQuoted(w.text, string(n.Data))
-	case Uint8Array:
-		w.writeTag("bytes", base64.StdEncoding.EncodeToString(n.Data))
-	case ArrayBuffer:
-		w.writeTag("buffer", base64.StdEncoding.EncodeToString(n.Data))
-	case Array:
-		return w.writeArray(n.inOrder(), depth)
-	case Object:
-		return w.writeItems(n, '{', '}', depth)
-	case BigInt:
-		w.writeTag("bigint", string(n.Data))
-	case TypedArray:
-		w.writeTag(n.Constructor, base64.StdEncoding.EncodeToString(n.Data))
-	case RegExp:
-		w.openTag("regexp")
-		w.text = append(jstext.AppendQuoted(w.text, string(n.Data)), '}')
-	case Boxed:
-		w.openTag("boxed")
-		return w.closeWith("}", w.write(*n.Items[0], depth))
-	case Set:
-		w.openTag("set")
-		return w.closeWith("}", w.writeItems(n, '[', ']', depth))
-	case Map:
-		return w.writeMap(n, depth)
+	w := jsonWriter{kind: idbdump.JSON, limit: arena.MaxValue, text: memory.Resize(nil, size)[:0]}
+	w.written = map[*Node]writtenPart{}
+	err = w.writeWhole(n)
+	if err != nil {
+		kept.Waste(len(w.text))
 	}
-	return nil
-}
-
-// writeArray writes a plain array as JSON does, and any other as its length and an object with its properties.
-func (w *jsonWriter) writeArray(n *Node, depth int) error {
-	if n.isPlainArray() {
-		return w.writeItems(*n, '[', ']', depth)
-	}
-	w.openTag("sparse")
-	w.text = fmt.Appendf(w.text, "[%d,", n.arrayLength())
-	return w.closeWith("]}", w.writeItems(*n.asObject(), '{', '}', depth))
-}
-
-// writeMap writes a Map as a list of entries, each of which is a key and a value.
-func (w *jsonWriter) writeMap(n Node, depth int) error {
-	if len(n.Items)%2 != 0 {
-		return ErrMalformed
-	}
-	w.openTag("map")
-	w.text = append(w.text, '[')
-	for i := 0; i < len(n.Items); i += 2 {
-		if i > 0 {
-			w.text = append(w.text, ',')
-		}
-		entry := Node{Type: Array, Items: n.Items[i : i+2]}
-		if err := w.writeItems(entry, '[', ']', depth); err != nil {
-			return err
-		}
-	}
-	return w.closeWith("]}", nil)
-}
-
-// writeItems writes an array or an object between its two brackets.
-func (w *jsonWriter) writeItems(n Node, opening, closing byte, depth int) error {
-	distinctNames := slices.Compact(slices.Sorted(slices.Values(n.Names)))
-	if len(distinctNames) < len(n.Names) {
-		return ErrMalformed // a real object cannot have the same property twice
-	}
-	w.text = append(w.text, opening)
-	for i, item := range n.Items {
-		if i > 0 {
-			w.text = append(w.text, ',')
-		}
-		if n.Type == Object {
-			name := n.Names[i]
-			if w.escapeNames && strings.HasPrefix(name, "$") {
-				name = "$" + name
-			}
-			w.text = append(jstext.AppendQuoted(w.text, name), ':')
-		}
-		if err := w.write(*item, depth+1); err != nil {
-			return err
-		}
-	}
-	w.text = append(w.text, closing)
-	return nil
-}
-
-// writeTag writes a tag whose text needs no escapes.
-func (w *jsonWriter) writeTag(name, text string) {
-	w.openTag(name)
-	w.text = fmt.Appendf(w.text, `"%s"}`, text)
-}
-
-func (w *jsonWriter) openTag(name string) {
-	w.kind = idbdump.Tagged
-	w.text = fmt.Appendf(w.text, `{"$%s":`, name)
-}
-
-// closeWith writes the closing brackets of a tag, and passes on the error from writing its content.
-func (w *jsonWriter) closeWith(brackets string, err error) error {
-	w.text = append(w.text, brackets...)
-	return err
+	return w.result(err, kept)
 }
