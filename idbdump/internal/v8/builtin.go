@@ -33,10 +33,10 @@ func (d *Decoder) readView(buffer []byte) (*clone.Node, error) {
 	}
 	if hasFlags && d.in.Varint()&viewTracksBuffer != 0 {
 		view, err := clone.TrackingView(constructor, buffer, offset)
-		return d.addObject(view), err
+		return d.objects.Add(view), err
 	}
 	view, err := clone.TypedView(constructor, buffer, offset, length)
-	return d.addObject(view), err
+	return d.objects.Add(view), err
 }
 
 func (d *Decoder) readBigInt() clone.Node {
@@ -72,7 +72,7 @@ func (d *Decoder) readBoxed(tag byte) (*clone.Node, error) {
 		return nil, err
 	}
 	boxed, err := clone.NewBoxed(&primitive)
-	return d.addObject(boxed), err
+	return d.objects.Add(boxed), err
 }
 
 func (d *Decoder) readRegExp() (*clone.Node, error) {
@@ -81,5 +81,5 @@ func (d *Decoder) readRegExp() (*clone.Node, error) {
 		return nil, err
 	}
 	regExp, err := clone.NewRegExp(string(source.Data), clone.FlagLetters(d.in.Varint(), regExpFlags))
-	return d.addObject(regExp), err
+	return d.objects.Add(regExp), err
 }

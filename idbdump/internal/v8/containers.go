@@ -9,7 +9,10 @@ func (d *Decoder) readArray(dense bool, depth int) (*clone.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	node := d.addObject(array)
+	if dense && length > clone.MaxParts && length <= uint64(len(d.in.Rest)) { // no need to decode them to know
+		return nil, clone.ErrTooManyParts
+	}
+	node := d.objects.Add(array)
 	endTag := byte(tagSparseArrayEnd)
 	if dense {
 		endTag = tagDenseArrayEnd
@@ -55,7 +58,7 @@ func (d *Decoder) readProperties(node *clone.Node, endTag byte, depth int) error
 
 // readCollection reads the items of a Map or a Set up to endTag, and checks the count that follows.
 func (d *Decoder) readCollection(kind clone.Type, endTag byte, depth int) (*clone.Node, error) {
-	node := d.addObject(clone.Node{Type: kind})
+	node := d.objects.Add(clone.Node{Type: kind})
 	for !d.skipTag(endTag) {
 		item, err := d.readValue(depth + 1)
 		if err != nil {

@@ -86,17 +86,15 @@ type Decoder struct {
 	// The trailer lists the browser interfaces that the value needs. It is usually empty.
 	hasTrailer  bool
 	trailerSize uint32
-	// objects holds the objects decoded so far. A reference to an object gives its index here.
-	objects []*clone.Node
-	// firstNodes is the memory for the first two objects. Most values are a buffer with a Uint8Array
-	// on it, or a single string, and so need no allocation.
-	firstNodes [2]clone.Node
+	objects     clone.Objects
+	parts       clone.Parts
 }
 
 // Decode returns the value that data holds. The result points into data, and is valid until the next call.
 func (d *Decoder) Decode(data []byte) (*clone.Node, error) {
 	d.in = cursor.Cursor{Rest: data}
-	d.objects = d.objects[:0]
+	d.objects.Reset()
+	d.parts = 0
 	if err := d.readHeader(); err != nil {
 		return nil, err
 	}
@@ -163,6 +161,9 @@ func (d *Decoder) readValue(depth int) (*clone.Node, error) {
 	if depth > clone.MaxDepth {
 		return nil, clone.ErrTooDeep
 	}
+	if err := d.parts.Add(); err != nil {
+		return nil, err
+	}
 	for d.skipTag(tagObjectCount) {
 		d.in.Varint()
 	}
@@ -177,21 +178,21 @@ func (d *Decoder) readValue(depth int) (*clone.Node, error) {
 func (d *Decoder) readAfterTag(tag byte, depth int) (*clone.Node, error) {
 	switch tag {
 	case tagBuffer, tagImmutableBuffer:
-		return d.addObject(clone.Node{Type: clone.ArrayBuffer, Data: d.in.LengthPrefixed()}), nil
+		return d.objects.Add(clone.Node{Type: clone.ArrayBuffer, Data: d.in.LengthPrefixed()}), nil
 	case tagResizableBuffer:
 		size := d.in.Varint()
 		d.in.Varint() // the maximum size
-		return d.addObject(clone.Node{Type: clone.ArrayBuffer, Data: d.in.Take(size)}), nil
+		return d.objects.Add(clone.Node{Type: clone.ArrayBuffer, Data: d.in.Take(size)}), nil
 	case tagDate:
-		return d.addObject(clone.Node{Type: clone.Date, Number: d.in.Float()}), nil
+		return d.objects.Add(clone.Node{Type: clone.Date, Number: d.in.Float()}), nil
 	case tagReference:
 		index := d.in.Varint()
-		if index >= uint64(len(d.objects)) {
+		if index >= uint64(len(d.objects.All)) {
 			return nil, clone.ErrMalformed
 		}
-		return d.objects[index], nil
+		return d.objects.All[index], nil
 	case tagObject:
-		node := d.addObject(clone.Node{Type: clone.Object})
+		node := d.objects.Add(clone.Node{Type: clone.Object})
 		return node, d.readProperties(node, tagObjectEnd, depth)
 	case tagDenseArray, tagSparseArray:
 		return d.readArray(tag == tagDenseArray, depth)
@@ -205,9 +206,8 @@ func (d *Decoder) readAfterTag(tag byte, depth int) (*clone.Node, error) {
 		return d.readBoxed(tag)
 	}
 	node, err := d.readPrimitive(tag)
-	if depth == 0 { // the whole value is this primitive, so firstNodes is unused and can save an allocation
-		d.firstNodes[0] = node
-		return &d.firstNodes[0], err
+	if depth == 0 { // the whole value is this primitive, so nothing can refer to it, and Add saves an allocation
+		return d.objects.Add(node), err
 	}
 	return new(node), err
 }
@@ -250,17 +250,4 @@ func (d *Decoder) readPrimitive(tag byte) (clone.Node, error) {
 		return clone.Node{}, clone.Unsupported(what)
 	}
 	return clone.Node{}, fmt.Errorf("it has an unknown value format, with V8 tag 0x%02X", tag)
-}
-
-// addObject adds a node to d.objects, so that a later reference can point to it.
-func (d *Decoder) addObject(node clone.Node) *clone.Node {
-	var added *clone.Node
-	if len(d.objects) < len(d.firstNodes) {
-		added = &d.firstNodes[len(d.objects)]
-	} else {
-		added = new(clone.Node)
-	}
-	*added = node
-	d.objects = append(d.objects, added)
-	return added
 }
