@@ -47,7 +47,7 @@ func (d *rowDecoder) sqliteRow(r *btree.Record, storedKey []byte, schema *idbdum
 	switch compression {
 	case compressionNone:
 	case compressionZstd:
-		data, err = inflate.Zstd(&d.columnBuffer, data)
+		data, err = inflate.Zstd(&d.columnBuffer, data, d.kept.Budget)
 	case compressionSnappy:
 		data, err = inflate.Snappy(&d.columnBuffer, data)
 	default:

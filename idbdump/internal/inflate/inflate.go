@@ -4,13 +4,11 @@ package inflate
 
 import (
 	"errors"
-	"fmt"
-	"sync"
 
 	"github.com/klauspost/compress/s2"
-	"github.com/klauspost/compress/zstd"
 
 	"recached/idbdump/internal/arena"
+	"recached/internal/memory"
 )
 
 // maxSnappyRatio is an upper limit on decompressed size divided by compressed size. At best, Snappy turns 64 bytes
@@ -29,31 +27,10 @@ func Snappy(buffer *[]byte, data []byte) ([]byte, error) {
 	if err != nil || size/maxSnappyRatio > len(data) {
 		return nil, errCorruptSnappy
 	}
+	*buffer = memory.Resize(*buffer, size)
 	plain, err := s2.Decode(*buffer, data)
 	if err != nil {
 		return nil, errCorruptSnappy
 	}
-	*buffer = plain
-	return plain, nil
-}
-
-var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(arena.MaxValue))
-})
-
-// Zstd decompresses one Zstandard frame. The result is valid until *buffer is used again.
-func Zstd(buffer *[]byte, data []byte) ([]byte, error) {
-	decoder, err := zstdDecoder()
-	if err != nil {
-		return nil, err
-	}
-	plain, err := decoder.DecodeAll(data, (*buffer)[:0])
-	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrWindowSizeExceeded) {
-		return nil, arena.ErrValueTooLarge
-	}
-	if err != nil {
-		return nil, fmt.Errorf("its zstd data is corrupt: %w", err)
-	}
-	*buffer = plain
 	return plain, nil
 }

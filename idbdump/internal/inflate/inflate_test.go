@@ -21,7 +21,7 @@ func TestDecompressesIntoAReusedBuffer(t *testing.T) {
 	if err != nil || string(got) != "ababababab" {
 		t.Errorf("Snappy: got %q, %v", got, err)
 	}
-	got, err = Zstd(&buffer, []byte(zstdFrame))
+	got, err = Zstd(&buffer, []byte(zstdFrame), new(arena.Budget))
 	if err != nil || string(got) != "zzzzz" {
 		t.Errorf("Zstandard: got %q, %v", got, err)
 	}
@@ -34,7 +34,7 @@ func TestDataThatIsCutShortIsAnError(t *testing.T) {
 		}
 	}
 	for size := 4; size < len(zstdFrame); size++ {
-		if got, err := Zstd(new([]byte), []byte(zstdFrame[:size])); err == nil {
+		if got, err := Zstd(new([]byte), []byte(zstdFrame[:size]), new(arena.Budget)); err == nil {
 			t.Errorf("%d bytes of Zstandard gave %q", size, got)
 		}
 	}
@@ -45,7 +45,8 @@ func TestALengthPastTheLimitIsRefused(t *testing.T) {
 	if !errors.Is(err, arena.ErrValueTooLarge) {
 		t.Errorf("Snappy: got %v", err)
 	}
-	_, err = Zstd(new([]byte), binary.LittleEndian.AppendUint32([]byte("\x28\xb5\x2f\xfd\xa0"), arena.MaxValue+1))
+	header := binary.LittleEndian.AppendUint32([]byte("\x28\xb5\x2f\xfd\xa0"), arena.MaxValue+1)
+	_, err = Zstd(new([]byte), header, new(arena.Budget))
 	if !errors.Is(err, arena.ErrValueTooLarge) {
 		t.Errorf("Zstandard: got %v", err)
 	}
