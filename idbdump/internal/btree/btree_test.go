@@ -95,15 +95,21 @@ func openDatabase(t *testing.T, path string) *Database {
 
 const createItems = "CREATE TABLE items (id INTEGER PRIMARY KEY, data);"
 
-// readItems scans the table of createItems in parallel, verifies the file, and returns the rows and all damage.
-func readItems(d *Database) (rows []string, damage string) {
+// scanInChunks scans a tree in parallel, and returns its rows as format gives them.
+func scanInChunks(d *Database, tree Tree, format func(*Record) string) []string {
 	chunks := make([][]string, 4)
 	readChunk := func(chunk int, scan func(func(*Record))) {
-		scan(func(r *Record) { chunks[chunk] = append(chunks[chunk], formatRow(r.RowID, r.Blob(1))) })
+		scan(func(r *Record) { chunks[chunk] = append(chunks[chunk], format(r)) })
 	}
-	d.Report(d.Tree("items").ScanParallel(len(chunks), func() ChunkReader { return readChunk })...)
+	d.Report(tree.ScanParallel(len(chunks), func() ChunkReader { return readChunk })...)
+	return slices.Concat(chunks...)
+}
+
+// readItems scans the table of createItems in parallel, verifies the file, and returns the rows and all damage.
+func readItems(d *Database) (rows []string, damage string) {
+	rows = scanInChunks(d, d.Tree("items"), func(r *Record) string { return formatRow(r.RowID, r.Blob(1)) })
 	d.Verify()
-	return slices.Concat(chunks...), strings.Join(d.DB.Problems(), "\n")
+	return rows, strings.Join(d.DB.Problems(), "\n")
 }
 
 // newUsedDatabase makes a database with random rows of up to maxSize bytes, many of them replaced or deleted.
@@ -152,10 +158,10 @@ func TestReadsTheSameRowsAsSQLite(t *testing.T) {
 			w := newUsedDatabase(t, pragmas, maxSize)
 			d := openDatabase(t, w.path)
 
-			var keyed, index []string
-			d.ScanTable("keyed", []Type{Integer, Blob}, func(r *Record) {
-				keyed = append(keyed, formatRow(r.Int(0), r.Blob(1)))
+			keyed := scanInChunks(d, d.Tree("keyed", Integer, Blob), func(r *Record) string {
+				return formatRow(r.Int(0), r.Blob(1))
 			})
+			var index []string
 			d.ScanTable("by_data", []Type{Blob, Integer}, func(r *Record) {
 				index = append(index, formatRow(r.Int(1), r.Blob(0)))
 			})

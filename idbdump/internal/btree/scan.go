@@ -41,8 +41,8 @@ type ChunkReader func(chunk int, scan func(visit func(*Record)))
 // subtreesPerChunk is how many subtrees a chunk should get, so that the chunks have similar sizes.
 const subtreesPerChunk = 8
 
-// ScanParallel splits a table with rowids into chunks, and scans several of them at a time. The chunks are
-// numbered from 0 in rowid order. Each goroutine calls newReader once, so a reader can own its buffers.
+// ScanParallel splits a tree into chunks, and scans several of them at a time. The chunks are numbered
+// from 0 in the tree's order. Each goroutine calls newReader once, so a reader can own its buffers.
 func (t Tree) ScanParallel(chunks int, newReader func() ChunkReader) []idbdump.Damage {
 	splitter := t.file.newWalker(t)
 	subtrees := []link{t.rootLink()}
@@ -79,6 +79,9 @@ type link struct {
 	hasRowIDs bool
 	// Every rowid in the page must be greater than low, and at most high.
 	low, high int64
+	// row is set in a link that leads to no page. In an index, each interior cell also holds a row, which sorts after
+	// the rows of that cell's child. storedAt is then the start of the cell's page.
+	row *cell
 }
 
 func (t Tree) rootLink() link {

@@ -63,30 +63,39 @@ func (w *walker) markVisited(page uint32) error {
 	return nil
 }
 
-// descend goes one level down a table's tree: it replaces each link to an interior page with the links
+// descend goes one level down a tree: it replaces each link to an interior page with the links
 // in that page. It reports false if the links already point to leaves.
 func (w *walker) descend(links []link) (below []link, descended bool) {
+	var replacements [][]link
 	for _, parent := range links {
+		if parent.row != nil {
+			replacements = append(replacements, []link{parent})
+			continue
+		}
 		data, err := w.pages.read(w.locate(parent.page), w.pageSize, 1)
-		if err != nil || data[0] != interiorTablePage {
+		if err != nil || data[0] != interiorTablePage && data[0] != interiorIndexPage {
 			if !descended { // all leaves are at the same depth, so if the first page is a leaf, all are
 				return nil, false
 			}
-			below = append(below, parent)
+			replacements = append(replacements, []link{parent})
 			continue
 		}
 		descended = true
 		if n, ok := w.loadPage(parent, 1); ok {
-			below = append(below, w.childLinks(parent, &n)...)
+			replacements = append(replacements, w.childLinks(parent, &n))
 		}
 	}
-	return below, descended
+	return slices.Concat(replacements...), descended
 }
 
 // walk visits the rows under each link in turn.
 func (w *walker) walk(links []link) {
 	for i := range links {
-		w.walkPage(links[i], pagesToRead(links[i:]))
+		if links[i].row != nil {
+			w.visitCell(links[i].row, links[i].storedAt)
+		} else {
+			w.walkPage(links[i], pagesToRead(links[i:]))
+		}
 	}
 }
 
@@ -97,6 +106,9 @@ func pagesToRead(links []link) int {
 	first := links[0].page
 	last := first
 	for _, next := range links[1:] {
+		if next.row != nil {
+			continue
+		}
 		if next.page <= last || next.page-last > maxPageGap || next.page-first >= maxReadAhead {
 			break
 		}
@@ -111,32 +123,13 @@ func (w *walker) walkPage(target link, readAhead int) {
 	if !ok {
 		return
 	}
-	at := w.locate(target.page)
-	switch n.kind {
-	case interiorTablePage:
+	if n.isInterior() {
 		w.walk(w.childLinks(target, &n))
-	case interiorIndexPage:
-		w.walkInteriorIndex(w.childLinks(target, &n), at)
-	default:
-		for i := range w.cells {
-			w.visitCell(&w.cells[i], at)
-		}
+		return
 	}
-}
-
-// walkInteriorIndex visits the interior index page that was loaded last, and all pages under it.
-// In an index, each interior cell also holds a row, which sorts after the rows of that cell's child.
-func (w *walker) walkInteriorIndex(children []link, page position) {
-	// Copy the cells, because walking the children overwrites the walker's buffers.
-	cells := slices.Clone(w.cells)
-	for i := range cells {
-		cells[i].local = slices.Clone(cells[i].local)
-	}
-	for i := range children {
-		w.walkPage(children[i], pagesToRead(children[i:]))
-		if i < len(cells) {
-			w.visitCell(&cells[i], page)
-		}
+	at := w.locate(target.page)
+	for i := range w.cells {
+		w.visitCell(&w.cells[i], at)
 	}
 }
 
@@ -205,6 +198,10 @@ func (w *walker) childLinks(parent link, n *node) []link {
 		child.high = c.rowID
 		links = append(links, child)
 		child.low = c.rowID
+		if n.kind == interiorIndexPage {
+			c.local = slices.Clone(c.local) // Walking the child overwrites the walker's buffers.
+			links = append(links, link{row: new(c), storedAt: at})
+		}
 	}
 	child.page = n.lastChild
 	child.storedAt = at
