@@ -4,48 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"hash/maphash"
 	"maps"
-	"math/bits"
 	"slices"
 
 	"recached/idbdump"
-	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
 )
 
-// keyIndex is the SQLite index through which Chromium finds rows. It holds a second copy of each row's
-// store id and key, so comparing it with the records table reveals damage to either.
+// keyIndex is the SQLite index through which Chromium finds rows.
 const keyIndex = "records_by_key"
-
-// Columns of keyIndex.
-const (
-	keyIndexStoreID = iota
-	keyIndexKey
-	keyIndexRowID
-)
-
-var keyIndexTypes = []btree.Type{btree.Integer, btree.Blob, btree.Integer}
-
-// A keyChecksum is the sum of a hash of each row's store id, key and rowid. The order of the rows does not
-// matter, so the table and its index can be compared without holding either in memory.
-type keyChecksum uint64
-
-var keyChecksumSeed = maphash.MakeSeed()
-
-func (c *keyChecksum) add(storeID int64, key []byte, rowID int64) {
-	hash := maphash.Bytes(keyChecksumSeed, key)
-	hash = mixBits(hash ^ uint64(storeID))
-	hash = mixBits(hash ^ uint64(rowID))
-	*c += keyChecksum(hash)
-}
-
-// mixBits makes each bit of n affect the whole result, so that two small changes cannot cancel out in a sum.
-func mixBits(n uint64) uint64 {
-	const goldenRatio = 0x9E3779B97F4A7C15
-	high, low := bits.Mul64(n, goldenRatio)
-	return high ^ low
-}
 
 // An indexEntry is what keyIndex says about one row.
 type indexEntry struct {
@@ -64,8 +31,8 @@ func (f *sqliteFile) indexEntries() map[int64]*indexEntry {
 	// This is the second scan of the index, so any damage that it finds has already been reported.
 	f.Tree(keyIndex).Scan(func(r *btree.Record) {
 		entry := &indexEntry{
-			storeID:  r.Int(keyIndexStoreID),
-			key:      slices.Clone(r.Blob(keyIndexKey)),
+			storeID:  r.Int(btree.IndexStoreID),
+			key:      slices.Clone(r.Blob(btree.IndexKey)),
 			location: r.Damage(""),
 			inOrder:  true,
 		}
@@ -73,7 +40,7 @@ func (f *sqliteFile) indexEntries() map[int64]*indexEntry {
 			entry.inOrder = false
 			previous.inOrder = false
 		}
-		byRowID[r.Int(keyIndexRowID)] = entry
+		byRowID[r.Int(btree.IndexRowID)] = entry
 		previous = entry
 	})
 	return byRowID
@@ -81,9 +48,9 @@ func (f *sqliteFile) indexEntries() map[int64]*indexEntry {
 
 // readComparingWithIndex reads all rows again, after the records table was found to differ from its index.
 // This slower read reports each row in which the two differ.
-func (f *sqliteFile) readComparingWithIndex(budget *arena.Budget) *rowChunk {
-	chunk := newRowChunk(0)
-	decoder := newRowDecoder(budget)
+func (f *rowReader) readComparingWithIndex() *btree.RowChunk {
+	chunk := f.NewRowChunk()
+	decoder := newRowDecoder(f.budget)
 	unmatched := f.indexEntries()
 	// If whole pages are lost, thousands of rows may be in only one of the two. Reporting each would add nothing.
 	pagesIntact := len(f.DB.Damage) == 0

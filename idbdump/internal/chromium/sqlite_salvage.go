@@ -104,7 +104,7 @@ func (f *sqliteFile) sampleRows() map[int64][]idbdump.Row {
 
 // addUnlinkedRows searches every page for the rows that the index lists and a scan of the table has missed. They can
 // be intact on pages that a damaged page pointed to. The index keeps deleted rows out.
-func (f *sqliteFile) addUnlinkedRows(chunk *rowChunk, decoder *rowDecoder, missed map[int64]*indexEntry) {
+func (f *rowReader) addUnlinkedRows(chunk *btree.RowChunk, decoder *rowDecoder, missed map[int64]*indexEntry) {
 	if len(missed) == 0 {
 		return
 	}
