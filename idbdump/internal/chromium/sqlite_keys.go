@@ -79,20 +79,7 @@ func appendSQLiteKey(dst []byte, in *cursor.Cursor, depth int) []byte {
 //	1xxxxxxx xxxxxxxx           the unit in 15 bits
 //	11111111 xxxxxxxx xxxxxxxx  the unit in 16 bits
 func appendSQLiteString(dst []byte, in *cursor.Cursor) []byte {
-	dst = append(dst, keycode.String)
-	// For speed, convert eight units at a time for as long as each is one byte in both encodings.
-	for len(in.Rest) >= 8 {
-		const (
-			ones     = 0x0101_0101_0101_0101
-			highBits = 0x8080_8080_8080_8080
-		)
-		eight := binary.LittleEndian.Uint64(in.Rest)
-		if (eight|(eight-3*ones))&highBits != 0 { // a byte is above 0x7F, or below 3
-			break
-		}
-		dst = binary.LittleEndian.AppendUint64(dst, eight-ones)
-		in.Rest = in.Rest[8:]
-	}
+	dst, in.Rest = keycode.AppendRaisedASCII(append(dst, keycode.String), in.Rest)
 	for {
 		first := in.Byte()
 		switch {

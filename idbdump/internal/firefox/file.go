@@ -56,8 +56,8 @@ type file struct {
 	partition string
 	// valuesFolder returns the folder that holds the large values. It looks for it only once.
 	valuesFolder func() string
-	// decompressed is reused for each value.
-	decompressed []byte
+	// oldRows is reused for each deleted row.
+	oldRows rowDecoder
 }
 
 // openFile opens a database and reads everything but its rows.

@@ -17,7 +17,7 @@ func FuzzKeyAndValue(f *testing.F) {
 	f.Fuzz(func(t *testing.T, keyData, valueData []byte) {
 		_, _ = decompressStream(valueData) // it may fail, but must not panic
 
-		key := idbdump.Key(decodeKey(keyData))
+		key := idbdump.Key(decodeKey(nil, keyData))
 		if key != "" && keyFromJSON(t, key.String()) != key {
 			t.Fatalf("the key %s changes when it is written to a dump and read back", key)
 		}

@@ -24,10 +24,10 @@ const (
 	maxArraysPerByte = 3
 )
 
-// decodeKey converts a stored key to the encoding of package keycode. It returns nil if the key is malformed.
-func decodeKey(data []byte) []byte {
+// decodeKey converts a stored key to the encoding of package keycode, in buffer. It returns nil if it is malformed.
+func decodeKey(buffer, data []byte) []byte {
 	in := cursor.Cursor{Rest: data}
-	code := appendKey(nil, &in, in.Byte(), 0, 0)
+	code := appendKey(buffer[:0], &in, in.Byte(), 0, 0)
 	if in.More() {
 		return nil
 	}
@@ -99,6 +99,7 @@ func readNumber(in *cursor.Cursor) float64 {
 //	10xxxxxx xxxxxxxx           the unit minus 0x7F, for units up to 0x407E
 //	11xxxxxx xxxxxxxx xx000000  the unit itself
 func appendUnits(dst []byte, in *cursor.Cursor, highest uint16) []byte {
+	dst, in.Rest = keycode.AppendRaisedASCII(dst, in.Rest)
 	for {
 		unit := uint16(in.Byte())
 		switch {

@@ -37,7 +37,7 @@ func TestEachTypeOfKeyIsDecoded(t *testing.T) {
 		{"\xf0\x30b", `[[["a"]]]`},
 		{"\xf0\x80b", `[[[["a"]]]]`},
 	} {
-		got := idbdump.Key(decodeKey([]byte(c.stored)))
+		got := idbdump.Key(decodeKey(nil, []byte(c.stored)))
 		if got != keyFromJSON(t, c.want) {
 			t.Errorf("% X: got %q, want %s", c.stored, string(got), c.want)
 		}
@@ -55,7 +55,7 @@ func TestAMalformedKeyIsRejected(t *testing.T) {
 		"bad array element": "\x80b\x00\x11",
 		"nested too deeply": strings.Repeat("\xf0", 700),
 	} {
-		got := decodeKey([]byte(stored))
+		got := decodeKey(nil, []byte(stored))
 		if got != nil {
 			t.Errorf("%s: got %q", name, got)
 		}

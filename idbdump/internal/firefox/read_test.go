@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -153,6 +154,30 @@ func TestRowsThatContradictTheFileAreReported(t *testing.T) {
 		path := copyRecorded(t, "firefox-large")
 		editWithSQL(t, path, statement)
 		expectOneProblem(t, readRecached(t, path), want)
+	}
+}
+
+func TestAKeyOutOfOrderIsReportedWhereverTheTableIsSplit(t *testing.T) {
+	const rows = 200
+	path := copyRecorded(t, "firefox-large")
+	editWithSQL(t, path, `PRAGMA secure_delete = ON;
+		DELETE FROM object_data;
+		WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < ?)
+		INSERT INTO object_data (object_store_id, key, data)
+			SELECT 1, CAST(printf('0key%03d', i) AS BLOB), zeroblob(600) FROM n;
+		PRAGMA wal_checkpoint(TRUNCATE)`, rows)
+	intact, err := os.ReadFile(path)
+	expectNoError(t, err)
+	if damage := readRecached(t, path).Damage; len(damage) > 0 {
+		t.Fatalf("the intact file has the damage %v", damage)
+	}
+	for i := 1; i < rows; i++ {
+		damaged := bytes.ReplaceAll(intact, fmt.Appendf(nil, "0key%03d", i), []byte("0aaaaaa"))
+		expectNoError(t, os.WriteFile(path, damaged, 0o600))
+		damage := readRecached(t, path).Damage
+		if len(damage) != 1 || damage[0].Problem != problemOutOfOrder {
+			t.Errorf("with a lower key in row %d, got the damage %v", i, damage)
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package firefox
 
 import (
-	"bytes"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -34,60 +33,23 @@ var rowTypes = []btree.Type{
 
 // loadRows gives each object store its rows, and then checks the rest of the file for damage.
 func (f *file) loadRows() error {
-	kept := arena.New(new(arena.Budget))
-	checker := rowChecker{file: f, usedFiles: map[string]bool{}}
-	f.ScanTable(Table, rowTypes, func(r *btree.Record) {
-		checker.check(r)
-		name, known := f.StoreNames[r.Int(rowStoreID)]
-		if !known {
-			f.Report(btree.UnknownStore(r, r.Int(rowStoreID)))
-			return
+	budget := new(arena.Budget)
+	var checkers rowCheckers
+	chunks, damage := f.ScanRows(f.Tree(Table, rowTypes...), func() btree.RowVisitor {
+		decoder := &rowDecoder{file: f, kept: arena.New(budget)}
+		return func(chunk *btree.RowChunk, r *btree.Record) {
+			checkers[chunk.Number].see(r)
+			if budget.Err() == nil {
+				chunk.Add(r, r.Int(rowStoreID), func(schema *idbdump.Schema) idbdump.Row { return decoder.decode(r, schema) })
+			}
 		}
-		if kept.Err() != nil {
-			return
-		}
-		store := f.DB.Store(name)
-		row := f.decodeRow(r, &store.Schema, kept)
-		if row.Key == "" {
-			f.Report(r.Damage("a row's key is malformed"))
-			return
-		}
-		store.Rows = append(store.Rows, row)
 	})
+	f.Report(checkers.damage()...)
+	f.AddRows(chunks...)
+	f.Report(damage...)
 	f.Verify()
 	f.DB.Sort()
-	return kept.Err()
-}
-
-// A rowChecker finds damage by comparing each row with the rows before it.
-type rowChecker struct {
-	file        *file
-	lastStoreID int64
-	lastKey     []byte
-	usedFiles   map[string]bool
-}
-
-func (c *rowChecker) check(r *btree.Record) {
-	// The table is sorted by store id and key. Neither has a checksum, so a break in the order is the only
-	// sign that one of them is damaged.
-	storeID := r.Int(rowStoreID)
-	key := r.Blob(rowKey)
-	if storeID < c.lastStoreID || storeID == c.lastStoreID && bytes.Compare(key, c.lastKey) <= 0 {
-		c.file.Report(r.Damage(
-			"this row and the one before it are out of order, so one may be shown under the wrong key or store"))
-	}
-	c.lastStoreID = storeID
-	c.lastKey = append(c.lastKey[:0], key...)
-
-	name := valueFileName(r)
-	if name == "" {
-		return
-	}
-	if c.usedFiles[name] {
-		c.file.Report(r.Damage(
-			"two rows both have their value in the file " + name + ", so one of them shows the other's value"))
-	}
-	c.usedFiles[name] = true
+	return budget.Err()
 }
 
 // decodeOldRow decodes a record if it is a row. An old page does not say which table it belonged to, so it goes by
@@ -97,21 +59,32 @@ func (f *file) decodeOldRow(r *btree.Record, kept *arena.Arena) (string, idbdump
 	if !known || r.Len() != rowColumns || r.Blob(rowKey) == nil {
 		return "", idbdump.Row{}
 	}
-	return store, f.decodeRow(r, &f.DB.Store(store).Schema, kept)
+	f.oldRows.file = f
+	f.oldRows.kept = kept
+	return store, f.oldRows.decode(r, &f.DB.Store(store).Schema)
 }
 
-// decodeRow decodes a row's key and value. The key is "" if it is malformed.
-func (f *file) decodeRow(r *btree.Record, schema *idbdump.Schema, kept *arena.Arena) idbdump.Row {
-	key := idbdump.Key(kept.Keep(decodeKey(r.Blob(rowKey))))
-	data, err := f.serializedValue(r)
+// A rowDecoder decodes keys and values in buffers that it reuses. Each goroutine has its own.
+type rowDecoder struct {
+	file              *file
+	kept              *arena.Arena
+	values            valueDecoder
+	key, decompressed []byte
+}
+
+// decode decodes a row's key and value. The key is "" if it is malformed.
+func (d *rowDecoder) decode(r *btree.Record, schema *idbdump.Schema) idbdump.Row {
+	d.key = decodeKey(d.key, r.Blob(rowKey))
+	key := idbdump.Key(d.kept.Keep(d.key))
+	data, err := d.serializedValue(r)
 	if err != nil {
 		return idbdump.Row{Key: key, Value: idbdump.UnreadableValue(err)}
 	}
-	node, err := decodeValue(data)
+	node, err := d.values.decodeValue(data)
 	if err != nil {
-		return idbdump.Row{Key: key, Value: idbdump.UnreadableValue(err)}
+		return idbdump.Row{Key: key, Value: clone.Unreadable(err, data, d.kept.Budget)}
 	}
-	return idbdump.Row{Key: key, Value: node.RowValue(key, &schema.KeyPath, kept)}
+	return idbdump.Row{Key: key, Value: node.RowValue(key, &schema.KeyPath, d.kept)}
 }
 
 // valueFileName returns the name of the file that holds a row's value, or "" if the row names none.
@@ -130,16 +103,16 @@ func valueFileName(r *btree.Record) string {
 }
 
 // serializedValue returns the decompressed bytes of a row's value, from the row itself or from its file.
-func (f *file) serializedValue(r *btree.Record) ([]byte, error) {
+func (d *rowDecoder) serializedValue(r *btree.Record) ([]byte, error) {
 	compressed := r.Blob(rowData)
 	if compressed != nil {
-		return inflate.Snappy(&f.decompressed, compressed)
+		return inflate.Snappy(&d.decompressed, compressed)
 	}
 	name := valueFileName(r)
 	if name == "" {
 		return nil, clone.ErrMalformed
 	}
-	path := filepath.Join(f.valuesFolder(), name)
+	path := filepath.Join(d.file.valuesFolder(), name)
 	data, err := files.ReadLimited(path, arena.MaxValue, nil)
 	if err == nil {
 		data, err = decompressStream(data)

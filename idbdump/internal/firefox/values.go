@@ -49,16 +49,18 @@ const (
 	latin1Flag = 1 << 31
 )
 
+// A valueDecoder decodes one value at a time, reusing its memory.
 type valueDecoder struct {
-	in cursor.Cursor
-	// objects holds the objects decoded so far. A reference to an object gives its index here.
-	objects []*clone.Node
+	in      cursor.Cursor
+	objects clone.Objects
 	bigInts bigIntDigits
+	parts   clone.Parts
 }
 
-// decodeValue decodes a value that SpiderMonkey serialized. The result points into data.
-func decodeValue(data []byte) (*clone.Node, error) {
-	d := valueDecoder{bigInts: bigIntDigits{size: 8}}
+// decodeValue decodes a value that SpiderMonkey serialized. The result points into data, and is valid until the next
+// call.
+func (d *valueDecoder) decodeValue(data []byte) (*clone.Node, error) {
+	d.bigInts = bigIntDigits{size: 8}
 	node, err := d.decode(data)
 	if d.bigInts.sizeMatters {
 		return tryShortDigits(data, node, err)
@@ -68,6 +70,8 @@ func decodeValue(data []byte) (*clone.Node, error) {
 
 func (d *valueDecoder) decode(data []byte) (*clone.Node, error) {
 	d.in = cursor.Cursor{Rest: data}
+	d.objects.Reset()
+	d.parts = 0
 	d.skipTag(tagHeader)
 	node, err := d.readValue(0)
 	// If bytes are left over after the value, a tag or a length is damaged.
@@ -107,12 +111,6 @@ func (d *valueDecoder) readBytes(size uint64) []byte {
 		d.in.Fail()
 	}
 	return data
-}
-
-// addObject adds a node to d.objects, so that a later reference can point to it.
-func (d *valueDecoder) addObject(node clone.Node) *clone.Node {
-	d.objects = append(d.objects, &node)
-	return &node
 }
 
 // readLeaf reads the rest of a value that is no container.
@@ -158,18 +156,18 @@ func (d *valueDecoder) readSimpleValue(tag uint32, data uint64) (*clone.Node, er
 	case tagRegExp:
 		return d.readRegExp(data)
 	case tagDate:
-		return d.addObject(clone.Node{Type: clone.Date, Number: d.in.Float()}), nil
+		return d.objects.Add(clone.Node{Type: clone.Date, Number: d.in.Float()}), nil
 	case tagOldBuffer:
-		return d.addObject(clone.Node{Type: clone.ArrayBuffer, Data: d.readBytes(data)}), nil
+		return d.objects.Add(clone.Node{Type: clone.ArrayBuffer, Data: d.readBytes(data)}), nil
 	case tagBuffer, tagResizableBuffer, tagImmutableBuffer:
 		size := d.readWord()
 		if tag == tagResizableBuffer {
 			d.readWord() // the maximum size
 		}
-		return d.addObject(clone.Node{Type: clone.ArrayBuffer, Data: d.readBytes(size)}), nil
+		return d.objects.Add(clone.Node{Type: clone.ArrayBuffer, Data: d.readBytes(size)}), nil
 	case tagReference:
-		if data < uint64(len(d.objects)) {
-			return d.objects[data], nil
+		if data < uint64(len(d.objects.All)) {
+			return d.objects.All[data], nil
 		}
 		return nil, clone.ErrMalformed
 	}

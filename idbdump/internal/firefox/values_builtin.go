@@ -24,7 +24,7 @@ func boolean(data uint64) *clone.Node { return new(clone.NewLiteral(strconv.Form
 
 func (d *valueDecoder) addBoxed(primitive *clone.Node) (*clone.Node, error) {
 	boxed, err := clone.NewBoxed(primitive)
-	return d.addObject(boxed), err
+	return d.objects.Add(boxed), err
 }
 
 func (d *valueDecoder) readRegExp(flagBits uint64) (*clone.Node, error) {
@@ -33,7 +33,7 @@ func (d *valueDecoder) readRegExp(flagBits uint64) (*clone.Node, error) {
 		return nil, clone.ErrMalformed
 	}
 	regExp, err := clone.NewRegExp(string(d.readString(data).Data), clone.FlagLetters(flagBits, regExpFlags))
-	return d.addObject(regExp), err
+	return d.objects.Add(regExp), err
 }
 
 func (d *valueDecoder) readTypedArray(elementType, length uint64) (*clone.Node, error) {
@@ -48,7 +48,7 @@ func (d *valueDecoder) readTypedArray(elementType, length uint64) (*clone.Node, 
 func (d *valueDecoder) readView(constructor string, length uint64) (*clone.Node, error) {
 	// A later reference to an object gives its index in d.objects. SpiderMonkey numbers a view before its
 	// buffer, so reserve the view's index before reading the buffer.
-	node := d.addObject(clone.Node{Type: clone.Undefined})
+	node := d.objects.Add(clone.Node{Type: clone.Undefined})
 	buffer, err := d.readSimpleValue(d.readPair())
 	if err != nil || buffer.Type != clone.ArrayBuffer {
 		return nil, clone.ErrMalformed

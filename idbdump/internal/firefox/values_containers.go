@@ -19,6 +19,9 @@ type startedValue struct {
 }
 
 func (d *valueDecoder) startValue(depth int) (startedValue, error) {
+	if err := d.parts.Add(); err != nil {
+		return startedValue{}, err
+	}
 	tag, data := d.readPair()
 	switch {
 	case d.in.Failed:
@@ -41,7 +44,7 @@ func (d *valueDecoder) startValue(depth int) (startedValue, error) {
 		node, err := d.readLeaf(tag, data)
 		return startedValue{node: node}, err
 	}
-	return startedValue{node: d.addObject(container), itemsFollow: true}, err
+	return startedValue{node: d.objects.Add(container), itemsFollow: true}, err
 }
 
 // finishValue reads a container's items, up to tagEnd. Those of an object or an array are names and values.

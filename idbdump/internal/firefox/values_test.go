@@ -41,7 +41,7 @@ func array(elements ...string) string {
 }
 
 func decodeToValue(serialized string) idbdump.Value {
-	node, err := decodeValue([]byte(serialized))
+	node, err := new(valueDecoder).decodeValue([]byte(serialized))
 	if err != nil {
 		return idbdump.UnreadableValue(err)
 	}

@@ -148,6 +148,23 @@ func AppendUTF16(dst, units []byte) []byte {
 	return append(dst, End)
 }
 
+// AppendRaisedASCII appends units that are each stored as one byte, which is the unit plus 1. It is only a shortcut for
+// speed: it converts eight at a time for as long as none of them is anything else, and returns what is left.
+func AppendRaisedASCII(dst, stored []byte) (code, rest []byte) {
+	const (
+		ones     = 0x0101_0101_0101_0101
+		highBits = 0x8080_8080_8080_8080
+	)
+	for ; len(stored) >= 8; stored = stored[8:] {
+		eight := binary.LittleEndian.Uint64(stored)
+		if (eight|(eight-3*ones))&highBits != 0 { // a byte is above 0x7F, or below 3
+			break
+		}
+		dst = binary.LittleEndian.AppendUint64(dst, eight-ones)
+	}
+	return dst, stored
+}
+
 // needNoEscape reports whether four big-endian units, loaded as one little-endian word, are all from 2 to 0x7F.
 func needNoEscape(four uint64) bool {
 	const (
