@@ -38,7 +38,7 @@ func FuzzKey(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		key := idbdump.Key(decodeKey(data))
+		key := idbdump.Key(decodeKey(nil, data))
 		if key == "" {
 			return
 		}

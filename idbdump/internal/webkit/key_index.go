@@ -5,62 +5,55 @@ import (
 	"maps"
 	"slices"
 
-	"recached/idbdump"
 	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/btree"
 )
 
 // recordsIndex is the SQLite index through which WebKit finds rows. Its columns are the first two of recordsTable, and
 // then the rowid. The oldest files lack it.
-const (
-	recordsIndex      = "RecordsIndex"
-	recordsIndexRowID = recordKey + 1
-)
+const recordsIndex = "RecordsIndex"
 
-var recordsIndexTypes = []btree.Type{btree.Integer, btree.Text | btree.Blob, btree.Integer}
-
-// An address says under which object store and key a row is. The key is "" if it is malformed.
-type address struct {
-	storeID int64
-	key     idbdump.Key
-}
-
-// A keyIndex holds the second copy of each row's address, from recordsIndex. Neither copy has a checksum, so only a
-// comparison of the two can reveal damage.
+// A keyIndex holds the second copy of each row's address, from recordsIndex.
 type keyIndex struct {
 	file file
-	kept *arena.Arena
 	// unmatched holds, by rowid, the entries whose rows have not been seen yet.
 	unmatched map[int64]address
 	// isWhole is set if every entry was read, so that a row without one is a sign of damage.
 	isWhole bool
 }
 
-func (f file) readKeyIndex(kept *arena.Arena) *keyIndex {
-	index := &keyIndex{file: f, kept: kept, unmatched: map[int64]address{}}
-	damageBefore := len(f.DB.Damage)
-	f.ScanTable(recordsIndex, recordsIndexTypes, func(r *btree.Record) {
-		rowID := r.Int(recordsIndexRowID)
+// readComparingWithIndex reads all rows again, after recordsTable was found to differ from its index. This slower read
+// reports each row in which the two differ. The first read has reported any damage to their pages.
+func (f file) readComparingWithIndex(budget *arena.Budget, indexIsWhole bool) *btree.RowChunk {
+	decoder := &rowDecoder{kept: arena.New(budget)}
+	index := &keyIndex{file: f, unmatched: map[int64]address{}, isWhole: indexIsWhole}
+	f.PeekAtTable(recordsIndex, nil, func(r *btree.Record) {
+		rowID := r.Int(btree.IndexRowID)
 		if _, listed := index.unmatched[rowID]; listed {
 			f.Report(r.Damage("the file's index lists a row twice"))
-		} else if kept.Err() == nil {
-			index.unmatched[rowID] = address{r.Int(recordStoreID), idbdump.Key(kept.Keep(decodeKey(r.Blob(recordKey))))}
+			index.isWhole = false
+		} else if budget.Err() == nil {
+			index.unmatched[rowID] = decoder.addressOf(r)
 		}
 	})
-	index.isWhole = f.Roots[recordsIndex] != 0 && len(f.DB.Damage) == damageBefore
-	return index
+	chunk := f.NewRowChunk()
+	f.PeekAtTable(recordsTable, nil, func(r *btree.Record) {
+		if budget.Err() == nil {
+			decoder.add(chunk, r, index.check(r, decoder.addressOf(r)))
+		}
+	})
+	index.reportUnmatched()
+	return chunk
 }
 
-// check compares a row with its entry, and returns the address to show it under. That is the row's own, unless only
-// the entry's can be right.
-func (x *keyIndex) check(r *btree.Record) address {
-	storeID, key := r.Int(recordStoreID), decodeKey(r.Blob(recordKey))
+// check compares the address that a row is stored with and that of its entry, and returns the one to show it under.
+// That is the row's own, unless only the entry's can be right.
+func (x *keyIndex) check(r *btree.Record, stored address) address {
 	listed, isListed := x.unmatched[r.RowID]
 	delete(x.unmatched, r.RowID)
-	if isListed && listed.storeID == storeID && string(listed.key) == string(key) {
+	if isListed && listed == stored {
 		return listed
 	}
-	stored := address{storeID, idbdump.Key(x.kept.Keep(key))}
 	if !isListed {
 		if x.isWhole {
 			x.file.Report(r.Damage(x.describe(stored) + " has no entry in the file's index, so the app cannot see it"))

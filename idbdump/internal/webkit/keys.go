@@ -2,6 +2,7 @@ package webkit
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 
 	"recached/idbdump"
@@ -21,13 +22,13 @@ const (
 	keyArray  = 0xA0 // a length of 8 bytes, and that many keys without a version
 )
 
-// decodeKey converts a stored key to the encoding of package keycode. It returns nil if the key is malformed.
-func decodeKey(data []byte) []byte {
+// decodeKey converts a stored key to the encoding of package keycode, in buffer. It returns nil if it is malformed.
+func decodeKey(buffer, data []byte) []byte {
 	in := cursor.Cursor{Rest: data}
 	if !in.Skip(keyVersion) {
-		return appendOldKey(nil, decodeDictionary(data))
+		return appendOldKey(buffer[:0], decodeDictionary(data))
 	}
-	code := appendKey(nil, &in, 0)
+	code := appendKey(buffer[:0], &in, 0)
 	if in.Failed || in.More() {
 		return nil
 	}
@@ -43,8 +44,8 @@ func appendKey(dst []byte, in *cursor.Cursor, depth int) []byte {
 		return appendFloatKey(dst, keycode.Date, in.Float())
 	case keyString:
 		dst = append(dst, keycode.String)
-		for units := (cursor.Cursor{Rest: in.Take(2 * in.LittleEndian(4))}); units.More(); {
-			dst = keycode.AppendUnit(dst, uint16(units.LittleEndian(2)))
+		for units := in.Take(2 * in.LittleEndian(4)); len(units) >= 2; units = units[2:] {
+			dst = keycode.AppendUnit(dst, binary.LittleEndian.Uint16(units))
 		}
 		return append(dst, keycode.End)
 	case keyBinary:

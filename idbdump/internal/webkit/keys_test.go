@@ -57,11 +57,11 @@ func TestRandomKeysAreDecodedInEachEncoding(t *testing.T) {
 			encodings = append(encodings, old.plist(), old.gvariant())
 		}
 		for _, encoded := range encodings {
-			if got := idbdump.Key(decodeKey([]byte(encoded))); got != want {
+			if got := idbdump.Key(decodeKey(nil, []byte(encoded))); got != want {
 				t.Fatalf("seed %d: %q gave %q, want %s", seed, encoded, string(got), want)
 			}
 		}
-		if cut := encodings[0][:random.IntN(len(encodings[0]))]; decodeKey([]byte(cut)) != nil {
+		if cut := encodings[0][:random.IntN(len(encodings[0]))]; decodeKey(nil, []byte(cut)) != nil {
 			t.Fatalf("seed %d: %q was read although it is cut short", seed, cut)
 		}
 	}
@@ -69,7 +69,7 @@ func TestRandomKeysAreDecodedInEachEncoding(t *testing.T) {
 
 func TestAMalformedKeyIsRejected(t *testing.T) {
 	nested := func(depth int) string { return "\x00" + strings.Repeat("\xa0"+le(8, 1), depth) + "\x20" + double(1) }
-	if decodeKey([]byte(nested(keycode.MaxDepth))) == nil {
+	if decodeKey(nil, []byte(nested(keycode.MaxDepth))) == nil {
 		t.Error("a key at the limit of nesting was rejected")
 	}
 	for name, stored := range map[string]string{
@@ -86,7 +86,7 @@ func TestAMalformedKeyIsRejected(t *testing.T) {
 		"old key without its value":   dictionary{"type": 4}.plist(),
 		"old key of an unknown type":  dictionary{"type": 5, "number": 1.5}.plist(),
 	} {
-		if got := decodeKey([]byte(stored)); got != nil {
+		if got := decodeKey(nil, []byte(stored)); got != nil {
 			t.Errorf("%s: got %.100q", name, got)
 		}
 	}

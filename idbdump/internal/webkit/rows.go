@@ -20,30 +20,34 @@ const (
 
 var recordTypes = []btree.Type{btree.Integer, btree.Text | btree.Blob, btree.Blob}
 
+var indexedRecords = btree.IndexedTable{
+	Name:       recordsTable,
+	Types:      recordTypes,
+	StoreID:    recordStoreID,
+	Key:        recordKey,
+	Index:      recordsIndex,
+	IndexTypes: []btree.Type{btree.Integer, btree.Text | btree.Blob, btree.Integer},
+}
+
 // loadRows gives each object store its rows, and then checks the rest of the file for damage.
 func (f file) loadRows() error {
-	kept := arena.New(new(arena.Budget))
-	index := f.readKeyIndex(kept)
-	f.ScanTable(recordsTable, recordTypes, func(r *btree.Record) {
-		if kept.Err() != nil {
-			return
-		}
-		at := index.check(r)
-		name, known := f.StoreNames[at.storeID]
-		switch {
-		case !known:
-			f.Report(btree.UnknownStore(r, at.storeID))
-		case at.key == "":
-			f.Report(r.Damage("a row's key is malformed"))
-		default:
-			store := f.DB.Store(name)
-			store.Rows = append(store.Rows, decodeRow(at.key, r.Blob(recordValue), &store.Schema, kept))
+	budget := new(arena.Budget)
+	rows := f.ScanIndexedRows(indexedRecords, func() btree.RowVisitor {
+		decoder := &rowDecoder{kept: arena.New(budget)}
+		return func(chunk *btree.RowChunk, r *btree.Record) {
+			if budget.Err() == nil {
+				decoder.add(chunk, r, decoder.addressOf(r))
+			}
 		}
 	})
-	index.reportUnmatched()
+	if !rows.MatchIndex && budget.Err() == nil {
+		budget.Reset() // the rows that were read so far are thrown away
+		rows.Chunks = []*btree.RowChunk{f.readComparingWithIndex(budget, rows.IndexIsWhole)}
+	}
+	f.AddRows(rows.Chunks...)
 	f.Verify()
 	f.DB.Sort()
-	return kept.Err()
+	return budget.Err()
 }
 
 // decodeOldRow decodes a record if it is a row. An old page does not say which table it belonged to, but only a row
@@ -53,22 +57,48 @@ func (f file) decodeOldRow(r *btree.Record, kept *arena.Arena) (string, idbdump.
 	if !known || r.Blob(recordValue) == nil || !r.Null(recordID) {
 		return "", idbdump.Row{}
 	}
-	key := idbdump.Key(kept.Keep(decodeKey(r.Blob(recordKey))))
-	if key == "" {
-		return "", idbdump.Row{}
-	}
-	return store, decodeRow(key, r.Blob(recordValue), &f.DB.Store(store).Schema, kept)
+	decoder := rowDecoder{kept: kept}
+	return store, decoder.decode(decoder.addressOf(r).key, r.Blob(recordValue), &f.DB.Store(store).Schema)
 }
 
-func decodeRow(key idbdump.Key, value []byte, schema *idbdump.Schema, kept *arena.Arena) idbdump.Row {
-	node, err := decodeValue(value)
+// A rowDecoder decodes keys and values in buffers that it reuses. Each goroutine has its own.
+type rowDecoder struct {
+	kept   *arena.Arena
+	values valueDecoder
+	key    []byte
+}
+
+// An address says under which object store and key a row is. The key is "" if it is malformed.
+type address struct {
+	storeID int64
+	key     idbdump.Key
+}
+
+// addressOf returns the address in a record of recordsTable or of recordsIndex, which start with the same columns.
+func (d *rowDecoder) addressOf(r *btree.Record) address {
+	d.key = decodeKey(d.key, r.Blob(recordKey))
+	return address{storeID: r.Int(recordStoreID), key: idbdump.Key(d.kept.Keep(d.key))}
+}
+
+// add adds the row in a record to a chunk, under an address.
+func (d *rowDecoder) add(chunk *btree.RowChunk, r *btree.Record, at address) {
+	chunk.Add(r, at.storeID, func(schema *idbdump.Schema) idbdump.Row {
+		return d.decode(at.key, r.Blob(recordValue), schema)
+	})
+}
+
+func (d *rowDecoder) decode(key idbdump.Key, value []byte, schema *idbdump.Schema) idbdump.Row {
+	if key == "" {
+		return idbdump.Row{}
+	}
+	node, err := d.values.decodeValue(value)
 	if err == nil && schema.AutoIncrement && len(schema.KeyPath.Paths) == 1 {
 		err = addGeneratedKey(node, schema.KeyPath, key)
 	}
 	if err != nil {
-		return idbdump.Row{Key: key, Value: idbdump.UnreadableValue(err)}
+		return idbdump.Row{Key: key, Value: clone.Unreadable(err, value, d.kept.Budget)}
 	}
-	return idbdump.Row{Key: key, Value: node.RowValue(key, &schema.KeyPath, kept)}
+	return idbdump.Row{Key: key, Value: node.RowValue(key, &schema.KeyPath, d.kept)}
 }
 
 // addGeneratedKey puts a row's key into its value, unless the page gave the key itself. WebKit stores a value without

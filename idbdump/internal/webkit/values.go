@@ -19,24 +19,26 @@ const (
 	nodeCost = 16
 )
 
+// A valueDecoder decodes one value at a time, reusing its memory.
 type valueDecoder struct {
 	in cursor.Cursor
 	dialect
 	// texts and objects hold those that were decoded so far. A later reference to one gives its index here.
 	// A Date and a RegExp do not count as objects.
 	texts   [][]byte
-	objects []*clone.Node
+	objects clone.Objects
 	// size counts the parts and the texts that were decoded, with each text as often as it is referred to.
-	size int
+	size  int
+	parts clone.Parts
 }
 
 // decodeValue decodes a value that WebKit serialized: a version, and then a tag and its data, without padding.
-// The result points into data.
-func decodeValue(data []byte) (*clone.Node, error) {
+// The result points into data, and is valid until the next call.
+func (d *valueDecoder) decodeValue(data []byte) (*clone.Node, error) {
 	in := cursor.Cursor{Rest: data}
 	dialects, failure := dialectsOf(uint32(in.LittleEndian(4)))
 	for _, dialect := range dialects {
-		d := valueDecoder{in: in, dialect: dialect}
+		d.start(in, dialect)
 		node, err := d.readValue(0)
 		// If bytes are left over after the value, a tag or a length is damaged.
 		if d.in.Failed || err == nil && d.in.More() {
@@ -52,17 +54,28 @@ func decodeValue(data []byte) (*clone.Node, error) {
 	return nil, failure
 }
 
+func (d *valueDecoder) start(in cursor.Cursor, dialect dialect) {
+	d.in = in
+	d.dialect = dialect
+	d.texts = d.texts[:0]
+	d.objects.Reset()
+	d.parts = 0
+	d.size = 0
+}
+
 // addObject adds a node to d.objects, unless making it failed.
 func (d *valueDecoder) addObject(node clone.Node, err error) (*clone.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.objects = append(d.objects, &node)
-	return &node, nil
+	return d.objects.Add(node), nil
 }
 
 // readValue reads a value that is nested in depth others.
 func (d *valueDecoder) readValue(depth int) (*clone.Node, error) {
+	if err := d.parts.Add(); err != nil {
+		return nil, err
+	}
 	tag := d.in.Byte()
 	d.size += nodeCost
 	switch {
@@ -88,7 +101,7 @@ func (d *valueDecoder) readValue(depth int) (*clone.Node, error) {
 	case tagBuffer, tagResizableBuffer:
 		return d.readBuffer(tag == tagResizableBuffer)
 	case tagReference:
-		if object := readEarlier(&d.in, d.objects); object != nil {
+		if object := readEarlier(&d.in, d.objects.All); object != nil {
 			return object, nil
 		}
 		return nil, clone.ErrMalformed

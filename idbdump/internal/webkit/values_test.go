@@ -21,7 +21,8 @@ func latin1(text string) string { return le(4, uint64(len(text))|latin1Flag) + t
 
 func decodeToValue(stored string) idbdump.Value {
 	key := idbdump.NumberKey(1)
-	return decodeRow(key, []byte(stored), &idbdump.Schema{}, arena.New(new(arena.Budget))).Value
+	decoder := rowDecoder{kept: arena.New(new(arena.Budget))}
+	return decoder.decode(key, []byte(stored), &idbdump.Schema{}).Value
 }
 
 func TestRandomValuesOfEveryVersionAreDecoded(t *testing.T) {
@@ -117,7 +118,7 @@ func TestAnArrayTakesNoMemoryForItsHoles(t *testing.T) {
 func TestASmallValueCannotGrowPastTheLimit(t *testing.T) {
 	repeated := version15 + "\x1d\x10" + latin1(strings.Repeat("x", 1<<20)) +
 		strings.Repeat("\x10\xfe\xff\xff\xff\x00", 300) + "\x20" + end
-	if _, err := decodeValue([]byte(repeated)); !errors.Is(err, arena.ErrValueTooLarge) {
+	if _, err := new(valueDecoder).decodeValue([]byte(repeated)); !errors.Is(err, arena.ErrValueTooLarge) {
 		t.Errorf("a text that is referred to many times gave %v", err)
 	}
 	nulls := cursor.Cursor{Rest: []byte("\x1d" + strings.Repeat("\x04", 100) + "\x20" + end)}
