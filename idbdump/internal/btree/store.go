@@ -15,7 +15,7 @@ import (
 type Reader struct {
 	*Database
 	// LoadRows gives each object store in DB its rows, and checks the rest of the file for damage.
-	LoadRows func() error
+	LoadRows func(*arena.Budget) error
 	// DecodeOldRow decodes a record from a page that may belong to any table, or to none. The row's key is "" if the
 	// record is not a row of an object store.
 	DecodeOldRow func(r *Record, kept *arena.Arena) (store string, row idbdump.Row)
@@ -71,17 +71,22 @@ func (s *Store) openDatabase(name string) (Reader, error) {
 // Read decodes one database.
 func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, error) {
 	return driver.ReadUntilStable(ctx, s.Description.Files, func() (*idbdump.Database, bool, error) {
-		f, err := s.openDatabase(database)
-		if err != nil {
-			return nil, false, err
-		}
-		defer f.Close()
-		err = f.LoadRows()
-		if f.CheckpointedSinceOpen() {
-			return nil, false, driver.ErrConcurrentWrite
-		}
-		return f.DB, len(f.DB.Problems()) > 0, err
+		db, err := arena.Fill(func(budget *arena.Budget) (*idbdump.Database, error) { return s.read(database, budget) })
+		return db, err == nil && len(db.Problems()) > 0, err
 	})
+}
+
+func (s *Store) read(database string, budget *arena.Budget) (*idbdump.Database, error) {
+	f, err := s.openDatabase(database)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	err = f.LoadRows(budget)
+	if f.CheckpointedSinceOpen() {
+		return nil, driver.ErrConcurrentWrite
+	}
+	return f.DB, err
 }
 
 // DeletedRows implements [driver.Recoverable]. It searches every page of the file, including old and free ones.

@@ -78,7 +78,7 @@ func (levelDBFormat) catalog(s *Store) ([]*idbdump.Database, error) {
 	return databases, nil
 }
 
-func (levelDBFormat) read(s *Store, database string) (*idbdump.Database, error) {
+func (levelDBFormat) read(s *Store, database string, budget *arena.Budget) (*idbdump.Database, error) {
 	if s.hasNoLevelDB() {
 		return nil, s.errNoDatabase(database)
 	}
@@ -91,7 +91,7 @@ func (levelDBFormat) read(s *Store, database string) (*idbdump.Database, error) 
 		if db.name != database {
 			continue
 		}
-		if err := view.loadRows(db); err != nil {
+		if err := view.loadRows(db, budget); err != nil {
 			return nil, err
 		}
 		if db.origin == "" && s.info.Origin == "" && len(db.inferences) > 0 {

@@ -49,8 +49,7 @@ func (db *levelDatabase) rowPrefixes() (prefixes []keyPrefix) {
 }
 
 // loadRows gives each object store of db its current rows.
-func (v *levelDBView) loadRows(db *levelDatabase) error {
-	budget := new(arena.Budget)
+func (v *levelDBView) loadRows(db *levelDatabase, budget *arena.Budget) error {
 	prefixes := db.rowPrefixes()
 	runs := v.decodeFiles(db, prefixes, budget)
 	var listsByStore [][]idbdump.Row

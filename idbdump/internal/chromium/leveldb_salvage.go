@@ -120,7 +120,7 @@ func (v *levelDBView) remainsOf(db *levelDatabase, hasName bool, found *survey) 
 	}
 	if remains.HasGaps() && slices.ContainsFunc(remains.Stores, hasOnlyUnreadableRows) {
 		// The survey does not read blobs, in which some SDKs have all their values. Reading the rows does.
-		_ = v.loadRows(db) // if a limit is passed, the read that follows reports it
+		_ = v.loadRows(db, new(arena.Budget)) // if a limit is passed, the read that follows reports it
 		for _, store := range remains.Stores {
 			rows := db.stores[store.ID].Rows
 			store.Sample = append(store.Sample, rows[:min(len(rows), salvage.SampleSize)]...)

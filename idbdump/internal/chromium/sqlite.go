@@ -106,7 +106,7 @@ func (sqliteFormat) catalog(s *Store) (databases []*idbdump.Database, failure er
 	return databases, failure
 }
 
-func (sqliteFormat) read(s *Store, database string) (*idbdump.Database, error) {
+func (sqliteFormat) read(s *Store, database string, budget *arena.Budget) (*idbdump.Database, error) {
 	path := s.sqlitePath(database)
 	file, err := openSQLite(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -119,7 +119,7 @@ func (sqliteFormat) read(s *Store, database string) (*idbdump.Database, error) {
 	if file.DB.Name != database || file.DB.Version == 0 {
 		return nil, s.errNoDatabase(database)
 	}
-	err = file.loadRows()
+	err = file.loadRows(budget)
 	s.renamedPart = file.renamedPart
 	if file.CheckpointedSinceOpen() {
 		return nil, driver.ErrConcurrentWrite

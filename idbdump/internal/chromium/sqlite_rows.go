@@ -105,8 +105,7 @@ func (f *rowReader) newVisitor() btree.RowVisitor {
 }
 
 // loadRows gives each object store its rows, and then checks the rest of the file for damage.
-func (f *sqliteFile) loadRows() error {
-	budget := new(arena.Budget)
+func (f *sqliteFile) loadRows(budget *arena.Budget) error {
 	reader := f.newRowReader(budget)
 	rows := f.ScanIndexedRows(indexedRecords, reader.newVisitor)
 	if !rows.MatchIndex && reader.budget.Err() == nil {

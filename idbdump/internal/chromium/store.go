@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"recached/idbdump"
+	"recached/idbdump/internal/arena"
 	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
 	"recached/internal/files"
@@ -43,7 +44,7 @@ type format interface {
 	featureFlag() string
 	catalog(s *Store) ([]*idbdump.Database, error)
 	// read returns [driver.ErrConcurrentWrite] if a browser's write may have made the result inconsistent.
-	read(s *Store, database string) (*idbdump.Database, error)
+	read(s *Store, database string, budget *arena.Budget) (*idbdump.Database, error)
 	deletedRows(s *Store, database string, skip driver.SkipFunc) ([]idbdump.Remnant, error)
 	// invariants describes what a change to one database must leave as it is.
 	invariants(s *Store, database string) (invariants, error)
@@ -110,7 +111,9 @@ func (s *Store) Catalog(ctx context.Context) ([]*idbdump.Database, error) {
 func (s *Store) Read(ctx context.Context, database string) (*idbdump.Database, error) {
 	s.lastRead = files.StampOf(s.pathsToWatch()...)
 	db, err := driver.ReadUntilStable(ctx, s.pathsToWatch(), func() (*idbdump.Database, bool, error) {
-		db, err := s.format.read(s, database)
+		db, err := arena.Fill(func(budget *arena.Budget) (*idbdump.Database, error) {
+			return s.format.read(s, database, budget)
+		})
 		return db, err == nil && len(db.Problems()) > 0, err
 	})
 	if err == nil && s.info.Origin != "" {

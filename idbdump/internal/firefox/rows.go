@@ -32,8 +32,7 @@ var rowTypes = []btree.Type{
 }
 
 // loadRows gives each object store its rows, and then checks the rest of the file for damage.
-func (f *file) loadRows() error {
-	budget := new(arena.Budget)
+func (f *file) loadRows(budget *arena.Budget) error {
 	var checkers rowCheckers
 	chunks, damage := f.ScanRows(f.Tree(Table, rowTypes...), func() btree.RowVisitor {
 		decoder := &rowDecoder{file: f, kept: arena.New(budget)}

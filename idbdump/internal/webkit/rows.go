@@ -30,8 +30,7 @@ var indexedRecords = btree.IndexedTable{
 }
 
 // loadRows gives each object store its rows, and then checks the rest of the file for damage.
-func (f file) loadRows() error {
-	budget := new(arena.Budget)
+func (f file) loadRows(budget *arena.Budget) error {
 	rows := f.ScanIndexedRows(indexedRecords, func() btree.RowVisitor {
 		decoder := &rowDecoder{kept: arena.New(budget)}
 		return func(chunk *btree.RowChunk, r *btree.Record) {
