@@ -7,7 +7,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"recached/idbdump/internal/arena"
+	"recached/idbdump/internal/jsonstream"
 	"recached/idbdump/internal/keycode"
+	"recached/internal/memory"
 )
 
 var errNotAPack = errors.New(`found a list where a row belongs, expected {"key": ..., "value": ...}`)
@@ -44,11 +46,12 @@ func (d *dumpReader) readPack(store *Store) error {
 	})
 	var broken *jsontext.SyntacticError
 	switch {
-	case errors.As(err, &broken), errors.Is(err, arena.ErrTooLarge):
+	case errors.As(err, &broken), errors.Is(err, arena.ErrTooLarge), errors.Is(err, jsonstream.ErrTokenTooLong):
 		return err
 	case err != nil, len(parts) > 0, len(p.sizes) != len(p.keys):
 		return errNotAPack
 	}
+	store.Rows = memory.Grow(store.Rows, len(p.sizes))
 	for i, size := range p.sizes {
 		if int(size) > len(p.joined) {
 			return errNotAPack

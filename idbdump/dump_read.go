@@ -12,18 +12,22 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"recached/idbdump/internal/arena"
+	"recached/idbdump/internal/jsonstream"
 	"recached/internal/fault"
+	"recached/internal/memory"
 	"recached/internal/textfile"
 )
 
 // Read reads a dump file, whose fields and rows may be in any order.
 // It fails with [ErrNotDump] if the input is some other kind of file, as opposed to a damaged dump.
-func Read(r io.Reader) (*Database, error) {
-	d := dumpReader{in: newDecoder(textfile.Decode(r)), memory: arena.New(new(arena.Budget))}
+func Read(r io.Reader) (_ *Database, err error) {
+	defer memory.Recover(&err)
+	stream := jsonstream.NewDecoder(textfile.Decode(r), loneSurrogates, repeatedNames)
+	d := dumpReader{in: stream.Decoder, stream: stream, memory: arena.New(new(arena.Budget))}
 	if d.in.PeekKind() != '{' {
 		return nil, d.errNotAnObject()
 	}
-	err := eachField(d.in, d.readField)
+	err = eachField(d.in, d.readField)
 	if d.format != "" && d.format != dumpFormat {
 		return nil, d.errOtherFormat()
 	}
@@ -34,7 +38,12 @@ func Read(r io.Reader) (*Database, error) {
 		}
 		return nil, errors.New("more text follows the JSON document. A file must hold one dump and nothing else")
 	}
-	offset := d.in.InputOffset()
+	offset := d.stream.InputOffset()
+	for _, limit := range []error{arena.ErrTooLarge, jsonstream.ErrTokenTooLong} {
+		if errors.Is(err, limit) {
+			return nil, limit
+		}
+	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, fmt.Errorf("the file is truncated: its JSON breaks off after byte %d. Copy or save it again", offset)
 	}
@@ -43,6 +52,8 @@ func Read(r io.Reader) (*Database, error) {
 
 type dumpReader struct {
 	in *jsontext.Decoder
+	// stream is the same decoder, with the methods for values that may be very long.
+	stream *jsonstream.Decoder
 	// memory holds the keys and values that have been read.
 	memory *arena.Arena
 	// buffer is reused for each key and value while it is decoded.
@@ -114,7 +125,7 @@ func (d *dumpReader) readField(name []byte) (err error) {
 	case "left_out":
 		d.db.LeftOut, err = d.readStores()
 	default:
-		err = d.in.SkipValue()
+		err = d.stream.SkipValue()
 	}
 	return err
 }
@@ -152,7 +163,7 @@ func (d *dumpReader) finish() (*Database, error) {
 	case !d.hasVersion || !d.hasStores:
 		return nil, errors.New(`the dump lacks its "version" or its "stores". Save it again`)
 	}
-	db := &d.db
+	db := new(d.db) // a pointer into d would keep its buffers in memory too
 	db.Damage = append(d.extras.Damage, db.Damage...)
 	db.Leftovers = decodeLeftovers(d.extras.Leftovers)
 	for i := range db.Stores {

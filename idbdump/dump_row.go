@@ -7,9 +7,11 @@ import (
 	"fmt"
 
 	"recached/idbdump/internal/arena"
+	"recached/idbdump/internal/jsonstream"
 	"recached/idbdump/internal/jstext"
 	"recached/idbdump/internal/keycode"
 	"recached/idbdump/internal/tags"
+	"recached/internal/memory"
 )
 
 var errNoValue = errors.New("its value has an unknown format, " +
@@ -18,12 +20,15 @@ var errNoValue = errors.New("its value has an unknown format, " +
 var errSeveralValues = errors.New("its value has more than one of the fields " +
 	"text, base64, json, tagged and extended")
 
+// problemSize is about how much memory a bad row takes apart from its message. Three bytes of a dump can make one.
+const problemSize = 128
+
 func isMalformedKey(err error) bool { return errors.Is(err, keycode.ErrMalformed) }
 
 // readRow adds the next row to store. Only broken JSON is an error: a row with a bad value
 // becomes unreadable, and one with a bad key becomes damage.
 func (d *dumpReader) readRow(store *Store) error {
-	start := d.in.InputOffset()
+	start := d.stream.InputOffset()
 	row := Row{Value: Value{Kind: Unreadable, Data: errNoValue.Error()}}
 	hasKey, hasValue := false, false
 	err := eachFieldUnchecked(d.in, func(name []byte) (err error) {
@@ -34,6 +39,9 @@ func (d *dumpReader) readRow(store *Store) error {
 			}
 			hasKey = true
 			d.buffer, err = readKey(d.buffer[:0], d.in)
+			if len(d.buffer) > arena.MaxValue {
+				return jsonstream.ErrTokenTooLong
+			}
 			if err == nil {
 				row.Key = Key(d.memory.Keep(d.buffer))
 			} else if isMalformedKey(err) {
@@ -49,16 +57,21 @@ func (d *dumpReader) readRow(store *Store) error {
 				return d.readValue(&row.Value)
 			}
 		}
-		return d.in.SkipValue()
+		return d.stream.SkipValue()
 	})
 	switch {
 	case err != nil:
 		return err
 	case row.Key == "":
 		problem := "a row of " + store.Name + " has no valid key"
-		d.db.Damage = append(d.db.Damage, Damage{File: "the dump", Offset: start, Problem: problem})
+		damage := Damage{File: "the dump", Offset: start, Problem: problem}
+		d.db.Damage = append(memory.Grow(d.db.Damage, 1), damage)
+		d.memory.Spend(problemSize + len(problem))
 	default:
-		store.Rows = append(store.Rows, row)
+		store.Rows = append(memory.Grow(store.Rows, 1), row)
+		if row.Value.Kind == Unreadable {
+			d.memory.Spend(problemSize + len(row.Value.Data))
+		}
 	}
 	return d.memory.Err()
 }
@@ -67,30 +80,52 @@ func (d *dumpReader) readValue(value *Value) error {
 	seen := false
 	return eachFieldUnchecked(d.in, func(name []byte) error {
 		kind, field := findValueField(name)
-		raw, err := d.in.ReadValue()
-		if err != nil || field == "" {
-			return err
+		if field == "" {
+			return d.stream.SkipValue()
 		}
-		if err := checkNames(raw); err != nil {
-			return err
+		raw, err := d.stream.ReadLimited(textLimit(kind))
+		isTooLarge := err != nil && jsonstream.IsPassedOver(err)
+		if err == nil {
+			err = checkNames(raw)
 		}
-		if seen {
+		switch {
+		case err != nil && !isTooLarge:
+			return err
+		case seen:
 			*value = UnreadableValue(errSeveralValues)
-			return nil
+		case isTooLarge:
+			*value = UnreadableValue(err)
+		default:
+			*value = d.keepValue(kind, field, raw)
 		}
 		seen = true
-		data, err := decodeValue(d.buffer[:0], kind, raw)
-		if err != nil {
-			*value = UnreadableValue(fmt.Errorf("its %s field: %w", field, err))
-			return nil
-		}
-		d.buffer = data
-		*value = Value{Kind: kind, Data: d.memory.Keep(data)}
-		if kind == Tagged && !tags.Any(value.Data) { // someone has edited the last tag away
-			*value = value.untagged()
-		}
 		return nil
 	})
+}
+
+// textLimit is the length of the largest value of a kind in a dump, with each escape counted as one byte.
+func textLimit(kind Kind) int {
+	if kind == Bytes {
+		return jsonstream.MaxBase64
+	}
+	return arena.MaxValue
+}
+
+// keepValue decodes the JSON text of a value's field.
+func (d *dumpReader) keepValue(kind Kind, field string, raw []byte) Value {
+	data, err := decodeValue(d.buffer[:0], kind, raw)
+	if err != nil {
+		return UnreadableValue(fmt.Errorf("its %s field: %w", field, err))
+	}
+	d.buffer = data
+	if len(data) > arena.MaxValue {
+		return UnreadableValue(arena.ErrValueTooLarge)
+	}
+	value := Value{Kind: kind, Data: d.memory.Keep(data)}
+	if kind == Tagged && !tags.Any(value.Data) { // someone has edited the last tag away
+		return value.untagged()
+	}
+	return value
 }
 
 // extendedField holds a [Tagged] value for which [tags.AreExtended] is true.
@@ -120,8 +155,6 @@ func (v Value) field() string {
 // decodeValue appends the Data for a value's JSON text to dst.
 func decodeValue(dst []byte, kind Kind, raw []byte) ([]byte, error) {
 	switch {
-	case len(raw) > arena.MaxValue/3*4: // the length of the largest value in base64
-		return nil, arena.ErrValueTooLarge
 	case kind == JSON:
 		return jstext.AppendCompactJSON(dst, raw)
 	case kind == Tagged:
@@ -133,11 +166,15 @@ func decodeValue(dst []byte, kind Kind, raw []byte) ([]byte, error) {
 	case kind != Bytes:
 		return jstext.AppendUnquoted(dst, raw)
 	case raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0: // no escapes, so it need not be unquoted first
-		return base64.StdEncoding.AppendDecode(dst, raw[1:len(raw)-1])
+		return appendBase64(dst, raw[1:len(raw)-1])
 	}
 	text, err := jstext.AppendUnquoted(nil, raw)
 	if err != nil {
 		return nil, err
 	}
-	return base64.StdEncoding.AppendDecode(dst, text)
+	return appendBase64(dst, text)
+}
+
+func appendBase64(dst, text []byte) ([]byte, error) {
+	return base64.StdEncoding.AppendDecode(memory.Grow(dst, base64.StdEncoding.DecodedLen(len(text))), text)
 }

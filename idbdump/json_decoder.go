@@ -15,10 +15,12 @@ import (
 // Package jstext still rejects bytes that are not UTF-8.
 var loneSurrogates = jsontext.AllowInvalidUTF8(true)
 
-// newDecoder leaves the check for a repeated name to [eachField] and [checkNames], because the library would take any
-// two lone surrogates for the same name.
+// repeatedNames leaves the check for a repeated name to [eachField] and [checkNames], because the library would take
+// any two lone surrogates for the same name.
+var repeatedNames = jsontext.AllowDuplicateNames(true)
+
 func newDecoder(r io.Reader) *jsontext.Decoder {
-	return jsontext.NewDecoder(r, loneSurrogates, jsontext.AllowDuplicateNames(true))
+	return jsontext.NewDecoder(r, loneSurrogates, repeatedNames)
 }
 
 func errRepeatedName(in *jsontext.Decoder) error {
