@@ -19,7 +19,7 @@ import (
 var errImpossibleDate = errors.New("it holds a time that no Date can have")
 
 func parseText(text string) (*clone.Node, error) {
-	return parseJSON(jsontext.NewDecoder(strings.NewReader(text), loneSurrogates))
+	return parseJSON(jsontext.NewDecoder(strings.NewReader(text), loneSurrogates), new(clone.Parts))
 }
 
 func nodeOfValue(value idbdump.Value) (*clone.Node, error) {

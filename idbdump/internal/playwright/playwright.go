@@ -11,7 +11,6 @@ import (
 	"io"
 	"regexp"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"recached/idbdump"
@@ -19,7 +18,6 @@ import (
 	"recached/idbdump/internal/clone"
 	"recached/idbdump/internal/driver"
 	"recached/internal/fault"
-	"recached/internal/textfile"
 )
 
 // Format recognises a storage state by parsing it.
@@ -84,10 +82,10 @@ func (k nameAndKeyPath) keyPath() idbdump.KeyPath {
 
 // A record is one row. A key or value that plain JSON cannot hold is in Playwright's own encoding instead.
 type record struct {
-	Key          jsontext.Value `json:"key"`
-	KeyEncoded   jsontext.Value `json:"keyEncoded"`
-	Value        jsontext.Value `json:"value"`
-	ValueEncoded jsontext.Value `json:"valueEncoded"`
+	Key          savedText `json:"key"`
+	KeyEncoded   savedText `json:"keyEncoded"`
+	Value        savedText `json:"value"`
+	ValueEncoded savedText `json:"valueEncoded"`
 }
 
 func openFile(_ context.Context, file driver.Candidate) ([]driver.Store, error) {
@@ -103,10 +101,9 @@ func openFile(_ context.Context, file driver.Candidate) ([]driver.Store, error) 
 // Read returns one store for each origin in a storage state. path is only for messages.
 // It fails with [driver.ErrOtherFormat] if r holds something else.
 func Read(path string, r io.Reader) ([]driver.Store, error) {
-	var saved state
-	err := json.UnmarshalRead(textfile.Decode(r), &saved, loneSurrogates)
-	if err != nil || saved.Origins == nil {
-		return nil, driver.ErrOtherFormat
+	saved, err := parseState(path, r)
+	if err != nil {
+		return nil, err
 	}
 	var stores []driver.Store
 	memory := arena.New(new(arena.Budget))
@@ -142,8 +139,13 @@ func (d database) convert(path, origin string, memory *arena.Arena) *idbdump.Dat
 		converted := idbdump.Store{Name: saved.Name, Schema: saved.schema()}
 		seen := map[idbdump.Key]bool{}
 		for i, record := range saved.Records {
-			if record.Key == nil && record.KeyEncoded == nil {
-				record.Key = omittedKey(converted.Rows)
+			if memory.Err() != nil {
+				break
+			}
+			saved.Records[i].Value.text = nil // the row takes its place in memory
+			saved.Records[i].ValueEncoded.text = nil
+			if !record.Key.isSaved && !record.KeyEncoded.isSaved {
+				record.Key.text = omittedKey(converted.Rows)
 			}
 			row := record.row(converted.KeyPath, memory)
 			if row.Key == "" || seen[row.Key] {
@@ -180,7 +182,7 @@ func omittedKey(earlier []idbdump.Row) jsontext.Value {
 }
 
 func (r record) row(path idbdump.KeyPath, memory *arena.Arena) (row idbdump.Row) {
-	value, err := decode(r.Value, r.ValueEncoded)
+	value, err := decodeSaved(r.Value, r.ValueEncoded)
 	if err != nil {
 		row.Value = idbdump.UnreadableValue(err)
 	} else {
@@ -190,7 +192,7 @@ func (r record) row(path idbdump.KeyPath, memory *arena.Arena) (row idbdump.Row)
 	if path.Paths != nil {
 		key = value.At(path)
 	} else {
-		key, _ = decode(r.Key, r.KeyEncoded) // a failure gives nil, which makes an invalid key
+		key, _ = decodeSaved(r.Key, r.KeyEncoded) // a failure gives nil, which makes an invalid key
 	}
 	row.Key = key.Key()
 	return row

@@ -40,7 +40,7 @@ func decode(plain, encoded jsontext.Value) (*clone.Node, error) {
 	if text == nil {
 		return nil, errors.New(`it was not saved: some releases of Playwright leave out "", 0, false and null`)
 	}
-	node, err := parseJSON(jsontext.NewDecoder(bytes.NewReader(text), loneSurrogates))
+	node, err := parseJSON(jsontext.NewDecoder(bytes.NewBuffer(text), loneSurrogates), new(clone.Parts))
 	if err != nil || encoded == nil {
 		return node, err
 	}
@@ -49,10 +49,13 @@ func decode(plain, encoded jsontext.Value) (*clone.Node, error) {
 }
 
 // parseJSON reads the next JSON value as it stands, without giving Playwright's encoding any meaning.
-func parseJSON(in *jsontext.Decoder) (*clone.Node, error) {
+func parseJSON(in *jsontext.Decoder, parts *clone.Parts) (*clone.Node, error) {
+	if err := parts.Add(); err != nil {
+		return nil, err
+	}
 	kind := in.PeekKind()
 	if kind == '[' || kind == '{' {
-		return parseJSONContainer(in, kind == '{')
+		return parseJSONContainer(in, parts, kind == '{')
 	}
 	raw, err := in.ReadValue()
 	if err != nil {
@@ -70,12 +73,12 @@ func parseJSON(in *jsontext.Decoder) (*clone.Node, error) {
 }
 
 // parseJSONContainer reads a JSON array or object, with its brackets.
-func parseJSONContainer(in *jsontext.Decoder, isObject bool) (*clone.Node, error) {
+func parseJSONContainer(in *jsontext.Decoder, parts *clone.Parts, isObject bool) (*clone.Node, error) {
 	if _, err := in.ReadToken(); err != nil {
 		return nil, err
 	}
 	more := func() bool { return in.PeekKind() != ']' && in.PeekKind() != '}' }
-	next := func() (*clone.Node, error) { return parseJSON(in) }
+	next := func() (*clone.Node, error) { return parseJSON(in, parts) }
 	node, err := buildContainer(isObject, more, next)
 	if err != nil {
 		return nil, err
