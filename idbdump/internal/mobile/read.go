@@ -3,6 +3,7 @@ package mobile
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"recached/idbdump/internal/driver"
 	"recached/idbdump/internal/sqlitecopy"
 	"recached/internal/files"
+	"recached/internal/memory"
 )
 
 const noWALCaveat = "no -wal file lies beside the database. " +
@@ -61,12 +63,13 @@ func read(ctx context.Context, path string, from sqlitecopy.Querier) (*idbdump.D
 	if err := sqlitecopy.Each(ctx, from, "PRAGMA user_version", nil, &db.Version); err != nil {
 		return nil, err
 	}
+	needRoomForLargestValue(ctx, from)
 	db.Damage = checkIntegrity(ctx, path, from)
-	memory := arena.New(new(arena.Budget))
+	kept := arena.New(new(arena.Budget))
 	for _, t := range tables {
-		rows, err := t.readRows(ctx, from, memory)
+		rows, err := t.readRows(ctx, from, kept)
 		if err != nil {
-			if fatal := errors.Join(ctx.Err(), memory.Err()); fatal != nil {
+			if fatal := errors.Join(ctx.Err(), kept.Err()); fatal != nil {
 				return nil, fatal
 			}
 			problem := fmt.Sprintf("table %s is unreadable after %d rows: %v", t.name, len(rows), err)
@@ -78,24 +81,45 @@ func read(ctx context.Context, path string, from sqlitecopy.Querier) (*idbdump.D
 	return db, nil
 }
 
-func (t table) readRows(ctx context.Context, from sqlitecopy.Querier, memory *arena.Arena) ([]idbdump.Row, error) {
-	const template = "SELECT typeof(%[1]s), CAST(%[1]s AS TEXT), CAST(%[1]s AS INTEGER), CAST(%s AS BLOB) FROM %s"
+// needRoomForLargestValue keeps SQLite from running out of memory, which it would report as if it were damage.
+func needRoomForLargestValue(ctx context.Context, from sqlitecopy.Querier) {
+	if !memory.IsLimited() {
+		return
+	}
+	// A value is held by SQLite, by its driver and by the row. One that is past the limit is only checked by SQLite.
+	const template = "SELECT ifnull(max(iif(size > %d, size, 3 * size)), 0) FROM (SELECT octet_length(%s) size FROM %s)"
+	for _, t := range tables {
+		var needed int
+		query := fmt.Sprintf(template, arena.MaxValue, t.valueColumn, t.name)
+		_ = sqlitecopy.Each(ctx, from, query, nil, &needed) // reading the rows reports any damage
+		memory.Need(needed)
+	}
+}
+
+func (t table) readRows(ctx context.Context, from sqlitecopy.Querier, kept *arena.Arena) ([]idbdump.Row, error) {
+	// SQLite knows the size of a column without reading it.
+	const template = `SELECT typeof(%[1]s), CAST(%[1]s AS TEXT), CAST(%[1]s AS INTEGER), ifnull(octet_length(%[2]s), 0),
+		CASE WHEN octet_length(%[2]s) <= %[4]d THEN CAST(%[2]s AS BLOB) END FROM %[3]s`
 	var (
 		rows             []idbdump.Row
 		keyType, keyText string
-		keyNumber        int64
-		value            []byte
+		keyNumber, size  int64
+		value            sql.RawBytes
 	)
 	addRow := func() error {
 		key, err := decodeKey(keyType, keyText, keyNumber)
 		if err != nil {
 			return err
 		}
-		rows = append(rows, idbdump.Row{Key: key, Value: t.decodeValue(value, memory)})
-		return memory.Err()
+		row := idbdump.Row{Key: key, Value: t.decodeValue(value, kept)}
+		if size > arena.MaxValue {
+			row.Value = idbdump.UnreadableValue(arena.ErrValueTooLarge)
+		}
+		rows = append(memory.Grow(rows, 1), row)
+		return kept.Err()
 	}
-	query := fmt.Sprintf(template, t.keyColumn, t.valueColumn, t.name)
-	err := sqlitecopy.Each(ctx, from, query, addRow, &keyType, &keyText, &keyNumber, &value)
+	query := fmt.Sprintf(template, t.keyColumn, t.valueColumn, t.name, arena.MaxValue)
+	err := sqlitecopy.Each(ctx, from, query, addRow, &keyType, &keyText, &keyNumber, &size, &value)
 	return rows, err
 }
 
@@ -110,12 +134,12 @@ func decodeKey(sqlType, text string, number int64) (idbdump.Key, error) {
 	return "", fmt.Errorf("a row has a key that no SDK writes, %q", text)
 }
 
-func (t table) decodeValue(value []byte, memory *arena.Arena) idbdump.Value {
+func (t table) decodeValue(value []byte, kept *arena.Arena) idbdump.Value {
 	switch {
 	case t.kind == idbdump.Text && bytes.IndexByte(value, 0) >= 0:
 		return idbdump.UnreadableValue(errors.New("its text was overwritten with zeros"))
 	case t.kind == idbdump.Text && !utf8.Valid(value):
 		return idbdump.UnreadableValue(errors.New("its text is not UTF-8"))
 	}
-	return idbdump.Value{Kind: t.kind, Data: memory.Keep(value)}
+	return idbdump.Value{Kind: t.kind, Data: kept.Keep(value)}
 }
