@@ -3,6 +3,7 @@
 
 const MAX_DEPTH = 1000;
 const MAX_VALUE_CHARS = 256 << 20;
+const VALUE_TOO_LARGE = "it is larger than the limit of 256 MiB for one value";
 // A BigInt of more than 4096 bits stays in hexadecimal, since converting it to decimal takes too long.
 const MAX_HEX_DIGITS_FOR_DECIMAL = 1024;
 // A value with any other tag goes in the field "extended", which earlier releases refuse.
@@ -65,7 +66,7 @@ class ValueEncoder {
   /** @param {number} characters */
   grow(characters) {
     this.size += characters;
-    if (this.size > MAX_VALUE_CHARS) throw new Error("it is larger than the limit of 256 MiB for one value");
+    if (this.size > MAX_VALUE_CHARS) throw new Error(VALUE_TOO_LARGE);
   }
 
   /** @type {(name: string, content: Json) => Json} */
@@ -86,6 +87,8 @@ class ValueEncoder {
       return earlier.json;
     }
     const sizeBefore = this.size;
+    const isBytes = part instanceof ArrayBuffer || ArrayBuffer.isView(part);
+    if (isBytes && part.byteLength > MAX_VALUE_CHARS) throw new Error(VALUE_TOO_LARGE); // before it is converted
     const textTag = textTagOf(part);
     if (!textTag && (typeof part !== "object" || part === null)) {
       this.grow(String(part).length);
@@ -135,6 +138,8 @@ class ValueEncoder {
 
 /** @type {(value: unknown) => DumpValue} */
 function encodeValue(value) {
+  const isFlat = value instanceof Uint8Array || typeof value === "string";
+  if (isFlat && value.length > MAX_VALUE_CHARS) return { unreadable: VALUE_TOO_LARGE };
   if (value instanceof Uint8Array) return { base64: toBase64(value) };
   if (typeof value === "string") return { text: value };
   try {

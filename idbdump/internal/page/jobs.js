@@ -59,6 +59,8 @@ function packRows(rows) {
   const keys = rows.map((row) => row.key);
   const values = rows.map((row) => row.value);
   if (!keys.every(Array.isArray) || !values.every((value) => value instanceof Uint8Array)) return encodeRows(rows);
+  // A pack is decoded whole, so a large value goes in a row of its own.
+  if (values.some((value) => value.length > MAX_CHARS)) return encodeRows(rows);
   /** @type {Map<IDBValidKey, number[]>} */
   const words = new Map();
   /** @param {IDBValidKey} element */
