@@ -2,6 +2,7 @@ package server
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -53,10 +54,12 @@ type filesReader struct {
 	has  [fileKinds]bool
 	// checkpoint numbers the snapshot. The append-only file has a record with that number where the snapshot was taken.
 	checkpoint uint64
+	// current is the file that is being read.
+	current meteredFile
 }
 
 func newFilesReader(keys, patterns []string, at time.Time) *filesReader {
-	return &filesReader{keys: newSavedKeys(keys, patterns, at)}
+	return &filesReader{keys: newSavedKeys(keys, patterns, at), current: meteredFile{maxEntry: maxEntryBytes}}
 }
 
 func (r *filesReader) readPath(kind fileKind, path string) error {
@@ -71,12 +74,17 @@ func (r *filesReader) readPath(kind fileKind, path string) error {
 func (r *filesReader) read(kind fileKind, path string, file io.Reader) error {
 	r.Paths = append(r.Paths, path)
 	r.has[kind] = true
-	buffered := bufio.NewReader(file)
+	r.current.file = file
+	r.current.startEntry()
+	buffered := bufio.NewReader(&r.current)
 	var err error
 	if kind == appendOnlyFile {
 		err = r.readAppendOnly(path, buffered)
 	} else {
 		err = r.readPacked(kind, buffered)
+	}
+	if pastLimit := cmp.Or(r.current.err, r.keys.err()); pastLimit != nil {
+		return fmt.Errorf("%s: %w", path, pastLimit)
 	}
 	if err != nil {
 		return fmt.Errorf("%s cannot be read as a Recached server's %s: %w", path, kind, err)

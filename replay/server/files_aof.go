@@ -16,6 +16,8 @@ import (
 var (
 	errRecordCut     = errors.New("the file ends inside a record")
 	errRecordDamaged = errors.New("the record is damaged")
+	// A server with other limits may have written such a record, but more often its length is damaged.
+	errRecordTooLarge = fmt.Errorf("%w, or is past the limit of 64 MiB or a million parts", errRecordDamaged)
 )
 
 // readAppendOnly reads the commands that the server has run since its snapshot. The records before any damage count.
@@ -23,6 +25,7 @@ func (r *filesReader) readAppendOnly(path string, file *bufio.Reader) error {
 	records := recordReader{file: file}
 	for {
 		start := records.offset
+		r.current.startEntry()
 		record, err := records.next()
 		if err == nil {
 			err = r.applyRecord(record)
@@ -37,11 +40,17 @@ func (r *filesReader) readAppendOnly(path string, file *bufio.Reader) error {
 				"or in a copy of a file in use. It is left out, as the server would leave it out.",
 				path, words.Number(start)))
 			return nil
+		case errors.Is(err, errRecordTooLarge) && start == 0:
+			return err
 		case errors.Is(err, errRecordDamaged) && start == 0:
 			return errors.New("it does not start with a command as the server writes them")
 		case errors.Is(err, errRecordDamaged):
-			r.Damage = append(r.Damage, fmt.Sprintf("%s is damaged at byte %s, so the writes and marks after that "+
-				"are not known", path, words.Number(start)))
+			damage := fmt.Sprintf("%s is damaged at byte %s, so the writes and marks after that are not known",
+				path, words.Number(start))
+			if errors.Is(err, errRecordTooLarge) {
+				damage += ": " + err.Error()
+			}
+			r.Damage = append(r.Damage, damage)
 			r.keys.forgetAll("the append-only file is damaged")
 			return nil
 		}
@@ -132,8 +141,11 @@ func (r *recordReader) readLength(firstBytes string, limit int) (int, error) {
 		return 0, err
 	}
 	length, err := strconv.Atoi(strings.TrimSuffix(string(line[1:]), "\r\n"))
-	if err != nil || length < 0 || length > limit {
+	if err != nil || length < 0 {
 		return 0, errRecordDamaged
+	}
+	if length > limit {
+		return 0, errRecordTooLarge
 	}
 	return length, nil
 }

@@ -19,6 +19,8 @@ type savedKeys struct {
 
 	hasSnapshot bool
 	snapshot    map[string]pack.Entry
+	// snapshotBytes is about how much memory that takes.
+	snapshotBytes int
 
 	// changed holds the keys that a command has named. Its clock stands before every expiry time, since the file does
 	// not say when a command ran.
@@ -45,9 +47,22 @@ func (s *savedKeys) wants(key string) bool {
 }
 
 func (s *savedKeys) addToSnapshot(entry pack.Entry) {
-	if s.wants(entry.Key) {
-		s.snapshot[entry.Key] = entry
+	if !s.wants(entry.Key) {
+		return
 	}
+	s.snapshot[entry.Key] = entry
+	s.snapshotBytes += answerOverhead + len(entry.Key) + len(entry.Text)
+	for _, item := range entry.Items {
+		s.snapshotBytes += answerOverhead + len(item)
+	}
+}
+
+// err fails if the wanted keys hold more than may be read from a running server.
+func (s *savedKeys) err() error {
+	if s.snapshotBytes > maxReadBytes {
+		return errTooMuch
+	}
+	return nil
 }
 
 func (s *savedKeys) startOver(rest map[string]pack.Entry, whyRestUnknown string) {

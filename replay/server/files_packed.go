@@ -51,6 +51,7 @@ func (r *filesReader) readMarks(reader *pack.Reader, areRefusals bool) {
 		itemLength++
 	}
 	reader.Repeat(reader.ArrayLength(), func() {
+		r.current.startEntry()
 		reader.Require(reader.ArrayLength() == itemLength)
 		client := reader.Text()
 		wireID := reader.Number()
@@ -76,7 +77,11 @@ func (r *filesReader) readSnapshot(reader *pack.Reader) error {
 		count = reader.ArrayLength()
 	}
 	r.keys.hasSnapshot = true
-	reader.Repeat(count, func() { r.keys.addToSnapshot(reader.Entry()) })
+	reader.Repeat(count, func() {
+		r.current.startEntry()
+		r.keys.addToSnapshot(reader.Entry())
+		reader.Require(r.keys.err() == nil)
+	})
 	r.keys.returnToSnapshot()
 	return nil
 }

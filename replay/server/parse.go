@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"recached/internal/memory"
+	"recached/internal/words"
 )
 
 // The limits on a reply. The server's own are 64 MiB, a million items and 16 levels.
@@ -18,6 +21,8 @@ const (
 	// maxItems counts both halves of each pair in a hash or a sorted set.
 	maxItems   = 2_000_000
 	maxNesting = 16
+	// answerOverhead is how many bytes of memory an answer takes without its text.
+	answerOverhead = 48
 	// progressBytes is how much of an unfinished reply counts as progress. A trickle of less is a stall.
 	progressBytes = 4 << 10
 )
@@ -61,12 +66,19 @@ type answerParser struct {
 func (p *answerParser) count(size int) error {
 	if (p.bytesRead+size)/progressBytes > p.bytesRead/progressBytes {
 		p.onProgress()
+		if err := memory.Check(0); err != nil {
+			return err
+		}
 	}
 	p.bytesRead += size
 	if p.bytesRead > p.limit {
-		return errTooLarge
+		return p.errPastLimit()
 	}
 	return nil
+}
+
+func (p *answerParser) errPastLimit() error {
+	return fmt.Errorf("%w: it passes the limit of %d MiB for one reply", errTooLarge, p.limit>>20)
 }
 
 // parse reads an answer that lies inside depth arrays.
@@ -92,14 +104,25 @@ func (p *answerParser) parse(depth int) (answer, error) {
 		return answer{kind: nullKind}, nil
 	case number < 0:
 		return answer{}, errNotRESP
-	case number > int64(min(maxStringBytes, p.limit-p.bytesRead)):
-		return answer{}, fmt.Errorf("%w: it declares a length of %d", errTooLarge, number)
+	case number > maxStringBytes:
+		return answer{}, fmt.Errorf("%w: it declares a length of %d, past the limit of %d MiB for one value",
+			errTooLarge, number, maxStringBytes>>20)
+	case number > int64(p.limit-p.bytesRead):
+		return answer{}, fmt.Errorf("%w, with a declared length of %d", p.errPastLimit(), number)
 	case kind == stringKind:
 		return p.readString(int(number))
 	case kind == mapKind:
 		return p.readItems(arrayKind, 2*int(number), depth)
 	}
 	return p.readItems(kind, int(number), depth)
+}
+
+// checkRoom fails if a large part of an answer, with the copies that are made as it grows, would not fit in memory.
+func checkRoom(size int) error {
+	if size < shortReply {
+		return nil
+	}
+	return memory.Check(size)
 }
 
 func (p *answerParser) readLine() (string, error) {
@@ -122,10 +145,13 @@ func (p *answerParser) readLine() (string, error) {
 		}
 		return text, nil
 	}
-	return "", errTooLarge
+	return "", fmt.Errorf("%w: a line passes the limit of %d MiB", errTooLarge, shortReply>>20)
 }
 
 func (p *answerParser) readString(size int) (answer, error) {
+	if err := checkRoom(2 * size); err != nil {
+		return answer{}, err
+	}
 	var text strings.Builder
 	for text.Len() < size {
 		part, err := p.input.Peek(min(size-text.Len(), progressBytes))
@@ -149,7 +175,11 @@ func (p *answerParser) readString(size int) (answer, error) {
 func (p *answerParser) readItems(kind byte, count, depth int) (answer, error) {
 	p.itemsDeclared += count
 	if depth >= maxNesting || p.itemsDeclared > maxItems {
-		return answer{}, errTooLarge
+		return answer{}, fmt.Errorf("%w: the limits are %s items and %d levels",
+			errTooLarge, words.Number(maxItems), maxNesting)
+	}
+	if err := checkRoom(2 * count * answerOverhead); err != nil {
+		return answer{}, err
 	}
 	array := answer{kind: kind}
 	for range count {
@@ -176,8 +206,7 @@ func (a answer) strings() (texts []string, ok bool) {
 
 // size is roughly how many bytes of memory the answer takes.
 func (a answer) size() int {
-	const overhead = 48
-	size := overhead + len(a.text)
+	size := answerOverhead + len(a.text)
 	for _, item := range a.items {
 		size += item.size()
 	}

@@ -20,7 +20,7 @@ const (
 	maxReadBytes = 512 << 20
 )
 
-var errTooMuch = fmt.Errorf("the keys that were asked for hold over %d MiB", maxReadBytes>>20)
+var errTooMuch = fmt.Errorf("the keys that were asked for hold over %d MiB, which is the limit", maxReadBytes>>20)
 
 // Keys is what a server told of the keys that it was asked for.
 type Keys struct {
