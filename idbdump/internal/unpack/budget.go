@@ -17,6 +17,12 @@ const (
 	maxPathDepth   = 100
 	// A file of more than largeFile bytes is more likely a video or a download than part of a store.
 	largeFile = 256 << 20
+
+	// A few megabytes can unpack to the limits above, which takes many seconds. Real files seldom shrink that much. So
+	// beyond usualRatio times its size, an archive may only write and read this many more bytes.
+	usualRatio        = 50
+	maxSurplusWritten = 1 << 30
+	maxSurplusStream  = 5 << 30
 )
 
 const packLess = "Pack only the folder that holds IndexedDB"
@@ -27,14 +33,24 @@ var (
 	errTooMany  = fmt.Errorf("it has more than the limit of %d files. %s", maxEntries, packLess)
 	errTooDeep  = fmt.Errorf("a path in it is deeper than the limit of %d folders", maxPathDepth)
 
+	errUnpacksTooMuch = surplusError("unpacking it", maxSurplusWritten)
+	errStreamsTooMuch = surplusError("reading all of it", maxSurplusStream)
+
 	errTooManyFolders  = fmt.Errorf("it has more than the limit of %d folders. %s", maxFolders, packLess)
 	errTooManyArchives = fmt.Errorf("unpacking it would pass the limit of %d archives", maxArchives)
 )
+
+func surplusError(work string, surplus int64) error {
+	return fmt.Errorf("%s would pass the limit of %d GiB plus %d times the archive's size. "+
+		"Unpack the archive, and name the result", work, surplus>>30, usualRatio)
+}
 
 // A Budget is what may still be unpacked. An archive shares one with all the archives inside it.
 type Budget struct {
 	writtenBytes, streamBytes  int64
 	entries, folders, archives int
+	// surplusWritten and surplusStream are what is left for archives that unpack to more than is usual for their size.
+	surplusWritten, surplusStream int64
 }
 
 // NewBudget returns a budget of which nothing has been spent.
@@ -42,6 +58,18 @@ func NewBudget() *Budget {
 	return &Budget{
 		writtenBytes: maxWrittenBytes, streamBytes: maxStreamBytes,
 		entries: maxEntries, folders: maxFolders, archives: maxArchives,
+		surplusWritten: maxSurplusWritten, surplusStream: maxSurplusStream,
+	}
+}
+
+// allowUsual adds what an archive usually unpacks to. The function that it returns takes back what was not used.
+func (b *Budget) allowUsual(archiveSize int64) (takeBack func()) {
+	before := *b
+	b.surplusWritten += usualRatio * archiveSize
+	b.surplusStream += usualRatio * archiveSize
+	return func() {
+		b.surplusWritten = min(b.surplusWritten, before.surplusWritten)
+		b.surplusStream = min(b.surplusStream, before.surplusStream)
 	}
 }
 

@@ -12,6 +12,7 @@ func IsFlatName(name string) bool { return strings.Contains(name, `\`) }
 
 // FlatFiles copies files that have flat names into the folders that those names describe, under dir.
 func FlatFiles(ctx context.Context, paths []string, dir string, budget *Budget) (Result, error) {
+	defer budget.allowUsual(maxWrittenBytes)() // the files are only copied
 	into := newFolder(ctx, dir, budget)
 	for _, path := range paths {
 		if strings.HasSuffix(path, `\`) { // the entry of a folder

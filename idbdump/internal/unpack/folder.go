@@ -108,8 +108,9 @@ func (f *folder) fill(file *os.File, e entry) error {
 		return err
 	}
 	defer content.Close()
-	_, err = io.Copy(file, &meteredReader{f.ctx, content, &f.budget.writtenBytes, errTooLarge})
-	return err
+	metered := &meteredReader{f.ctx, content, &f.budget.writtenBytes, errTooLarge}
+	size, err := io.Copy(sparseWriter{file, f.budget}, metered)
+	return cmp.Or(err, file.Truncate(size)) // the file may end in a hole
 }
 
 // failAll records a failure that may affect any file. The first one is kept.

@@ -40,6 +40,7 @@ func unpackPlainTar(into *folder, file driver.Candidate) error {
 // unpackTar keeps the files that come before any damage. What came after it is unknown, and may have been
 // a store's newest file, so the failure affects them all.
 func unpackTar(into *folder, content io.Reader) {
+	content = &meteredReader{into.ctx, content, &into.budget.surplusStream, errStreamsTooMuch}
 	stream := &meteredReader{into.ctx, content, &into.budget.streamBytes, errTooLong}
 	if err := unpackTarEntries(into, stream); err != nil {
 		into.failAll(err)
@@ -82,6 +83,8 @@ func unpackTarEntries(into *folder, stream io.Reader) error {
 			return errTooMany
 		case header.Size > budget.streamBytes:
 			return errTooLong
+		case header.Size > budget.surplusStream && header.Typeflag == tar.TypeReg:
+			return errStreamsTooMuch
 		}
 		budget.entries--
 		leftAtContent := budget.streamBytes

@@ -80,6 +80,7 @@ func (k Kind) Unpack(ctx context.Context, file driver.Candidate, dir string, bud
 		return Result{}, errTooManyArchives
 	}
 	budget.archives--
+	defer budget.allowUsual(file.Size)()
 	into := newFolder(ctx, dir, budget)
 	if err := k.unpack(into, file); err != nil {
 		return Result{}, cmp.Or(ctx.Err(), errors.New(describe(err)))

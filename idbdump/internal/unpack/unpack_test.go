@@ -252,7 +252,8 @@ func TestTheLimitsHold(t *testing.T) {
 		}
 	}
 
-	budget := &Budget{writtenBytes: 1000, streamBytes: 3000, entries: 9, archives: 9}
+	budget := NewBudget()
+	budget.writtenBytes, budget.streamBytes = 1000, 3000
 	if got, failures, _ := unpackBytes(t, tarOf(content), budget); len(got) > 0 || failures["."] != errTooLong.Error() {
 		t.Errorf("a tar past its length: got %v", failures)
 	}
@@ -284,7 +285,7 @@ func FuzzUnpack(f *testing.F) {
 	f.Add(compress([]byte("{}"), gzip.NewWriter))
 	f.Fuzz(func(t *testing.T, packed []byte) {
 		const limit = 1 << 16
-		got, _, _ := unpackBytes(t, packed, &Budget{writtenBytes: limit, streamBytes: 4 * limit, entries: 20})
+		got, _, _ := unpackBytes(t, packed, &Budget{writtenBytes: limit, streamBytes: 4 * limit, entries: 20, archives: 1})
 		if size := len(strings.Join(slices.Collect(maps.Values(got)), "")); size > limit || len(got) > 20 {
 			t.Errorf("wrote %d bytes in %d files", size, len(got))
 		}

@@ -69,7 +69,9 @@ func unpackZip(into *folder, file driver.Candidate) error {
 		total += statedSize(file)
 	}
 	fitsWhole := total <= into.budget.writtenBytes
-	if !fitsWhole { // the small files of a store must not be crowded out
+	if fitsWhole { // it is known not to be refused in the end, so it may shrink as much as it likes
+		into.budget.surplusWritten += total
+	} else { // the small files of a store must not be crowded out
 		slices.SortStableFunc(zipped, func(a, b *zip.File) int { return cmp.Compare(statedSize(a), statedSize(b)) })
 	}
 	for _, file := range zipped {
