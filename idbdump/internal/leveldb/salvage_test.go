@@ -56,6 +56,13 @@ func TestASearchForBlocksTakesLinearTime(t *testing.T) {
 	}
 }
 
+func TestASearchOfALargeFileTakesFewStepsForEachByte(t *testing.T) {
+	const size = 48 << 20
+	if steps := maxSearchSteps(size); steps < size || steps > 8*size {
+		t.Errorf("%d steps for %d bytes", steps, size)
+	}
+}
+
 func TestFilesAreKnownByTheirContent(t *testing.T) {
 	writes := []write{{1, "a", "first"}, {2, "b", "second"}}
 	table, _ := encodeTable(writes[:1], writes[1:])

@@ -29,13 +29,21 @@ func (t *table) scanWithoutIndex(buffers *Buffers, visit func(Entry)) {
 // limit, a file that looks like the start of a long block at every byte would take quadratic time.
 const searchEffort = 64
 
+// maxSearchSteps gives a file of the usual few megabytes the whole [searchEffort]. A larger one gets only as much more
+// as its intact blocks would need, so that no search takes more than about a second.
+func maxSearchSteps(size int) int {
+	const usualSize = 4 << 20
+	return searchEffort*min(size, usualSize) + size
+}
+
 // eachDataBlock finds the intact data blocks of a table file, wherever they lie, until visit returns false. It tries
 // each offset: a block's own structure says where it would end, and the checksum there says whether it is one.
 // It returns how many steps it took.
 func eachDataBlock(data []byte, visit func(handle blockHandle, block []byte) bool) (steps int) {
 	var search blockSearch
 	var key []byte
-	for at := 0; search.steps < searchEffort*len(data); {
+	limit := maxSearchSteps(len(data))
+	for at := 0; search.steps < limit; {
 		at += distanceToCandidate(data[at:])
 		if at == len(data) {
 			break
