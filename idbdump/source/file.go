@@ -168,12 +168,30 @@ func unknownFileError(path string, hint error) error {
 	return fault.Errorf(ErrUnknownFile, "%s. %w", message, hint)
 }
 
+// maxHeldBytes is the total size of the files whose rows a search keeps in memory, apart from the first. A folder can
+// have any number of dumps, and the others are read again when they are needed.
+const maxHeldBytes = 16 << 20
+
+// A loadedFile is a store that has read all its rows into memory, as [driver.File] does.
+type loadedFile interface {
+	Detach() driver.Store
+	HeldBytes() int64
+	Release()
+}
+
 // addStores records stores that were found. If a store is a temporary file whose rows are all in memory, only those
 // rows are kept, so that they can still be read after [Found.Close] has deleted the file.
 func (f *Found) addStores(stores ...driver.Store) {
 	for _, store := range stores {
-		if file, ok := store.(interface{ Detach() driver.Store }); ok && f.copies.whyReadOnly(store) != "" {
+		file, isLoaded := store.(loadedFile)
+		switch {
+		case !isLoaded:
+		case f.copies.whyReadOnly(store) != "":
 			store = file.Detach()
+		case f.heldBytes > 0 && f.heldBytes+file.HeldBytes() > maxHeldBytes:
+			file.Release()
+		default:
+			f.heldBytes += file.HeldBytes()
 		}
 		f.stores = append(f.stores, store)
 	}

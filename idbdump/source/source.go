@@ -70,6 +70,8 @@ type Found struct {
 	installs func() []browsers.Install
 	// listed counts the stores whose caches have been listed.
 	listed int
+	// heldBytes is the total size of the files whose rows are kept in memory.
+	heldBytes int64
 	// otherDatabases names the databases of the wanted origin that the query does not ask for.
 	otherDatabases []string
 	loose          looseOutcome

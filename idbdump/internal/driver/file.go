@@ -20,6 +20,8 @@ type File struct {
 	// lastStamp and lastInfo are from just before the last read. Together they show a write or a replaced file.
 	lastStamp files.Stamp
 	lastInfo  os.FileInfo
+	// keepsNoRows is set by [File.Release].
+	keepsNoRows bool
 }
 
 // OpenFile reads a database with load. The first path is the file itself, and any others are its journals.
@@ -36,10 +38,29 @@ func OpenFile(ctx context.Context, info Info, paths []string, load LoadFunc) (*F
 
 // Read returns the database as it is in the file at present.
 func (f *File) Read(ctx context.Context, database string) (*idbdump.Database, error) {
+	if f.keepsNoRows {
+		f.Invalidate()
+		defer f.Release()
+	}
 	if err := f.refresh(ctx); err != nil {
 		return nil, err
 	}
 	return f.InMemory.Read(ctx, database)
+}
+
+// HeldBytes is the size of the file whose rows are in memory.
+func (f *File) HeldBytes() int64 { return f.lastStamp.Bytes }
+
+// Release frees the rows. From then on, each read goes to the file, and nothing of it is kept but its catalog.
+func (f *File) Release() {
+	f.keepsNoRows = true
+	db := f.Databases[0]
+	catalog := &idbdump.Database{Origin: db.Origin, Name: db.Name, Version: db.Version}
+	for _, store := range db.Stores {
+		store.Rows = nil
+		catalog.Stores = append(catalog.Stores, store)
+	}
+	f.Databases = []*idbdump.Database{catalog}
 }
 
 // Detach returns a store of the rows in memory, which can still be read after the file has been deleted.
