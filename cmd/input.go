@@ -113,6 +113,7 @@ func (a *app) read(
 	}
 	if err == nil && whileOpen != nil {
 		err = whileOpen(in)
+		a.warnOfPassedOverFolders(cache)
 	}
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err

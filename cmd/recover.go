@@ -8,6 +8,7 @@ import (
 	"recached/cmd/internal/report"
 	"recached/cmd/internal/view"
 	"recached/idbdump"
+	"recached/idbdump/source"
 	"recached/migrate"
 )
 
@@ -58,6 +59,15 @@ func registerKept(command *cobra.Command, folders *[]string) {
 func (a *app) searchFiles(ctx context.Context, in *input, kept []string) ([]idbdump.Remnant, error) {
 	a.progress.Step("Searching the files")
 	return in.cache.Remnants(ctx, migrate.AlreadyInLog(in.db), kept...)
+}
+
+// warnOfPassedOverFolders names the kept folders that a search of the files has left out.
+func (a *app) warnOfPassedOverFolders(cache *source.Cache) {
+	for _, folder := range cache.PassedOver() {
+		a.warn("old files that were kept from this path were not searched, since they have no client id in common "+
+			"with this cache and may be another device's. If they are this one's, give %s to recover or send --lost.",
+			view.ShellLine("--kept", folder))
+	}
 }
 
 // hasSearchedBuffers reports whether a database came with what lay in the buffers of its wide rows.

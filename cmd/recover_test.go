@@ -3,6 +3,7 @@ package cmd_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"recached/idbdump"
+	"recached/internal/files"
 	"recached/internal/testtools/rig"
 	"recached/internal/testtools/sim"
 	"recached/replay"
@@ -57,6 +59,31 @@ func TestRecoverSearchesTheFilesThatAChangeKept(t *testing.T) {
 
 	u.change("restore", profile, "--from", u.recoversWritesOf(want, profile))
 	u.samePendingWrites(u.browserReads(profile, rig.LevelDB, want.Origin, replay.Name), want)
+}
+
+func TestTheKeptFilesOfAnotherProfileAtTheSamePathAreNotSearched(t *testing.T) {
+	t.Parallel()
+	rig.RequireChromium(t)
+	u := newUser(t)
+	profile := u.copyOf(recorded + "profiles/two-tabs")
+	kept := u.change("compact", profile).Kept
+	recovered := filepath.Join(u.TempDir(), "recovered.json")
+	leftOut := func(args ...string) (rows int) {
+		u.run(0, append([]string{"recover", profile, "--origin", sim.Origin, "-o", recovered}, args...)...)
+		for _, store := range readDump(recovered).LeftOut {
+			rows += len(store.Rows)
+		}
+		return rows
+	}
+	ofFirst := leftOut()
+
+	if err := errors.Join(os.RemoveAll(profile), files.Copy(recorded+"profiles/sqlite-mixed", profile)); err != nil {
+		t.Fatal(err)
+	}
+	u.run(0, "recover", profile, "--origin", sim.Origin, "-o", recovered).says("another device's", kept)
+	if ofSecond, named := leftOut(), leftOut("--kept", kept); ofFirst == 0 || ofSecond != 0 || named != ofFirst {
+		t.Errorf("found %d old log rows, %d in the other profile, and %d with --kept", ofFirst, ofSecond, named)
+	}
 }
 
 func TestRecoverAfterTheAppClearedItsCache(t *testing.T) {

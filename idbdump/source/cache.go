@@ -44,6 +44,8 @@ type Cache struct {
 	mayBeMissing bool
 	// isLoose is set if it was found in one of the loose files of a folder.
 	isLoose bool
+	// passedOver is the result of [Cache.PassedOver].
+	passedOver []string
 }
 
 func (f *Found) newCache(store driver.Store, info driver.Info, db *idbdump.Database) *Cache {

@@ -15,7 +15,7 @@ import (
 // It returns every version of every row, oldest first, except those that skip accepts. skip may be nil.
 // After those come the writes that lie in the rows' buffers (see [idbdump.Remnant.InBuffer]).
 //
-// It first searches the copies of the store that earlier changes kept (see [Change.KeptIn]),
+// It first searches the copies of the store that earlier changes kept (see [Change.KeptIn] and [Cache.PassedOver]),
 // and then the folders in kept, which is for copies that have been moved.
 func (c *Cache) Remnants(
 	ctx context.Context, skip func(store string, row idbdump.Row) bool, kept ...string,
@@ -30,7 +30,7 @@ func (c *Cache) Remnants(
 			"and this source is a %s. Name the profile's folder, or the copy of its files that was saved "+
 			"before an earlier change", c.Format)
 	}
-	folders := append(c.found.state.keptFolders(c.store.Info().Path), kept...)
+	folders := append(c.ownKeptFolders(ctx, kept), kept...)
 	stores, err := c.storesInKeptFolders(ctx, folders)
 	if err != nil {
 		return nil, err
