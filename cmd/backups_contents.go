@@ -28,6 +28,9 @@ func (a *app) describeBackup(ctx context.Context, backup *source.Backup) report.
 	restore := append([]string{"recached", "restore"}, restoreTargetArgs(backup.Target)...)
 	restore = append(restore, "--from", cmp.Or(backup.Path, backup.Kept))
 	err := a.countWrites(ctx, backup, &r)
+	if err == nil {
+		err = a.countWritesOfOtherCaches(ctx, backup, &r)
+	}
 	if len(r.Unknown) > 0 {
 		restore = append(restore, "--drop-unreadable")
 	}
@@ -86,6 +89,45 @@ func (a *app) countWrites(ctx context.Context, backup *source.Backup, r *report.
 	r.Pending = new(loaded.pendingCount())
 	r.MaybeLost = new(countRecoveredWrites(loaded.recover(in.deleted)))
 	return err
+}
+
+// countWritesOfOtherCaches adds the writes that may have been lost from the origin's other caches. A change replaces
+// the files of all of an origin's databases, so their deleted rows are left only in the old files too.
+func (a *app) countWritesOfOtherCaches(ctx context.Context, backup *source.Backup, r *report.Backup) error {
+	if backup.Kept == "" {
+		return nil
+	}
+	flags := newSourceFlags()
+	flags.allDatabases = true
+	found, err := a.find(ctx, flags, location{path: backup.Kept})
+	if err != nil {
+		return err
+	}
+	defer found.Close()
+	for _, cache := range found.Caches {
+		if cache.Name == r.Database {
+			continue
+		}
+		in := &input{sourceFlags: flags, cache: cache}
+		in.db, err = cache.Read(ctx)
+		if err != nil {
+			return err
+		}
+		loaded, err := in.load(backup.Time)
+		if err != nil {
+			continue // another app's database has no writes that can be counted
+		}
+		in.deleted, err = cache.Remnants(ctx, migrate.AlreadyInLog(in.db))
+		if err != nil {
+			return err
+		}
+		count := countRecoveredWrites(loaded.recover(in.deleted))
+		if r.MaybeLost != nil {
+			count += *r.MaybeLost
+		}
+		r.MaybeLost = &count
+	}
+	return nil
 }
 
 // countRecoveredWrites counts the writes that a recovery puts back into the outbox.

@@ -34,7 +34,8 @@ type Backup struct {
 	Kept  string `json:"kept,omitempty"`
 	Bytes int64  `json:"bytes"`
 	// Pending counts the writes in its outbox. MaybeLost counts those that had left the outbox, delivered or not, and
-	// still lie in the backup. Both are nil for another app's database, and if the backup cannot be read.
+	// still lie in the backup, also those of the origin's other caches. Each is nil if there is no such cache to count,
+	// as for another app's database, and if the backup cannot be read.
 	Pending   *int `json:"pending"`
 	MaybeLost *int `json:"maybe_lost"`
 	// Unknown lists the reasons why the counts may be too low.
