@@ -80,7 +80,7 @@ func (a *app) checkChangeFlags(c *change, where location) error {
 		return usageError("name the cache to %s with a path, --profile DIR or --cdp. "+
 			"`recached list` shows the caches in the installed browsers.", c.name)
 	}
-	return nil
+	return checkReplaceable(c.output)
 }
 
 func (a *app) runChange(ctx context.Context, c *change, args []string) error {
@@ -152,6 +152,9 @@ func (a *app) carryOut(ctx context.Context, c *plannedChange) error {
 		return a.apply(ctx, c)
 	case c.output != "":
 		// There is nothing to change, but the -o file is still written, since a script may go on to read it.
+		if err := a.getConsentToReplaceOutput(ctx, c); err != nil {
+			return err
+		}
 		c.report.Output = c.output
 		return a.writeChangedDump(ctx, c.change, c.target, c.target.db)
 	case c.report.Interrupted || c.hasConsent():

@@ -25,6 +25,15 @@ func (a *app) getConsent(ctx context.Context, c *plannedChange) error {
 	return a.ask(ctx, c.hasConsent(), c.report, func(w io.Writer) error { return a.showPlan(w, c.report) })
 }
 
+// getConsentToReplaceOutput is for a plan that changes no row, and would only write over the -o file.
+func (a *app) getConsentToReplaceOutput(ctx context.Context, c *plannedChange) error {
+	if c.hasConsent() || isStdout(c.output) || isStream(c.output) {
+		return nil
+	}
+	a.warn("%s exists, and would be replaced with a dump of the cache as it is", c.output)
+	return a.getConsent(ctx, c)
+}
+
 // ask returns nil if the user agrees to a plan, either beforehand or by answering a question.
 // r is the plan as a report, and printPlan writes it as text.
 func (a *app) ask(ctx context.Context, hasAgreed bool, r report.Report, printPlan func(io.Writer) error) error {

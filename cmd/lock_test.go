@@ -54,7 +54,8 @@ func TestASecondChangeWhileAStoreIsReplacedIsRefused(t *testing.T) {
 func TestASecondChangeOfAFileIsRefused(t *testing.T) {
 	u := newUser(t)
 	other := newUser(t)
-	for _, path := range []string{u.dump(sim.Large(20, 5)), u.copyOf(mobileFile)} {
+	// -o never replaces a SQLite file, locked or not.
+	for path, exitOfExport := range map[string]int{u.dump(sim.Large(20, 5)): 5, u.copyOf(mobileFile): 2} {
 		backup := filepath.Join(files.Resolve(u.TempDir()), "backup.json")
 		link := filepath.Join(u.TempDir(), "link")
 		u.ok(os.Symlink(path, link))
@@ -62,7 +63,7 @@ func TestASecondChangeOfAFileIsRefused(t *testing.T) {
 		waitForFirst := u.inBackground(first)
 		u.waitForFile(backup + ".recached-tmp")
 		other.run(5, "clear", link, "--yes").says("recached process")
-		other.run(5, "export", twoTabsDump, "-o", path)
+		other.run(exitOfExport, "export", twoTabsDump, "-o", path)
 
 		waitForFirst().exits(0)
 		u.samePendingWrites(u.export(path), sim.Empty())

@@ -34,7 +34,28 @@ func (a *app) writeOutput(path string, write func(io.Writer) error) error {
 		}
 		return view.IgnoreClosedPipe(errors.Join(write(stream), stream.Close()))
 	}
+	if err := checkReplaceable(path); err != nil {
+		return err
+	}
 	return writeFile(path, write, func() error { return a.keepOldFile(path) })
+}
+
+// checkReplaceable fails if an -o flag names a SQLite database, such as a mobile cache. Keeping a copy of that file is
+// not enough, since its newest writes may be in its -wal file, and an app may have it open.
+func checkReplaceable(path string) error {
+	const sqliteHeader = "SQLite format 3\x00"
+	if isStdout(path) || isStream(path) {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil // usually there is no file yet, and the write reports any other failure
+	}
+	defer file.Close()
+	if header, _ := io.ReadAll(io.LimitReader(file, int64(len(sqliteHeader)))); string(header) == sqliteHeader {
+		return usageError("%s is a SQLite database, which -o never replaces. Give -o another name.", path)
+	}
+	return nil
 }
 
 // writeNewFile writes a file that the user has not agreed to replace, and fails if one has appeared at the path.

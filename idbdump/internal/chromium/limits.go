@@ -15,6 +15,7 @@ import (
 	"recached/idbdump/internal/leveldb"
 	"recached/idbdump/internal/salvage"
 	"recached/internal/fault"
+	"recached/internal/files"
 )
 
 // CheckDatabase fails unless a browser that is started on a copy of the store would find the database there.
@@ -49,12 +50,18 @@ func (s *Store) CheckDatabase(db *idbdump.Database) error {
 	return nil
 }
 
-// CheckEdit fails if the browser that was named cannot be started, or if starting one could erase other databases.
+// CheckEdit fails if the browser that was named cannot be started, if starting one could erase other databases, or if
+// the backup would be replaced together with the store.
 func (s *Store) CheckEdit(before *idbdump.Database, _ idbdump.Edit, options driver.Options) error {
 	if options.Browser != "" {
 		if _, err := exec.LookPath(options.Browser); err != nil {
 			return fault.Errorf(driver.ErrNeedsOtherBrowser, "the browser cannot be started: %s", err.Error())
 		}
+	}
+	// Prepare checks the profile, but a store that was copied out of one has none.
+	holdsBackup := func(dir string) bool { return files.Inside(options.KeepIn, dir) }
+	if options.KeepIn != "" && slices.ContainsFunc(s.paths(), holdsBackup) {
+		return driver.UsageError(driver.ErrNeedsOtherBackup, "the backup would lie inside the store that is replaced")
 	}
 	if len(before.Damage) == 0 {
 		return nil
