@@ -80,6 +80,12 @@ func compare(first, second *input, at time.Time) (*report.Diff, error) {
 		Unknown:    unknown,
 		Difference: difference,
 	}
+	for _, caveat := range before.header.Caveats {
+		r.Caveats = append(r.Caveats, "the first: "+caveat)
+	}
+	for _, caveat := range after.header.Caveats {
+		r.Caveats = append(r.Caveats, "the second: "+caveat)
+	}
 	if first.past != nil {
 		r.Until = []*inspect.Past{first.past, second.past}
 	}

@@ -82,6 +82,9 @@ func (a *app) runGet(ctx context.Context, source *sourceFlags, args []string) er
 	for _, reason := range r.Unknown {
 		a.warn("this value may be wrong: %s", reason)
 	}
+	for _, caveat := range r.Caveats {
+		a.warn("about this copy: %s", caveat)
+	}
 	return a.writeOutput("", func(w io.Writer) error { return writeExactValue(w, r) })
 }
 
@@ -99,31 +102,52 @@ func writeExactValue(w io.Writer, r *report.Get) error {
 }
 
 func (c *recachedContents) get(header report.Header, key string) (*report.Get, error) {
+	if inspect.IsRedacted(c.cache) {
+		header = withRedactionCaveat(header)
+	}
 	if value := c.cache.Lookup(key); value != nil {
 		return report.NewGet(header, key, value)
 	}
 	history := inspect.Trails(c.cache, replay.Forecast{}, []string{key})[0]
 	if history.Rows.Len()+len(history.Pending) == 0 && history.ExpiredAt == nil {
 		return nil, fault.Errorf(errNoSuchKey, "%s has no value: %s.%s%s",
-			words.Quote(key), history.Reason, doubtAboutPast(header), words.DidYouMean(key, c.knownKeys()))
+			words.Quote(key), history.Reason, doubtAboutAbsence(header), words.DidYouMean(key, c.knownKeys()))
 	}
 	explain := c.from.command("explain", append(c.from.timeArgs(), "--key="+key)...)
 	return nil, fault.Errorf(errNoSuchKey, "%s has no value: %s.%s For its history, run `%s`.",
-		words.Quote(key), history.Reason, doubtAboutPast(header), explain)
+		words.Quote(key), history.Reason, doubtAboutAbsence(header), explain)
 }
 
-// doubtAboutPast says why a missing key may have been there after all at the time of --until. It is usually empty.
-func doubtAboutPast(header report.Header) string {
-	if header.Until == nil || header.Until.Unknown == nil {
+// withRedactionCaveat keeps a placeholder from being taken for the user's own data.
+func withRedactionCaveat(header report.Header) report.Header {
+	const caveat = "the dump is redacted, so its keys and values are placeholders unless they were kept"
+	header.Caveats = slices.Concat(header.Caveats, []string{caveat})
+	return header
+}
+
+// doubtAboutAbsence says why the device may have had a missing key after all. It is usually empty.
+func doubtAboutAbsence(header report.Header) string {
+	var doubts []string
+	if header.Until != nil {
+		doubts = append(doubts, header.Until.Unknown...)
+	}
+	for _, caveat := range header.Caveats {
+		doubts = append(doubts, strings.TrimSuffix(caveat, "."))
+	}
+	if len(doubts) == 0 {
 		return ""
 	}
-	return " But " + strings.Join(header.Until.Unknown, "; ") + "."
+	return " But " + strings.Join(doubts, "; ") + "."
 }
 
 func (c *holdSendContents) get(header report.Header, key string) (*report.Get, error) {
+	if c.outbox.DB.Redacted {
+		header = withRedactionCaveat(header)
+	}
 	i := slices.IndexFunc(c.outbox.Items, func(item holdsend.Item) bool { return item.Key == key })
 	if i < 0 {
-		return nil, fault.Errorf(errNoSuchKey, "%s%s", noSuchItem(key), words.DidYouMean(key, c.knownKeys()))
+		return nil, fault.Errorf(errNoSuchKey, "%s%s%s",
+			noSuchItem(key), doubtAboutAbsence(header), words.DidYouMean(key, c.knownKeys()))
 	}
 	item := &c.outbox.Items[i]
 	if item.Payload == "" && item.Malformed != "" {

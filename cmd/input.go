@@ -209,6 +209,7 @@ func (in *input) load(at time.Time) (*loadedCache, error) {
 		Complete:  len(unknown) == 0,
 		Unknown:   unknown,
 		Warnings:  in.cache.Warnings,
+		Caveats:   in.db.Caveats,
 	}
 	return &loadedCache{contents: loaded, from: in, kind: k, header: header}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"recached/cmd/internal/report"
 	"recached/internal/words"
@@ -27,6 +28,9 @@ func (s *sending) newReport() *report.Send {
 		r.Cautions = s.cautionsForLost()
 	} else {
 		r.Cautions = s.cautionsForPending()
+	}
+	for _, caveat := range s.cache.from.db.Caveats {
+		r.Cautions = append(r.Cautions, "About this copy: "+strings.TrimSuffix(caveat, ".")+".")
 	}
 	isUnprotected := func(w *delivery.Write) bool { return w.Client == "" && w.Command != nil }
 	switch {

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,7 +93,20 @@ func (f *Found) unpackAndOpen(ctx context.Context, packed archive, copied *tempC
 		f.addProblem(fmt.Errorf("only part of %s could be unpacked, so a cache in it may be missed: %s",
 			packed.path, reason))
 	}
+	f.reportLinksToStores(copied, how.inner)
 	return f.openPath(ctx, filepath.Join(copied.dir, how.inner))
+}
+
+// reportLinksToStores tells of the symbolic links that stand in for a store, or for a browser's folder of stores.
+// They are not unpacked, so the search would pass them by. inner is the part of the archive that is searched.
+func (f *Found) reportLinksToStores(copied *tempCopy, inner string) {
+	for _, path := range slices.Sorted(maps.Keys(copied.failures)) {
+		name, parent := filepath.Base(path), filepath.Base(filepath.Dir(path))
+		holdsStores := name == "IndexedDB" || name == "idb" || parent == "IndexedDB" && filepath.Ext(name) != ".blob"
+		if holdsStores && !isReachable(path) && isAtOrBelow(path, filepath.Join(copied.dir, inner)) {
+			f.addProblem(notUnpackedError(path, copied.failures[path]))
+		}
+	}
 }
 
 // explainByUnpacking replaces the error from opening a file, if the real cause is that it could not be unpacked.

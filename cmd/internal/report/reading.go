@@ -137,6 +137,7 @@ type Diff struct {
 	Same               bool            `json:"same"`
 	Complete           bool            `json:"complete"`
 	Unknown            []string        `json:"unknown"`
+	Caveats            []string        `json:"caveats,omitempty"`
 	inspect.Difference `json:",inline"`
 }
 

@@ -48,6 +48,8 @@ type Header struct {
 	// Unknown lists the reasons why the result is not complete.
 	Unknown  []string `json:"unknown"`
 	Warnings []string `json:"warnings"`
+	// Caveats are reasons why this copy may differ from the device's cache, although no damage was found.
+	Caveats []string `json:"caveats,omitempty"`
 	// Server is nil unless the user said something about the server.
 	Server *Server `json:"server,omitzero"`
 }

@@ -22,6 +22,9 @@ func printCheck(p *view.Printer, r *report.Check) {
 	printCheckTotals(p, r)
 	switch {
 	case r.Drained == nil:
+	case *r.Drained && len(r.Caveats) > 0:
+		p.Text(view.Caution, "Drained: no write is pending in this copy.")
+		printCaveats(p, r.Caveats)
 	case *r.Drained:
 		p.Text(view.Good, "Drained: no write is pending.")
 	case r.Pending > 0:

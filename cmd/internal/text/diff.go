@@ -27,6 +27,7 @@ func printDiff(p *view.Printer, r *report.Diff) {
 			words.Count(len(r.Appeared), "pending write"), words.Number(len(r.Gone)))
 	}
 	printUnknown(p, r.Unknown)
+	p.List(view.Caution, "About these copies:", r.Caveats)
 	if changes := slices.Concat(r.Added, r.Removed, r.Changed); len(changes) > 0 {
 		columns := []view.Column{
 			column("CHANGE", view.Whole),

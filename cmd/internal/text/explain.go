@@ -19,6 +19,7 @@ func printExplain(p *view.Printer, r *report.Explain) {
 	}
 	printServer(p, r.Server)
 	printUnknown(p, r.Unknown)
+	printCaveats(p, r.Caveats)
 	if keys := r.ExplainedKeys(); keys != nil {
 		printKeys(p, r, keys)
 	} else {

@@ -42,6 +42,7 @@ func printGet(p *view.Printer, r *report.Get) {
 		printText(p, r.Value.Text)
 	}
 	printUnknown(p, r.Unknown)
+	printCaveats(p, r.Caveats)
 }
 
 func valueSizeText(value *replay.Value) string {

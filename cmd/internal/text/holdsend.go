@@ -26,7 +26,7 @@ func statusStyle(status holdsend.Status) view.Style {
 const widthForPayloads = 100
 
 func printItems(p *view.Printer, r *report.Items) {
-	printVerdict(p, r.Verdict)
+	printVerdict(p, r.Verdict, r.Caveats)
 	p.Fields(0, append(headerFields(r.Header),
 		field("Kind", fmt.Sprintf("HoldSend outbox, version %d", r.Version)),
 		field("Sender", senderText(r.Sender)),
@@ -112,6 +112,7 @@ func printFlush(p *view.Printer, r *report.Flush) {
 	p.Heading("The next flush")
 	p.Text(view.Plain, "%s", r.Policy)
 	printUnknown(p, r.Unknown)
+	printCaveats(p, r.Caveats)
 	p.BlankLine()
 	if len(r.Items) == 0 {
 		p.Text(view.Plain, "There are no items.")

@@ -12,7 +12,7 @@ import (
 
 func printInspect(p *view.Printer, r *report.Inspect) {
 	printPast(p, r.Until)
-	printVerdict(p, r.Verdict)
+	printVerdict(p, r.Verdict, r.Caveats)
 	p.Fields(0, append(headerFields(r.Header),
 		field("Schema", fmt.Sprintf("%d; SDK %s", r.Version, r.SDK)),
 		keysField(r),

@@ -20,6 +20,7 @@ func printReplay(p *view.Printer, r *report.Replay) {
 		words.Moment(r.At), words.Count(len(keys), "key"), textIf(r.Search != "", " with "+words.Quote(r.Search)),
 		words.Count(r.Rows.Applied, "row"), words.Number(r.Rows.Refused), words.Number(r.Rows.Skipped))
 	printUnknown(p, r.Unknown)
+	printCaveats(p, r.Caveats)
 	if len(keys) == 0 {
 		return
 	}

@@ -73,6 +73,10 @@ func printUnknown(p *view.Printer, unknown []string) {
 	p.List(view.Caution, "This result is incomplete:", unknown)
 }
 
+func printCaveats(p *view.Printer, caveats []string) {
+	p.List(view.Caution, "About this copy:", caveats)
+}
+
 func printCautions(p *view.Printer, cautions []string) {
 	p.List(view.Caution, "Take care:", cautions)
 }
@@ -87,7 +91,7 @@ func severityStyle(severity inspect.Severity) view.Style {
 	return view.Faint
 }
 
-func printVerdict(p *view.Printer, verdict report.Verdict) {
+func printVerdict(p *view.Printer, verdict report.Verdict, caveats []string) {
 	if len(verdict.Problems) == 0 {
 		p.Text(view.Good, "%s", verdict.Text)
 		printNotChecked(p, verdict.NotChecked)
@@ -95,6 +99,7 @@ func printVerdict(p *view.Printer, verdict report.Verdict) {
 		p.Text(severityStyle(verdict.Worst), "%s", verdict.Text)
 		p.Labelled(view.Faint, "See: ", view.Code, verdict.CheckCommand)
 	}
+	printCaveats(p, caveats)
 	p.BlankLine()
 }
 
