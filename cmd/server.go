@@ -103,6 +103,7 @@ func (f *serverFlags) read(ctx context.Context, cache *replay.Cache) (*serverVie
 		view.Keys, err = readStateFile(f.stateFile)
 		view.report.KeysFrom = "state"
 	}
+	view.notePlaceholders(cache)
 	return view, err
 }
 

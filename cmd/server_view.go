@@ -114,9 +114,25 @@ func (v *serverView) readRunning(ctx context.Context, flags *serverFlags, cache 
 	return nil
 }
 
+// notePlaceholders keeps the made-up keys of a redacted dump from counting as keys that the server lacks.
+func (v *serverView) notePlaceholders(cache *replay.Cache) {
+	if v.Keys == nil {
+		return
+	}
+	whyUnread := map[string]string{}
+	for _, key := range inspect.PlaceholderKeys(cache) {
+		if v.Keys.Lookup(key) == nil && !v.Unread[key] {
+			whyUnread[key] = "the dump is redacted, so the real key is not known"
+		}
+	}
+	v.noteUnread(whyUnread)
+}
+
 // noteUnread records the keys whose value on the server is not known, with one message for each reason.
 func (v *serverView) noteUnread(whyUnread map[string]string) {
-	v.Unread = map[string]bool{}
+	if v.Unread == nil {
+		v.Unread = map[string]bool{}
+	}
 	keysByReason := map[string][]string{}
 	for _, key := range slices.Sorted(maps.Keys(whyUnread)) {
 		v.Unread[key] = true

@@ -17,6 +17,10 @@ func Diff(a, b *replay.Cache) Difference {
 		d.Notes = append(d.Notes, note.Text)
 		d.Advice = append(d.Advice, note)
 	}
+	if IsRedacted(a) || IsRedacted(b) {
+		d.Notes = append(d.Notes, "A redacted dump has placeholders that match those of no other redaction, "+
+			"so the same key or write can show as removed and as added.")
+	}
 	return d
 }
 

@@ -36,6 +36,16 @@ func IsRedacted(c *replay.Cache) bool {
 	})
 }
 
+// PlaceholderKeys returns those of [KnownKeys] that [Redact] has made up. It returns nil for any other cache.
+func PlaceholderKeys(c *replay.Cache) []string {
+	if !IsRedacted(c) {
+		return nil
+	}
+	return slices.DeleteFunc(KnownKeys(c), func(key string) bool {
+		return !mask.IsPlaceholder(strings.TrimSuffix(key, "\uFFFD"))
+	})
+}
+
 type redactor struct {
 	*mask.Mask
 	cache *replay.Cache
