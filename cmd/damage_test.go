@@ -121,7 +121,7 @@ func TestDamageThatBreaksNoRowIsStillNoticed(t *testing.T) {
 	for name, test := range map[string]damageCase{
 		"zeroed log": {
 			fixture: afterReload, file: localhostLevelDB + "/000006.log", damage: zeroFromPercent(0),
-			says: []string{"000006.log at offset 0", "zeros"}, minRows: 1010,
+			says: []string{"000006.log: ", "zeros"}, minRows: 1010,
 		},
 		"zeroed end of a log": {
 			fixture: oneLog, file: localhostLevelDB + "/000003.log", damage: zeroAfterRecords(30),

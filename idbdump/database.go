@@ -55,12 +55,18 @@ type Row struct {
 
 // Damage is a part of a file that could not be read.
 type Damage struct {
-	File    string `json:"file"`
+	File string `json:"file"`
+	// Offset is 0 if the problem is at the file's start, or is with the file as a whole.
 	Offset  int64  `json:"offset"`
 	Problem string `json:"problem"`
+	// Inferred is set if this is no further damage, but says what was put in place of a lost name or version.
+	Inferred bool `json:"inferred,omitzero"`
 }
 
 func (d Damage) String() string {
+	if d.Offset == 0 {
+		return d.File + ": " + d.Problem
+	}
 	return fmt.Sprintf("%s at offset %d: %s", d.File, d.Offset, d.Problem)
 }
 

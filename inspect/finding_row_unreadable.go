@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -52,13 +53,11 @@ func Unreadable(db *idbdump.Database) []Finding {
 }
 
 func unreadableParts(db *idbdump.Database) (findings []Finding) {
-	problems := db.Problems()
-	if len(problems) > 0 {
+	if message := describeUnreadable(db); message != "" {
 		findings = append(findings, Finding{
 			Certain: true,
 			Rows:    unreadableRows(db),
-			Message: fmt.Sprintf("%s of the cache cannot be read%s %s.",
-				words.Count(len(problems), "part"), words.Pick(len(problems), ":", ". The first:"), problems[0]),
+			Message: message,
 			Symptom: "If the device's own files are like this, the browser fails the read or erases the site's data.",
 			Advice:  "Exporting saves what can still be read. If you can, copy all of the files again.",
 			Next:    []Action{ActionExport, ActionDropUnreadable},
@@ -73,6 +72,20 @@ func unreadableParts(db *idbdump.Database) (findings []Finding) {
 		})
 	}
 	return findings
+}
+
+// describeUnreadable is empty if everything was read. What was inferred follows from the damage, so it is not counted.
+func describeUnreadable(db *idbdump.Database) string {
+	damaged := *db
+	damaged.Damage = slices.DeleteFunc(slices.Clone(db.Damage), func(d idbdump.Damage) bool { return d.Inferred })
+	if problems := damaged.Problems(); len(problems) > 0 {
+		return fmt.Sprintf("%s of the cache cannot be read%s %s.",
+			words.Count(len(problems), "part"), words.Pick(len(problems), ":", ". The first:"), problems[0])
+	}
+	if len(db.Damage) > 0 {
+		return fmt.Sprintf("Some of the cache's names or settings are lost, and were inferred: %s.", db.Damage[0])
+	}
+	return ""
 }
 
 func unreadableRows(db *idbdump.Database) (rows []Evidence) {

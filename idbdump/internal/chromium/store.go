@@ -151,7 +151,7 @@ func errTooDamagedToList(damage idbdump.Damage, left ...*idbdump.Database) error
 // asDamage turns inferences about the store at path into reports, so that they make a result incomplete.
 func asDamage(path string, inferences []string) (damage []idbdump.Damage) {
 	for _, inference := range inferences {
-		damage = append(damage, idbdump.Damage{File: path, Problem: inference})
+		damage = append(damage, idbdump.Damage{File: path, Problem: inference, Inferred: true})
 	}
 	return damage
 }

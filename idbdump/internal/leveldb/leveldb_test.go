@@ -117,7 +117,7 @@ func TestDamageInALogFileLosesOnlyTheRecordsThatItTouches(t *testing.T) {
 	malformed := encodeBatch(first)
 	malformed[8] = 2 // the number of entries
 
-	readLog(t, flipBit(log, 20)).expect(t, "first record", []write{long, last}, "offset 0: a record has a bad checksum")
+	readLog(t, flipBit(log, 20)).expect(t, "first record", []write{long, last}, ".log: a record has a bad checksum")
 	readLog(t, flipBit(log, block+99)).expect(t, "middle fragment", []write{first, last}, "offset 32768")
 	readLog(t, zeroed).expect(t, "zeroed block", []write{first, last}, "overwritten with zeros")
 	readLog(t, log[:len(log)-1]).expect(t, "cut in a fragment", []write{first, long}, "ends in the middle")
@@ -215,10 +215,10 @@ func TestOnlyTheFilesThatTheManifestListsAreRead(t *testing.T) {
 
 	delete(files, "000004.ldb")
 	read(t, files.write(t, records[:2]...)).expect(t, "manifest out of date", []write{inOldLog, inTable, inLog},
-		"000004.ldb at offset 0: the manifest lists this file", "000005.ldb at offset 0: the manifest does not list")
+		"000004.ldb: the manifest lists this file", "000005.ldb: the manifest does not list")
 
 	delete(files, "000006.log")
-	read(t, files.write(t, records...)).expect(t, "log file missing", []write{inTable}, "000006.log at offset 0")
+	read(t, files.write(t, records...)).expect(t, "log file missing", []write{inTable}, "000006.log: ")
 }
 
 func TestAGapInTheSequenceNumbersIsReported(t *testing.T) {

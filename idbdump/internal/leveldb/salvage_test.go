@@ -98,7 +98,7 @@ func TestARenamedFileStandsInForTheOneThatIsMissing(t *testing.T) {
 	table, _ := encodeTable([]write{first})
 	files := folder{"000004.ldb": table, "ours": encodeLog(second), "theirs": encodeLog(write{1, "a", "other"})}
 	read(t, files.write(t, append(setLog(5, 1), addTable(0, 4, table)...))).
-		expect(t, "by its content", []write{first, second}, "000005.log at offset 0", "ours at offset 0")
+		expect(t, "by its content", []write{first, second}, "000005.log: ", "ours: ")
 }
 
 func TestARenamedLogFileIsReadOnlyIfItFollowsTheStoresOwn(t *testing.T) {

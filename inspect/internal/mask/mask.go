@@ -159,9 +159,10 @@ func (m *Mask) Database(
 	}
 	for _, damage := range db.Damage {
 		masked.Damage = append(masked.Damage, idbdump.Damage{
-			File:    "a file",
-			Offset:  damage.Offset,
-			Problem: "it was damaged before the redaction",
+			File:     "a file",
+			Offset:   damage.Offset,
+			Problem:  "it was damaged before the redaction",
+			Inferred: damage.Inferred,
 		})
 	}
 	for _, store := range db.Stores {
