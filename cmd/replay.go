@@ -65,6 +65,7 @@ func (c *recachedContents) replay(header report.Header, flags *replayFlags) (rep
 		return !flags.matches(key) || flags.search != "" && !value.Contains(flags.search)
 	})
 	r := &report.Replay{Header: header, Rows: c.cache.Counts, State: state, Search: flags.search}
+	r.IsFiltered = !flags.acceptsAll()
 	if flags.largest {
 		r.Largest = largestFirst(state)
 	}

@@ -62,6 +62,8 @@ type Replay struct {
 	Header `json:",inline"`
 	Rows   replay.Counts `json:"rows"`
 	State  replay.State  `json:"state"`
+	// IsFiltered is set if State has only the keys whose names match the user's patterns.
+	IsFiltered bool `json:"-"`
 	// Search is the text that every value in State contains, if the user gave one.
 	Search string `json:"search,omitempty"`
 	// Largest lists the keys of State by falling size. It is nil unless the user asked for it.

@@ -16,8 +16,9 @@ func printReplay(p *view.Printer, r *report.Replay) {
 	for i, size := range r.Largest {
 		keys[i] = string(size.Key)
 	}
+	shown := words.Count(len(keys), textIf(r.IsFiltered, "matching ")+"key")
 	p.Text(view.Strong, "A reload at %s would show %s%s, from %s applied, %s refused and %s skipped.",
-		words.Moment(r.At), words.Count(len(keys), "key"), textIf(r.Search != "", " with "+words.Quote(r.Search)),
+		words.Moment(r.At), shown, textIf(r.Search != "", " with "+words.Quote(r.Search)),
 		words.Count(r.Rows.Applied, "row"), words.Number(r.Rows.Refused), words.Number(r.Rows.Skipped))
 	printUnknown(p, r.Unknown)
 	printCaveats(p, r.Caveats)
