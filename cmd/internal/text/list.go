@@ -15,7 +15,7 @@ import (
 func printList(p *view.Printer, r *report.List) {
 	columns := []view.Column{
 		column("BROWSER", view.Clip),
-		column("PROFILE", view.Wrap),
+		column("PROFILE", view.Path),
 		column("ORIGIN", view.Whole),
 		column("DATABASE", view.Clip),
 		column("SIZE", view.Number),

@@ -121,7 +121,7 @@ func printTriagedCaches(p *view.Printer, r *report.Triage) {
 	}
 	p.Heading("Caches, worst first")
 	columns := []view.Column{
-		column("PATH", view.Wrap), column("ORIGIN", view.Wrap), column("SDK", view.Wrap),
+		column("PATH", view.Path), column("ORIGIN", view.Wrap), column("SDK", view.Wrap),
 		column("PENDING", view.Number), column("FINDINGS", view.Wrap),
 	}
 	hasDoubts := false

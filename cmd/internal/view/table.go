@@ -1,7 +1,6 @@
 package view
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -24,6 +23,9 @@ const (
 	Clip
 	// Wrap is narrowed first, and continues a long cell on the next line.
 	Wrap
+	// Path is never cut, since people copy it. If there is no room for it, it gets a line of its own: above its row if
+	// it is the first column, and otherwise below.
+	Path
 )
 
 const (
@@ -65,12 +67,14 @@ func (p *Printer) Table(columns []Column, count int, row func(i int) Row) {
 	for i := range body {
 		body[i] = row(i)
 		for c, cell := range body[i].Cells {
-			body[i].Cells[c] = Escape(words.Clip(cell, maxCellLines*p.Width))
+			if columns[c].Fit != Path {
+				cell = words.Clip(cell, maxCellLines*p.Width)
+			}
+			body[i].Cells[c] = Escape(cell)
 		}
 	}
-	widths := naturalWidths(columns, body)
-	narrowToFit(columns, widths, p.Width)
-	p.draw(columns, widths, append([]Row{{Style: Faint, Cells: titles}}, body...))
+	widths, apart := layOut(columns, body, p.Width)
+	p.draw(columns, widths, apart, append([]Row{{Style: Faint, Cells: titles}}, body...))
 	p.noteHiddenRows(count - len(body))
 }
 
@@ -84,74 +88,35 @@ func (p *Printer) writeTabSeparated(cells []string) {
 	p.out.WriteByte('\n')
 }
 
-// naturalWidths returns the width that each column needs. A column with only empty cells gets 0, and is left out.
-func naturalWidths(columns []Column, body []Row) []int {
-	widths := make([]int, len(columns))
-	for c, column := range columns {
-		for _, row := range body {
-			widths[c] = max(widths[c], lipgloss.Width(row.Cells[c]))
-		}
-		if widths[c] > 0 {
-			widths[c] = max(widths[c], len(column.Title))
-		}
-	}
-	return widths
-}
-
-// narrowToFit narrows the Clip and Wrap columns until the table fits. If that is not enough, it narrows any column.
-func narrowToFit(columns []Column, widths []int, available int) {
-	excess := -available - len(columnGap)
-	for _, width := range widths {
-		if width > 0 {
-			excess += width + len(columnGap)
-		}
-	}
-	excess = narrowWidest(widths, excess, func(c int) bool {
-		isFlexible := columns[c].Fit == Clip || columns[c].Fit == Wrap
-		return isFlexible && widths[c] > minReadableWidth
-	})
-	narrowWidest(widths, excess, func(c int) bool { return widths[c] > 1 })
-}
-
-// narrowWidest takes up to excess characters away, each from the widest column that canNarrow accepts.
-// It returns how many it could not take.
-func narrowWidest(widths []int, excess int, canNarrow func(column int) bool) int {
-	for ; excess > 0; excess-- {
-		widest := -1
-		for c, width := range widths {
-			if canNarrow(c) && (widest < 0 || width >= widths[widest]) {
-				widest = c
-			}
-		}
-		if widest < 0 {
-			break
-		}
-		widths[widest]--
-	}
-	return excess
-}
-
-func (p *Printer) draw(columns []Column, widths []int, rows []Row) {
+func (p *Printer) draw(columns []Column, widths []int, apart int, rows []Row) {
 	var drawn strings.Builder
 	table := newBorderlessTable(&drawn, columns, widths)
-	var lineStyles []Style
-	for _, row := range rows {
+	heights := make([]int, len(rows))
+	for r, row := range rows {
 		var cells []string
-		height := 1
 		for c, cell := range row.Cells {
 			if widths[c] > 0 {
 				fitted := fitCell(cell, columns[c].Fit, widths[c])
 				cells = append(cells, fitted)
-				height = max(height, lipgloss.Height(fitted))
+				heights[r] = max(heights[r], lipgloss.Height(fitted))
 			}
 		}
-		lineStyles = append(lineStyles, slices.Repeat([]Style{row.Style}, height)...)
 		_ = table.Append(cells) // it fails only for a row that is not made of strings
 	}
 	_ = table.Render() // it fails only if the writer does, and a strings.Builder never does
-	for i, line := range slices.Collect(strings.Lines(drawn.String())) {
-		style := lineStyles[min(i, len(lineStyles)-1)]
-		p.out.WriteString(p.styled(style, strings.TrimRight(line, " \n")) + "\n")
+	rest := drawn.String()
+	for r, row := range rows {
+		if apart == 0 {
+			p.out.WriteString(p.styled(row.Style, row.Cells[apart]) + "\n")
+		}
+		for range heights[r] {
+			var line string
+			line, rest, _ = strings.Cut(rest, "\n")
+			p.out.WriteString(p.styled(row.Style, strings.TrimRight(line, " ")) + "\n")
+		}
+		if apart > 0 {
+			p.out.WriteString(p.styled(row.Style, columnGap+row.Cells[apart]) + "\n")
+		}
 	}
 }
 

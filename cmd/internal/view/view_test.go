@@ -107,6 +107,38 @@ func TestTableLayout(t *testing.T) {
 	}
 }
 
+func TestAPathIsNeverCut(t *testing.T) {
+	const path = "tickets/4711/customer.zip/Default"
+	columns := []Column{{"BROWSER", Clip}, {"PATH", Path}, {"WHY", Wrap}}
+	for width, want := range map[int]string{
+		80: "BROWSER   PATH                               WHY\n" +
+			"Chromium  " + path + "  it is sent too late\n",
+		24: "BROWSER   WHY\n" +
+			"  PATH\n" +
+			"Chromium  it is sent too\n" +
+			"          late\n" +
+			"  " + path + "\n",
+	} {
+		got := printed(t, width, func(p *Printer) {
+			p.Table(columns, 1, func(int) Row { return Row{Cells: []string{"Chromium", path, "it is sent too late"}} })
+		})
+		if got != want {
+			t.Errorf("at width %d, got\n%swant\n%s", width, got, want)
+		}
+	}
+}
+
+func TestALongPathInTheFirstColumnGoesAboveItsRow(t *testing.T) {
+	got := printed(t, 24, func(p *Printer) {
+		p.Table([]Column{{"PATH", Path}, {"PENDING", Number}}, 1, func(int) Row {
+			return Row{Cells: []string{"tickets/4711/customer.zip/Default", "4"}}
+		})
+	})
+	if want := "PATH\nPENDING\ntickets/4711/customer.zip/Default\n      4\n"; got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
 func TestATableFitsEveryTerminal(t *testing.T) {
 	for width := smallestWidth; width <= 80; width++ {
 		if got := printed(t, width, sampleTable); lipgloss.Width(got) > width {
