@@ -63,9 +63,9 @@ func exitCode(err error) int {
 func (a *app) fail(err error, args []string) int {
 	failure := failureReport(err)
 	if !a.commandStarted {
-		// cobra has rejected the command line. Its message can have several lines.
+		// cobra has rejected the command line.
 		a.chooseFormatFrom(args)
-		failure.Message = strings.Join(strings.Fields(failure.Message), " ") + "; see `recached --help`"
+		failure.Message = rewordRejection(failure.Message)
 		failure.ExitCode = exitUsage
 	}
 	_ = a.show(a.err, failure) // if standard error fails, there is nowhere left to say so
@@ -102,4 +102,14 @@ func oneLine(err error) string {
 		parts = append(parts, oneLine(part))
 	}
 	return strings.Join(parts, "; ")
+}
+
+// rewordRejection puts cobra's message, which can end in a list of similar commands, on one line.
+func rewordRejection(message string) string {
+	problem, similar, hasSimilar := strings.Cut(message, "Did you mean this?")
+	problem = strings.Join(strings.Fields(problem), " ")
+	if !hasSimilar {
+		return problem + "; see `recached --help`"
+	}
+	return problem + ". Did you mean " + strings.Join(strings.Fields(similar), " or ") + "?"
 }
