@@ -3,12 +3,15 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"recached/idbdump"
 	"recached/idbdump/source"
+	"recached/internal/fault"
 	"recached/migrate"
 )
 
@@ -61,7 +64,11 @@ func (a *app) runRestore(ctx context.Context, c *change, flags *restoreFlags, ar
 	c.plan = func(target *input, options migrate.Options) (*migrate.Plan, error) {
 		return planRestore(c.kinds, target.db, dump.db, options, flags.discardNewer)
 	}
-	return a.runChange(ctx, c, args)
+	err = a.runChange(ctx, c, args)
+	if errors.Is(err, source.ErrBadPath) && errors.Is(err, fs.ErrNotExist) {
+		return fault.Errorf(source.ErrBadPath, "%w. To start a new profile there, create the empty folder first", err)
+	}
+	return err
 }
 
 // planRestore plans loading a dump into target. If both are the same kind of cache, that kind makes the plan, since it

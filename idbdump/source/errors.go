@@ -76,7 +76,10 @@ type NotFoundError struct {
 }
 
 func (e *NotFoundError) Error() string {
-	message := fmt.Sprintf("found no database named %q", e.Query.Name)
+	message := "found no database"
+	if !e.Query.AllDatabases {
+		message += fmt.Sprintf(" named %q", e.Query.Name)
+	}
 	if e.Query.Origin != "" {
 		message += " for " + e.Query.Origin
 	}

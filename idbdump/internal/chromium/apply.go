@@ -22,7 +22,8 @@ func (s *Store) Prepare(_ context.Context, options driver.Options) (driver.Statu
 		err := driver.UsageError(driver.ErrNeedsOtherBackup, "the backup would lie inside the profile %s", profile)
 		return driver.Status{}, err
 	}
-	status := driver.Status{Swaps: true, Interrupted: s.currentSwap().begun()}
+	status := driver.Status{Interrupted: s.currentSwap().begun()}
+	status.Swaps = status.Interrupted || len(s.existingParts(s.livePath)) > 0 // a new store replaces nothing
 	err := s.checkClosed()
 	if options.DryRun {
 		_, noBrowser := chooseBrowser(s, options)
