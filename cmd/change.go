@@ -54,7 +54,7 @@ func (a *app) makeChangeCommand(c *change, command *cobra.Command) *cobra.Comman
 		}
 	}
 	flags := command.Flags()
-	flags.BoolVarP(&c.yes, "yes", "y", false, "go ahead without asking")
+	flags.BoolVarP(&c.yes, "yes", "y", false, "go ahead without asking, if you name the target")
 	flags.BoolVarP(&c.dryRun, "dry-run", "n", false, "print the plan and change nothing")
 	flags.StringVarP(&c.output, "output", "o", "", "write the result to a dump `file`, and leave the target as it is")
 	flags.BoolVar(&c.script, "script", false, "print a script that makes the change in a browser's console")

@@ -28,7 +28,7 @@ func (a *app) sendCommand() *cobra.Command {
 	flags := &sendFlags{sourceFlags: newSourceFlags(), connect: connectFlags{getenv: a.getenv}}
 	command := &cobra.Command{
 		Use:   "send [SOURCE] --server URL",
-		Short: "Deliver the pending writes to the server, or with --lost, the lost ones",
+		Short: "Deliver pending or lost writes to the server",
 		Long: `Send a cache's pending writes to the server's WebSocket port, in an order in
 which the server skips none, and report its reply to each. Like the app, this
 overwrites newer values. A customer's dump is enough, and it is not changed.
@@ -58,7 +58,7 @@ The password comes from $` + passwordVariable + `, and a token from $` + tokenVa
 			"or was answered; may be repeated")
 	set.BoolVar(&flags.options.Unprotected, "unprotected", false,
 		"also send the writes that have no wire id, and so run again each time")
-	set.BoolVarP(&flags.yes, "yes", "y", false, "go ahead without asking")
+	set.BoolVarP(&flags.yes, "yes", "y", false, "go ahead without asking, if you name the source")
 	set.BoolVarP(&flags.dryRun, "dry-run", "n", false, "print the plan and send nothing")
 	set.BoolVar(&flags.dropUnreadable, "drop-unreadable", false, "go on without the rows that cannot be read")
 	registerKept(command, &flags.kept)
