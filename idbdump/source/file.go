@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -62,39 +61,6 @@ func (f *Found) openPath(ctx context.Context, path string) error {
 
 func badPathError(path string, cause error) error {
 	return fault.Errorf(ErrBadPath, "%s: %w", path, files.Cause(cause))
-}
-
-// openStream saves a stream in a temporary file and opens that, because each format reads from the start.
-func (f *Found) openStream(ctx context.Context, r io.Reader, name string) error {
-	copied, err := f.copies.add(name, "what was read from "+name+" cannot be changed in place")
-	if err != nil {
-		return err
-	}
-	copied.file = filepath.Join(copied.dir, "stream")
-	saved, err := os.Create(copied.file)
-	if err != nil {
-		return err
-	}
-	defer saved.Close()
-	// A read from a terminal cannot be cancelled, so it is left behind in a goroutine if ctx ends.
-	done := make(chan error, 1)
-	go func() {
-		size, err := io.Copy(saved, io.LimitReader(r, driver.MaxTextSize+1))
-		if size > driver.MaxTextSize {
-			err = fmt.Errorf("it is longer than the limit of %d GiB", driver.MaxTextSize>>30)
-		}
-		done <- err
-	}()
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	if err != nil {
-		return fmt.Errorf("read %s: %w", name, err)
-	}
-	f.isStream = true
-	return f.openFile(ctx, copied.file, opening{})
 }
 
 // openFile opens a file as the first archive or format that recognises it.

@@ -86,7 +86,7 @@ func unpackCompressed(into *folder, file driver.Candidate, decompress decompress
 		return nil
 	}
 	var single io.Reader = content
-	if !mayBeLarge(driver.Candidate{Head: string(head)}) {
+	if !MayBeLarge(driver.Candidate{Head: string(head)}) {
 		single = &meteredReader{into.ctx, content, new(int64(largeFile)), errLargeAndUnknown}
 	}
 	return unpackSingleFile(into, file, single)
@@ -95,7 +95,7 @@ func unpackCompressed(into *folder, file driver.Candidate, decompress decompress
 var errLargeAndUnknown = fmt.Errorf("it passes the limit of %d MiB for a file that does not start as a dump, "+
 	"a SQLite file or a zip does. Unpack it, and name the result", largeFile>>20)
 
-// mayBeLarge reports whether a file is worth unpacking whatever its size. Others are refused early, to save time.
-func mayBeLarge(file driver.Candidate) bool {
+// MayBeLarge reports whether a file is worth unpacking whatever its size. Others are refused early, to save time.
+func MayBeLarge(file driver.Candidate) bool {
 	return isZip(file.Head) || file.IsSQLite() || strings.HasPrefix(strings.TrimSpace(file.Text()), "{")
 }
