@@ -27,14 +27,21 @@ func (s *Store) Fingerprint(entry *Entry) Fingerprint {
 		content = maphash.String(fingerprintSeed, entry.text)
 	case JSON:
 		content = jsondoc.NewFingerprinter(fingerprintSeed).Of(jsondoc.NewVariant(entry.doc))
-	case List:
-		content = appendItems(0, entry.list)
 	default:
-		for name, value := range entry.members {
-			content += memberTerm(name, value)
-		}
+		content = collectionHash(entry)
 	}
 	return Fingerprint{entry.Type, content}
+}
+
+// collectionHash returns the hash of an entry's items or members. It is 0 if the entry has none.
+func collectionHash(entry *Entry) (hash uint64) {
+	if entry.Type == List {
+		return appendItems(0, entry.list)
+	}
+	for name, value := range entry.members {
+		hash += memberTerm(name, value)
+	}
+	return hash
 }
 
 // memberTerm returns what one member adds to the fingerprint of a hash, a set or a sorted set.

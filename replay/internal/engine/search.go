@@ -40,13 +40,10 @@ func (s *Search) Want(valueType, text string, items []string) {
 
 // checksumOf returns 0 for a string, which is compared as it is.
 func checksumOf(entry *Entry) uint64 {
-	switch entry.Type {
-	case JSON:
+	if entry.Type == JSON {
 		return entry.doc.Checksum()
-	case List:
-		return appendItems(0, entry.list)
 	}
-	return memberTerms(entry, slices.Collect(maps.Keys(entry.members)))
+	return collectionHash(entry)
 }
 
 func memberTerms(entry *Entry, names []string) (sum uint64) {
