@@ -42,7 +42,7 @@ func writesNotInDump(current, dumped *replay.Cache) (lost []string) {
 	}
 	rows := newerRows{cache: current, isInDump: isInDump, descriptions: map[int32]string{}}
 	for _, change := range slices.Concat(difference.Added, difference.Removed, difference.Changed) {
-		write := newerWriteTo(current, change, rows)
+		write := rows.writeTo(change)
 		if write != "" {
 			lost = append(lost, write)
 		}
@@ -76,13 +76,14 @@ func (n newerRows) describe(position int32) string {
 	return description
 }
 
-// newerWriteTo describes the write that made a key of current differ from the dump.
+// writeTo describes the write that made a key of the cache differ from the dump.
 // It returns "" if the difference does not come from a newer write.
-func newerWriteTo(current *replay.Cache, change inspect.KeyChange, rows newerRows) string {
+func (n newerRows) writeTo(change inspect.KeyChange) string {
+	current := n.cache
 	history := current.History(change.Key)
 	for _, i := range slices.Backward(history) {
 		row := &current.Log[i]
-		description := rows.describe(i)
+		description := n.describe(i)
 		if description == "" {
 			continue
 		}
