@@ -37,6 +37,9 @@ func CreateWith(path string, build func(temp string) error) error {
 // It keeps the permissions of the file that it replaces. The caller holds a [Lock] that covers path.
 func Replace(path string, write func(io.Writer) error, check func(written string) error) error {
 	path = Resolve(path)
+	if leadsToDeletedFile(path) {
+		return errDeleted
+	}
 	temp := path + tempSuffix
 	if err := writeNew(temp, write); err != nil {
 		return err
@@ -53,6 +56,16 @@ func Replace(path string, write func(io.Writer) error, check func(written string
 		}
 	}
 	return Rename(temp, path)
+}
+
+var errDeleted = errors.New("it leads to a file that is open but deleted, so it cannot be replaced. Name another file")
+
+// leadsToDeletedFile recognises a link that [Resolve] could not follow although it works, as /dev/stdout is when a
+// test runner captures it. A rename would replace the link, and whoever holds the file would get nothing.
+func leadsToDeletedFile(resolved string) bool {
+	link, linkErr := os.Lstat(resolved)
+	_, targetErr := os.Stat(resolved)
+	return linkErr == nil && link.Mode()&fs.ModeSymlink != 0 && targetErr == nil
 }
 
 // writeNew writes a file that does not exist yet. A failure leaves no file.
