@@ -7,4 +7,4 @@ import (
 	"recached/cmd"
 )
 
-func main() { os.Exit(cmd.Main()) }
+func main() { os.Exit(cmd.Supervise()) }

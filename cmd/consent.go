@@ -9,6 +9,7 @@ import (
 
 	"recached/cmd/internal/report"
 	"recached/cmd/internal/view"
+	"recached/internal/memory"
 )
 
 // canAsk reports whether a person is there to see a question and answer it.
@@ -37,9 +38,16 @@ func (a *app) getConsentToReplaceOutput(ctx context.Context, c *plannedChange) e
 // ask returns nil if the user agrees to a plan, either beforehand or by answering a question.
 // r is the plan as a report, and printPlan writes it as text.
 func (a *app) ask(ctx context.Context, hasAgreed bool, r report.Report, printPlan func(io.Writer) error) error {
-	if hasAgreed {
-		return nil
+	if !hasAgreed {
+		if err := a.prompt(ctx, r, printPlan); err != nil {
+			return err
+		}
 	}
+	return memory.NoteChange()
+}
+
+// prompt returns nil if a person is there, and answers yes.
+func (a *app) prompt(ctx context.Context, r report.Report, printPlan func(io.Writer) error) error {
 	if !a.canAsk() {
 		if !a.printsText() {
 			_ = a.show(a.out, r) // if this fails, the error below still matters more

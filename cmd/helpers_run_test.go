@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 	case os.Getenv(actAsRecached) == "":
 		os.Exit(m.Run())
 	case os.Getenv(stopTheClock) == "":
-		os.Exit(cmd.Main())
+		os.Exit(cmd.Supervise())
 	}
 	env := cmd.Environment{
 		Stdin:  os.Stdin,

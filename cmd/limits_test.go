@@ -76,16 +76,24 @@ func TestATextPastTheLimitIsUnreadableUnderACap(t *testing.T) {
 
 // A change reads a mobile file more than once, so a cap that lets the first read pass can stop a later one.
 func TestALackOfMemoryInAChangeLeavesNothingBehind(t *testing.T) {
-	u := newUser(t)
 	for megabytes := 210; megabytes <= 300; megabytes += 45 {
+		u := newUser(t)
 		folder := u.copyOf(recorded + "mobile")
 		db := openAndRun(filepath.Join(folder, "recached.db"),
 			"INSERT INTO meta VALUES ('large', hex(zeroblob(10000000)))")
 		u.ok(db.Close())
 		write := underCap(t, fmt.Sprint(megabytes<<20)) + "write recached.db --yes --backup backup.json -- SET a b"
-		// Exit code 6 says that the change may have been made, and then the backup is kept.
-		const noJournal = "[ ! -e recached.db-wal ]"
-		const check = "case $? in 1) [ ! -e backup.json ] && " + noJournal + ";; 6) " + noJournal + ";; esac"
-		u.shell("cd '" + folder + "'; " + write + "; " + check).exits(0)
+		cache := filepath.Join(folder, "recached.db")
+		before := pendingWrites(u.export(cache))
+		// Exit code 6 says that the change was cut off, and then its files stay, as after a kill.
+		code := u.inBackground(u.shellCommand("cd '"+folder+"'; "+write))().exits(0, 1, 6).code
+		u.mayLeaveTempFiles = code == 6
+		if code == 1 {
+			u.shell("cd '" + folder + "'; [ ! -e backup.json ] && [ ! -e recached.db-wal ]").exits(0)
+		}
+		after := pendingWrites(u.export(cache))
+		if len(after) < len(before) || !slices.Equal(after[:len(before)], before) {
+			t.Errorf("under %d MiB, the pending writes went from %q to %q", megabytes, before, after)
+		}
 	}
 }

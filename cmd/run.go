@@ -1,6 +1,7 @@
 // Package cmd is the recached command line: flags, prompts, wording and exit codes, with one file for each command.
 //
-// [Main] runs it as a program. [Run] runs it with streams, a clock and an environment of the caller's choice.
+// [Main] and [Supervise] run it as a program. [Run] runs it with streams, a clock and an environment of the caller's
+// choice.
 package cmd
 
 import (

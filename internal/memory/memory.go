@@ -90,6 +90,10 @@ func Check(size int) error {
 	if l.fits(int64(size), measure(), l.usable()) {
 		return nil
 	}
+	return l.refusal()
+}
+
+func (l *limit) refusal() error {
 	return fmt.Errorf("%w within this process's limit of %d MiB. Raise that limit, or use another machine",
 		ErrShort, l.stated>>20)
 }
