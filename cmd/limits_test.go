@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"recached/internal/files"
 	"recached/internal/testtools/rig"
 )
 
@@ -85,11 +86,15 @@ func TestALackOfMemoryInAChangeLeavesNothingBehind(t *testing.T) {
 		write := underCap(t, fmt.Sprint(megabytes<<20)) + "write recached.db --yes --backup backup.json -- SET a b"
 		cache := filepath.Join(folder, "recached.db")
 		before := pendingWrites(u.export(cache))
-		// Exit code 6 says that the change was cut off, and then its files stay, as after a kill.
-		code := u.inBackground(u.shellCommand("cd '"+folder+"'; "+write))().exits(0, 1, 6).code
-		u.mayLeaveTempFiles = code == 6
-		if code == 1 {
-			u.shell("cd '" + folder + "'; [ ! -e backup.json ] && [ ! -e recached.db-wal ]").exits(0)
+		r := u.inBackground(u.shellCommand("cd '"+folder+"'; "+write))().exits(0, 1, 6)
+		// Only a process that ran out of memory with no warning may leave its files, as after a kill.
+		wasCutOff := r.code == 6 && strings.Contains(r.err, "not known how far it got")
+		u.mayLeaveTempFiles = wasCutOff
+		if r.code != 0 && !wasCutOff && files.Exists(cache+"-wal") {
+			t.Errorf("under %d MiB, a journal was left: %s", megabytes, r.err)
+		}
+		if r.code == 1 && files.Exists(filepath.Join(folder, "backup.json")) {
+			t.Errorf("under %d MiB, a backup was left: %s", megabytes, r.err)
 		}
 		after := pendingWrites(u.export(cache))
 		if len(after) < len(before) || !slices.Equal(after[:len(before)], before) {
