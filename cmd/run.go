@@ -138,11 +138,14 @@ func setGCPercent(percent int) {
 	}
 }
 
+// interruptSignals ask a command to stop.
+var interruptSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+
 // handleInterrupts makes Ctrl-C and similar signals cancel ctx, so that a command can clean up.
 // Once the returned function has been called, a signal ends the process instead, even one that came earlier.
 func handleInterrupts(ctx context.Context, cancel context.CancelFunc) (exitOnInterrupt func()) {
 	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(interrupts, interruptSignals...)
 	var exitAtOnce atomic.Bool
 	go func() {
 		<-interrupts

@@ -12,7 +12,7 @@ import (
 // Supervise is [Main] for a program that does nothing else. Under a ulimit on memory it starts that program again as
 // a child process, so that running out of memory anywhere ends with a message and a true exit code.
 func Supervise() int {
-	exit, ranInChild := memory.RunInChild()
+	exit, ranInChild := memory.RunInChild(interruptSignals)
 	if !ranInChild {
 		return Main()
 	}

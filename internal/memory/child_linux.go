@@ -23,9 +23,10 @@ var outOfMemory = regexp.MustCompile(
 
 // RunInChild runs this program again, with the same arguments and streams, if ulimit -v or ulimit -d is set.
 // Any allocation can then fail, and only another process can replace Go's crash with a message and an exit code.
+// The first of the signals in passOn that arrives is sent to the child.
 //
 // It returns false if the caller must do the work: without such a limit, in the child, or if no child can be started.
-func RunInChild() (_ Exit, ran bool) {
+func RunInChild(passOn []os.Signal) (_ Exit, ran bool) {
 	if descriptor, err := strconv.Atoi(os.Getenv(stderrVariable)); err == nil {
 		becomeChild(descriptor)
 		return Exit{}, false
@@ -36,7 +37,7 @@ func RunInChild() (_ Exit, ran bool) {
 		return Exit{}, false
 	}
 	var log strings.Builder
-	status, err := runChild(&log)
+	status, err := runChild(&log, passOn)
 	if err != nil {
 		return Exit{}, false
 	}
@@ -51,7 +52,7 @@ func becomeChild(stderr int) {
 }
 
 // runChild fails only if the child was not started.
-func runChild(log io.Writer) (status syscall.WaitStatus, err error) {
+func runChild(log io.Writer, passOn []os.Signal) (status syscall.WaitStatus, err error) {
 	program, err := os.Executable()
 	if err != nil {
 		return 0, err
@@ -71,7 +72,7 @@ func runChild(log io.Writer) (status syscall.WaitStatus, err error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(interrupts, passOn...)
 	defer signal.Stop(interrupts)
 	if err := child.Start(); err != nil {
 		return 0, err

@@ -2,5 +2,7 @@
 
 package memory
 
+import "os"
+
 // RunInChild returns false, since only Linux is asked for its limits.
-func RunInChild() (_ Exit, ran bool) { return Exit{}, false }
+func RunInChild([]os.Signal) (_ Exit, ran bool) { return Exit{}, false }
