@@ -26,6 +26,8 @@ const (
 	twoTabsDump = twoTabs + ".dump.json"
 	mobileFile  = recorded + "mobile/recached.db"
 
+	lostEditDump = "../fixtures/lost-edit.json"
+
 	appLevelDB       = "Default/IndexedDB/https_app.example.test_0.indexeddb.leveldb"
 	appBlobs         = "Default/IndexedDB/https_app.example.test_0.indexeddb.blob"
 	appSQLite        = "Default/IndexedDB/https_app.example.test_0/HSOZGR2QWPI3PWZ2IJULX3VB4JI4SQ4JKOCJ7BDXPCXGB7ZGR36A"

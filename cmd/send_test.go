@@ -203,7 +203,7 @@ func TestSendTakesAMobileFile(t *testing.T) {
 func TestARedactedDumpOfTheFirstReleaseIsRefused(t *testing.T) {
 	u := newUser(t)
 	server := u.startStandIn(standin.Options{})
-	for _, source := range []string{"../fixtures/lost-edit.json", recorded + "mobile/recached.db"} {
+	for _, source := range []string{lostEditDump, recorded + "mobile/recached.db"} {
 		redacted := must(idbdump.Read(strings.NewReader(u.run(0, "export", "--redact", source).out)))
 		redacted.Redacted = false // that release did not write the field
 		u.send(server, u.dump(redacted)).exits(2).says("redacted")

@@ -15,19 +15,15 @@ import (
 	"recached/replay"
 )
 
-const lostEditDump = "../fixtures/lost-edit.json"
-
 // dumpOfDocuments returns a dump that is small, but whose documents take 40 MB each once they are parsed.
 func (u *user) dumpOfDocuments(count int) string {
 	document := "[" + strings.Repeat("1,", 500_000) + "1]"
-	db := readDump(lostEditDump)
-	log := db.Store(replay.WAL)
-	log.Rows = nil
+	var rows []idbdump.Row
 	for i := range count {
 		frame := replay.Encode("JSET", fmt.Sprint("doc:", i), "$", document)
-		log.Rows = append(log.Rows, idbdump.Row{Key: idbdump.NumberKey(float64(i)), Value: idbdump.Value{Data: frame}})
+		rows = append(rows, idbdump.Row{Key: idbdump.NumberKey(float64(i)), Value: idbdump.Value{Data: frame}})
 	}
-	return u.dump(db)
+	return u.dump(readDump(lostEditDump).With(replay.WAL, rows))
 }
 
 // childOf returns the id of the one process that a process has started.

@@ -63,7 +63,7 @@ func TestTriageAgreesWithTheCheckThatItSuggests(t *testing.T) {
 func TestTriageMissesNothingInAZip(t *testing.T) {
 	u := newUser(t)
 	folder := u.copyOf("../fixtures/lost-edit")
-	dump := must(os.ReadFile("../fixtures/lost-edit.json"))
+	dump := must(os.ReadFile(lostEditDump))
 	const dumps = 120
 	for i := range dumps {
 		u.ok(os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".json")), dump, 0o600))

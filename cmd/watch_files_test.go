@@ -26,7 +26,7 @@ func TestWatchFollowsTheProfileOfARunningBrowser(t *testing.T) {
 func TestWatchFollowsAMobileFileAndADump(t *testing.T) {
 	for fixture, localEvent := range map[string]string{
 		recorded + "/mobile/recached.db": "changed",
-		"../fixtures/lost-edit.json":     "logged SET local 1",
+		lostEditDump:                     "logged SET local 1",
 	} {
 		u := newUser(t)
 		file := u.copyOf(fixture)
