@@ -13,15 +13,19 @@ import (
 	"recached/replay/server"
 )
 
+// slowLinkPatience is shorter than the whole of each transfer below. It is longer than the second or so for which a
+// busy machine can pause a process with large buffers under the race detector.
+const slowLinkPatience = 4 * time.Second
+
 func TestTheLargestValueIsReadOverASlowLink(t *testing.T) {
 	const size, parts = 64 << 20, 64
-	server.SetPatience(t, time.Second)
+	server.SetPatience(t, slowLinkPatience)
 	onBothPorts(t, "GET", ofAString(func(p peer) {
 		message := p.message()
 		put(message, fmt.Sprintf("$%d|", size))
 		for range parts {
 			put(message, strings.Repeat("x", size/parts))
-			time.Sleep(20 * time.Millisecond)
+			time.Sleep(slowLinkPatience / 50)
 		}
 		put(message, "|")
 		message.Close()
@@ -34,7 +38,7 @@ func TestTheLargestValueIsReadOverASlowLink(t *testing.T) {
 }
 
 func TestASlowUploadIsNoStall(t *testing.T) {
-	server.SetPatience(t, time.Second)
+	server.SetPatience(t, slowLinkPatience)
 	frames := framesOf("SET k " + strings.Repeat("x", 48<<20))
 	address := serveTCP(t, func(conn net.Conn) {
 		greetings := framesOf("PING", "PING", "TYPE recached:probe")
@@ -44,7 +48,7 @@ func TestASlowUploadIsNoStall(t *testing.T) {
 		}
 		for left := len(frames[0]); left > 0; left -= 1 << 20 {
 			_, _ = io.CopyN(io.Discard, conn, int64(min(left, 1<<20)))
-			time.Sleep(30 * time.Millisecond)
+			time.Sleep(slowLinkPatience * 3 / 100)
 		}
 		put(conn, "+OK|")
 	})
